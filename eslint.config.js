@@ -1,0 +1,64 @@
+import nx from '@nx/eslint-plugin';
+import { defineConfig } from 'eslint/config';
+import tseslint from 'typescript-eslint';
+
+const shell = ['contracts', 'channels', 'telemetry', 'shell'];
+const services = ['gateway', 'runtime', 'registry', 'state', 'worker'];
+const may = (sourceTag, onlyDependOnLibsWithTags, rest = { bannedExternalImports: ['ioredis'] }) => ({
+  sourceTag,
+  onlyDependOnLibsWithTags,
+  ...rest,
+});
+
+// Hands and brain: only state knows Redis, only the runtime decides, only workers run agent code.
+const depConstraints = [
+  may('contracts', []),
+  may('core', ['contracts'], { allowedExternalImports: ['@jest/globals', 'fast-check', 'fastest-levenshtein'] }),
+  may('channels', [], { allowedExternalImports: ['@jest/globals', '@nats-io/*'] }),
+  may('telemetry', []),
+  may('sdk', ['contracts'], { bannedExternalImports: ['ioredis', '@nats-io/*', '@nestjs/*'] }),
+  may('adapters', ['contracts', 'sdk']),
+  may('shell', shell),
+  may('state', shell, {}),
+  may('registry', shell),
+  may('gateway', shell),
+  may('runtime', [...shell, 'core']),
+  may('worker', [...shell, 'sdk', 'adapters']),
+  may('cli', [...shell, ...services, 'sdk']),
+  may('example', ['sdk']),
+  may('test', ['contracts', 'sdk'], {}),
+];
+
+export default defineConfig(
+  { ignores: ['dist', '.nx', '**/node_modules'] },
+  tseslint.configs.strictTypeChecked,
+  {
+    languageOptions: { parserOptions: { projectService: true } },
+    plugins: { '@nx': nx },
+    rules: {
+      '@nx/enforce-module-boundaries': ['error', { depConstraints, checkDynamicDependenciesExceptions: ['#.*'] }],
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/no-extraneous-class': ['error', { allowWithDecorator: true }],
+      '@typescript-eslint/no-unsafe-class-instance-assignment': 'off',
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+    },
+  },
+  {
+    // The rules are pure: time and randomness come in as arguments.
+    files: ['libs/core/src/**/*.ts'],
+    ignores: ['**/*.spec.ts'],
+    rules: {
+      'no-restricted-globals': ['error', 'Date', 'performance', 'process', 'crypto', 'fetch', 'setTimeout', 'console'],
+      'no-restricted-imports': ['error', { patterns: ['node:*'] }],
+      'no-restricted-properties': ['error', { object: 'Math', property: 'random' }],
+    },
+  },
+  { files: ['**/*.spec.ts', 'test/**'], rules: { '@typescript-eslint/explicit-function-return-type': 'off' } },
+  {
+    files: ['**/*.{js,mjs,cjs}'],
+    extends: [tseslint.configs.disableTypeChecked],
+    rules: { '@typescript-eslint/explicit-function-return-type': 'off' },
+  },
+);

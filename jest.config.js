@@ -1,0 +1,16 @@
+import { readFileSync } from 'node:fs';
+
+const { paths } = JSON.parse(readFileSync(new URL('tsconfig.base.json', import.meta.url), 'utf8')).compilerOptions;
+
+export default {
+  roots: ['apps', 'libs', 'examples', 'test'],
+  testMatch: ['**/*.spec.ts'],
+  testTimeout: 120_000,
+  maxWorkers: 2,
+  extensionsToTreatAsEsm: ['.ts'],
+  transform: { '\\.ts$': ['ts-jest', { useESM: true, tsconfig: 'tsconfig.base.json' }] },
+  moduleNameMapper: {
+    ...Object.fromEntries(Object.entries(paths).map(([name, [path]]) => [`^${name}$`, `<rootDir>/${path}`])),
+    '^(\\.{1,2}/.*)\\.js$': '$1',
+  },
+};

@@ -1,0 +1,143 @@
+import type { Identity } from './ids.js';
+import type { Call, Failure, JournalPage } from './journal.js';
+import type { ContextPackage, Handoff, RootSpec, RunCause, Task, TaskSpec } from './task.js';
+
+export interface CreateCommand {
+  type: 'create';
+  task_id: string;
+  by: Identity;
+  session_id: string;
+  spec: RootSpec;
+  /** Tells a repeated request from another one under the same idempotency key. */
+  digest?: string;
+}
+
+export type Move =
+  | { type: 'cancel' }
+  | { type: 'accept' }
+  | { type: 'retry' }
+  | { type: 'rework'; reason: string }
+  | { type: 'answer'; question_id: string; answer: unknown };
+
+/** A person's move. It is made once per `message_id`, however often it arrives. */
+export type MoveCommand = Move & { task_id: string; by: Identity; message_id: string };
+
+interface AboutTurn {
+  task_id: string;
+  /** Also the fencing token: a turn is granted to one claim, once. */
+  turn_id: string;
+}
+
+/** The runtime takes `worker` from the subject that the message came on. */
+interface FromWorker extends AboutTurn {
+  worker: string;
+}
+
+export interface ClaimCommand extends FromWorker {
+  type: 'claim';
+  /** Tells a repeated claim from a second one for a duplicate message. */
+  claim_id: string;
+  /** How much of the journal the worker still holds, from an earlier turn. */
+  cached?: { run_id: string; seen: number };
+}
+
+export interface Progress {
+  calls: Call[];
+  /** `first` is the place of `texts[0]` in the turn's output. */
+  output?: { first: number; texts: string[] };
+  /** The journal position that the worker has read up to. */
+  seen: number;
+  /** The highest position that the handler has been given. */
+  reached: number;
+}
+
+export interface ReportCommand extends FromWorker, Progress {
+  type: 'report';
+}
+
+export type Ending =
+  | { as: 'suspended' }
+  /** The worker is going away. The run goes on elsewhere, and no retry is used. */
+  | { as: 'released' }
+  | { as: 'submitted'; package: ContextPackage }
+  | { as: 'failed'; error: Failure };
+
+export interface EndCommand extends FromWorker, Progress {
+  type: 'end';
+  ending: Ending;
+}
+
+export type WorkerCommand = ClaimCommand | ReportCommand | EndCommand;
+
+/** What the runtime tells its own rules. */
+export type ClockCommand =
+  /** Some timer of the task is due. */
+  | { type: 'tick'; task_id: string }
+  /** The turn's worker has been silent for a lease. */
+  | ({ type: 'expire' } & AboutTurn)
+  /** The turn has long been unclaimed. `lost` says that the broker no longer has its message. */
+  | ({ type: 'overdue'; lost: boolean } & AboutTurn);
+
+export type Command = CreateCommand | MoveCommand | WorkerCommand | ClockCommand;
+
+/** The agreement, as its executor sees it. */
+export interface Agreement extends Pick<TaskSpec, 'goal' | 'scope' | 'constraints' | 'language'> {
+  task_id: string;
+  session_id: string;
+  root_id: string;
+  parent_id: string | null;
+  capability: string;
+  environment: string;
+  team: string | null;
+  owner: string;
+}
+
+export interface RunInfo {
+  run_id: string;
+  number: number;
+  cause: RunCause;
+}
+
+/** All that a run starts from. */
+export interface Assignment {
+  task: Agreement;
+  run: RunInfo;
+  input: unknown;
+  handoff: Handoff;
+  feedback: string | null;
+  round: number;
+}
+
+/** The answer to a claim. */
+export interface Grant {
+  /** Left out when the worker's cached run is this one. */
+  assignment?: Assignment;
+  journal: JournalPage;
+  /** Earlier turns ran the handler up to this position, and emitted its output. Null if none did. */
+  replayed: number | null;
+  lease: number;
+}
+
+export type ReplyTo<C extends Command> = C extends ClaimCommand
+  ? Grant
+  : C extends ReportCommand
+    ? JournalPage
+    : C extends CreateCommand | MoveCommand
+      ? Task
+      : null;
+
+/** A turn that waits for a worker. */
+export interface Work extends AboutTurn {
+  run_id: string;
+  partition: number;
+  queued_at: number;
+  /** The task's last try after a lost run. It may be what kills workers, so no two such turns share one. */
+  suspect?: true;
+}
+
+/** Sent to a worker without a guarantee. Its next heartbeat brings the same news. */
+export interface Notice {
+  turn_id: string;
+  /** `wake`: the journal has grown. `revoke`: the claim has ended. */
+  type: 'wake' | 'revoke';
+}

@@ -1,0 +1,72 @@
+import { applyDecorators } from '@nestjs/common';
+import { ApiProperty, type ApiPropertyOptions } from '@nestjs/swagger';
+import { IsArray, IsIn, IsInt, IsOptional, IsString, Length, Matches, Max, Min } from 'class-validator';
+import { IDENTIFIER, IDENTIFIER_RULE, MAX_NAME_LENGTH } from '../limits.js';
+import { Nested, type Dto } from './check.js';
+
+/** A kind of value: how it is checked, and how OpenAPI describes it. One source keeps the two in step. */
+export interface Kind {
+  schema: object;
+  checks: PropertyDecorator[];
+}
+
+export function Required(kind: Kind, description: string): PropertyDecorator {
+  return applyDecorators(ApiProperty({ ...kind.schema, description } as ApiPropertyOptions), ...kind.checks);
+}
+
+export function Optional(kind: Kind, description: string): PropertyDecorator {
+  return applyDecorators(IsOptional(), Required({ ...kind, schema: { ...kind.schema, required: false } }, description));
+}
+
+export const text = (max: number, min = 1): Kind => ({
+  schema: { type: String, minLength: min, maxLength: max },
+  checks: [IsString(), Length(min, max)],
+});
+
+export const name: Kind = text(MAX_NAME_LENGTH);
+
+export const names: Kind = {
+  schema: { type: [String] },
+  checks: [IsArray(), IsString({ each: true }), Length(1, MAX_NAME_LENGTH, { each: true })],
+};
+
+export const identifier: Kind = {
+  schema: { type: String, maxLength: 64 },
+  checks: [Matches(IDENTIFIER, { message: `$property ${IDENTIFIER_RULE}` })],
+};
+
+export const identifiers: Kind = {
+  schema: { type: [String] },
+  checks: [IsArray(), Matches(IDENTIFIER, { each: true, message: `each of $property ${IDENTIFIER_RULE}` })],
+};
+
+export const integer = (minimum: number, maximum: number): Kind => ({
+  schema: { type: 'integer', minimum, maximum },
+  checks: [IsInt(), Min(minimum), Max(maximum)],
+});
+
+export const oneOf = (values: readonly string[]): Kind => ({
+  schema: { type: String, enum: values },
+  checks: [IsIn(values)],
+});
+
+export const someOf = (values: readonly string[]): Kind => ({
+  schema: { type: String, enum: values, isArray: true },
+  checks: [IsArray(), IsIn(values, { each: true })],
+});
+
+const ANY_JSON = {
+  anyOf: [
+    { type: 'object' },
+    { type: 'array', items: {} },
+    { type: 'string' },
+    { type: 'number' },
+    { type: 'boolean' },
+  ],
+};
+
+export const json: Kind = { schema: ANY_JSON, checks: [] };
+
+export const list: Kind = { schema: { type: 'array', items: ANY_JSON }, checks: [IsArray()] };
+
+export const nested = (dto: Dto<object>): Kind => ({ schema: { type: dto }, checks: [Nested(dto)] });

@@ -1,0 +1,5 @@
+export * from './check.js';
+export * as field from './fields.js';
+export { Optional, Required } from './fields.js';
+export * from './task.js';
+export * from './team.js';

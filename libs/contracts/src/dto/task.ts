@@ -1,0 +1,85 @@
+import { IsNumber, Max, Min } from 'class-validator';
+import { MAX_VALUE_BYTES } from '../limits.js';
+import type { ChildSpec, ContextPackage, RootSpec, StopConditions, TaskSpec } from '../task.js';
+import { identifier, integer, json, list, name, names, nested, oneOf, Optional, text } from './fields.js';
+
+export class StopConditionsDto implements StopConditions {
+  @Optional(integer(0, 100), 'How many failed or lost runs of one task are tried again. The default is 2.')
+  max_retries?: number;
+}
+
+export class TaskSpecDto implements TaskSpec {
+  @Optional(identifier, 'What to do. Any agent that declares it may be chosen.')
+  capability?: string;
+
+  @Optional(identifier, 'Who does it. Without `capability`, the first one that the agent declares.')
+  agent?: string;
+
+  @Optional(text(MAX_VALUE_BYTES, 0), 'What the task is for.')
+  goal?: string;
+
+  @Optional(json, 'What the goal does and does not cover.')
+  scope?: unknown;
+
+  @Optional(json, 'What the handler is called with.')
+  input?: unknown;
+
+  @Optional(json, 'What the agent is asked to keep to. It reads them in `ctx.task`.')
+  constraints?: unknown;
+
+  @Optional(text(35), 'The language to work in. The agent reads it in `ctx.task`.')
+  language?: string;
+
+  @Optional(identifier, 'The set of workers that run it. The default is `default`, or that of the parent.')
+  environment?: string;
+
+  @Optional(list, 'Handed down as settled.')
+  known_facts?: unknown[];
+
+  @Optional(list, 'Handed down as still open.')
+  pending_items?: unknown[];
+
+  @Optional(list, 'Handed down as places to look.')
+  references?: unknown[];
+
+  @Optional(nested(StopConditionsDto), 'Limits. They can only narrow those of the team.')
+  stop_conditions?: StopConditionsDto;
+}
+
+export class RootSpecDto extends TaskSpecDto implements RootSpec {
+  @Optional(identifier, 'The team that does it.')
+  team?: string;
+
+  @Optional(name, 'The conversation that it belongs to. Without one, it gets a session of its own.')
+  session_id?: string;
+
+  @Optional(oneOf(['manual', 'auto']), '`auto` archives the task as soon as it completes.')
+  sign_off?: 'manual' | 'auto';
+}
+
+export class ChildSpecDto extends TaskSpecDto implements ChildSpec {
+  @Optional(names, 'Names of siblings that must be accepted before it starts.')
+  depends_on?: string[];
+}
+
+const fraction = {
+  schema: { type: Number, minimum: 0, maximum: 1, nullable: true },
+  checks: [IsNumber(), Min(0), Max(1)],
+};
+
+export class ContextPackageDto implements ContextPackage {
+  @Optional(json, 'The result itself.')
+  result: unknown;
+
+  @Optional(fraction, 'How sure the agent is.')
+  confidence?: number | null;
+
+  @Optional(list, 'The main steps that led to the result.')
+  key_reasoning?: unknown[];
+
+  @Optional(list, 'What the result rests on.')
+  sources?: unknown[];
+
+  @Optional(list, 'What remains unknown.')
+  open_questions?: unknown[];
+}

@@ -1,0 +1,64 @@
+import type { Question, Reason, RunOutcome, Task, TaskState } from './task.js';
+
+export interface StateChange {
+  type: `task.${TaskState}`;
+  state: TaskState;
+  reason?: Reason;
+  /** These are on a child's first event, or when they change, so that a reader can draw the tree. */
+  parent_id?: string;
+  name?: string;
+  agent_id?: string;
+}
+
+export interface RunEnded {
+  type: 'run.ended';
+  outcome: Exclude<RunOutcome, 'submitted'>;
+  error?: string;
+}
+
+export interface QuestionAsked extends Question {
+  type: 'question.asked';
+}
+
+export interface QuestionAnswered {
+  type: 'question.answered';
+  question_id: string;
+  by: string;
+}
+
+export interface OutputEmitted {
+  type: 'output';
+  text: string;
+}
+
+export type EventBody = StateChange | RunEnded | QuestionAsked | QuestionAnswered | OutputEmitted;
+
+/** An event inside the mesh. `seq` counts from 1 in its session, without holes. */
+export type EventRecord = EventBody & { seq: number; at: number; task_id: string; run_id?: string; turn_id?: string };
+
+interface Envelope {
+  /** Resumes a stream just after this event. It is the SSE `id`. */
+  cursor: string;
+  message_id: string;
+  timestamp: string;
+}
+
+export type TaskEvent = EventBody &
+  Envelope & {
+    task_id: string;
+    run_id: string | null;
+    turn_id: string | null;
+    /** The whole task, on the event that ends a task's stream. */
+    task?: Task;
+  };
+
+/** Stands for events that can no longer be read, or for a cursor that is not this session's. */
+export interface Gap extends Envelope {
+  type: 'gap';
+  detail: string;
+  task_id: null;
+  run_id: null;
+  turn_id: null;
+}
+
+export type SessionEvent = TaskEvent | Gap;

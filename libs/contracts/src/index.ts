@@ -1,0 +1,16 @@
+export type * from './commands.js';
+export type * from './directory.js';
+export * from './duration.js';
+export type * from './events.js';
+export * from './format.js';
+export * from './ids.js';
+export * from './indexes.js';
+export * from './journal.js';
+export * from './limits.js';
+export * from './records.js';
+export * from './refusal.js';
+export type * from './session.js';
+export type * from './state-api.js';
+export * from './subjects.js';
+export * from './task.js';
+export * from './views.js';

@@ -1,0 +1,38 @@
+import { ordinalOf, sessionKeyOf } from './ids.js';
+import type { TaskRecord } from './records.js';
+import type { TaskState } from './task.js';
+
+// Part of the stored format. Each partition has these sorted sets of text. A member is a few words, and most
+// members start with a time, so they sort by it.
+
+export const index = {
+  all: (tenant: string): string => `all:${tenant}`,
+  state: (tenant: string, state: TaskState): string => `${state}:${tenant}`,
+  session: (key: string): string => `in:${key}`,
+  /** `time task_id` */
+  timers: 'timers',
+  /** `time turn_id queue`, for each turn that waits for a worker. */
+  unclaimed: 'unclaimed',
+  /** `turn_id worker` */
+  claims: 'claims',
+};
+
+export const sortable = (millis: number): string => millis.toString(36).padStart(9, '0');
+export const timeOf = (member: string): number => parseInt(member.slice(0, 9), 36);
+export const wordOf = (member: string, nth: number): string => member.split(' ')[nth] ?? '';
+
+/** Where a task is listed. A commit writes the difference between before and after. */
+export function indexEntries(tenant: string, task: TaskRecord): Map<string, string> {
+  const { task_id, turn } = task;
+  const listed = `${sortable(task.created_at)}${ordinalOf(task_id).toString(36).padStart(4, '0')} ${task_id}`;
+  const entries = new Map([
+    [index.all(tenant), listed],
+    [index.state(tenant, task.state), listed],
+    [index.session(sessionKeyOf(task_id)), listed],
+  ]);
+  const due = (task.sleeps ?? []).reduce((first, sleep) => Math.min(first, sleep.due), task.retry_at ?? Infinity);
+  if (due < Infinity) entries.set(index.timers, `${sortable(due)} ${task_id}`);
+  if (turn?.claim) entries.set(index.claims, `${turn.turn_id} ${turn.claim.worker}`);
+  else if (turn) entries.set(index.unclaimed, `${sortable(turn.queued_at)} ${turn.turn_id} ${turn.queue}`);
+  return entries;
+}

@@ -1,0 +1,38 @@
+import { Refusal } from './refusal.js';
+
+/** A task, result, step value or answer as JSON. Escaped once more, it still fits a default NATS message. */
+export const MAX_VALUE_BYTES = 256 * 1024;
+export const MAX_SESSION_STATE_BYTES = 64 * 1024;
+/** Session ids, idempotency keys, and the names of steps, children, questions and timers. */
+export const MAX_NAME_LENGTH = 256;
+export const MAX_REASON_LENGTH = 8000;
+
+/** Agents, capabilities, teams, environments and versions. */
+export const IDENTIFIER = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.+-]{0,63}$/u;
+export const IDENTIFIER_RULE = 'must be 1 to 64 letters, digits or "_.+-", and start with a letter or digit';
+
+export function jsonBytes(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value ?? null));
+}
+
+export function assertFits(value: unknown, what: string, limit: number = MAX_VALUE_BYTES): void {
+  const bytes = jsonBytes(value);
+  if (bytes > limit) throw new Refusal('too_large', `${what} is ${bytes} bytes as JSON, and the limit is ${limit}`);
+}
+
+/** Splits items, in order, into runs of at most `limit` in size. An item that is larger goes alone. */
+export function* chunks<T>(items: Iterable<T>, sizeOf: (item: T) => number, limit: number): Generator<T[], undefined> {
+  let chunk: T[] = [];
+  let total = 0;
+  for (const item of items) {
+    const size = sizeOf(item);
+    if (chunk.length > 0 && total + size > limit) {
+      yield chunk;
+      chunk = [];
+      total = 0;
+    }
+    chunk.push(item);
+    total += size;
+  }
+  if (chunk.length > 0) yield chunk;
+}

@@ -1,0 +1,181 @@
+import type { Team } from './directory.js';
+import type { EventRecord } from './events.js';
+import type { Entry } from './journal.js';
+import type { ChildSpec, ContextPackage, Question, Reason, RootSpec } from './task.js';
+import type { RunCause, RunOutcome, TaskState } from './task.js';
+
+// The stored format. A session and a tree are each a flat map from field to JSON record, so that a commit writes
+// the few records that changed. A change here needs a new FORMAT and a migration.
+
+export interface SessionRecord {
+  format: number;
+  tenant: string;
+  session_id: string;
+  /** The number of the last event. */
+  seq: number;
+  /** When that event happened. */
+  at: number;
+  roots: number;
+}
+
+/** What is fixed when a root is created. */
+export interface TreeRecord {
+  format: number;
+  tenant: string;
+  session_id: string;
+  owner: string;
+  /** The team as it stood then. */
+  team?: Team;
+  max_retries: number;
+  /** Its place among the session's roots, from 1. */
+  number: number;
+  /** The session's last event before it. */
+  after: number;
+  digest?: string;
+}
+
+/** Counts across a tree. */
+export interface TallyRecord {
+  children: number;
+  open_questions: number;
+}
+
+export interface Route {
+  agent_id: string;
+  version: string;
+  capability: string;
+  environment: string;
+}
+
+export interface RunRecord {
+  cause: RunCause;
+  agent_id: string;
+  version: string;
+  started_at: number;
+  ended_at?: number;
+  outcome?: RunOutcome;
+  error?: string;
+  ignored?: string[];
+}
+
+export interface TurnRecord {
+  turn_id: string;
+  queue: string;
+  queued_at: number;
+  claim?: { worker: string; claim_id: string };
+  /** How many pieces of its output have been numbered. */
+  emitted?: number;
+}
+
+export interface JournalMarks {
+  length: number;
+  /** Entries up to here belong to earlier rounds. */
+  round_start: number;
+  /** Entries up to here that are marked `redo` are void. */
+  retried: number;
+  /** See `Grant.replayed`. */
+  replayed?: number;
+}
+
+/** A child's tie to its parent. */
+export interface Link {
+  parent_id: string;
+  name: string;
+  /** The parent's round that last asked for it. */
+  round: number;
+  /** Which resolution the parent asked for last. */
+  nth: number;
+  digest: string;
+  /** The results of `depends_on` that it started from. */
+  basis?: { task_id: string; version: number }[];
+}
+
+export interface TaskRecord {
+  task_id: string;
+  link?: Link;
+  state: TaskState;
+  reason?: Reason;
+  route?: Route;
+  created_at: number;
+  updated_at: number;
+  /** The number of the event that announced its state. */
+  event: number;
+  runs: RunRecord[];
+  /** Why its next run will start. */
+  cause: RunCause;
+  turn?: TurnRecord;
+  turns: number;
+  /** Retries used in this round. */
+  retries: number;
+  retry_at?: number;
+  /** Each rework starts a new round. */
+  round: number;
+  feedback?: string;
+  /** The number of its latest submission, or 0. */
+  version: number;
+  children: number;
+  journal: JournalMarks;
+  sleeps?: { key: string; due: number }[];
+  questions?: (Question & { key: string })[];
+}
+
+export interface OutputRecord extends ContextPackage {
+  version: number;
+  round: number;
+  agent_id: string;
+  at: number;
+}
+
+/** What stands under one of a parent's names for children. */
+export interface NameRecord {
+  task_id?: string;
+  dependents?: string[];
+}
+
+/** The name of a field that holds a `T`. */
+export type Field<T> = string & { readonly holds?: T };
+
+export const sessionField = {
+  session: 'session' as Field<SessionRecord>,
+  state: 'state' as Field<[key: string, value: unknown][]>,
+  root: (number: number): Field<string> => `root:${number}`,
+  event: (seq: number): Field<EventRecord> => `event:${seq}`,
+};
+
+/** Within its tree, a task goes by the end of its id: nothing for the root, `-3` for a child. */
+const local = (taskId: string): string => /-.*/.exec(taskId)?.[0] ?? '';
+
+export const treeField = {
+  tree: 'tree' as Field<TreeRecord>,
+  tally: 'tally' as Field<TallyRecord>,
+  task: (id: string): Field<TaskRecord> => `task${local(id)}`,
+  spec: (id: string): Field<RootSpec & ChildSpec> => `spec${local(id)}`,
+  output: (id: string): Field<OutputRecord> => `output${local(id)}`,
+  superseded: (id: string, version: number): Field<OutputRecord> => `output${local(id)}:${version}`,
+  child: (id: string, nth: number): Field<string> => `child${local(id)}:${nth}`,
+  name: (id: string, name: string): Field<NameRecord> => `name${local(id)}:${JSON.stringify(name)}`,
+  entry: (id: string, position: number): Field<Entry> => `entry${local(id)}:${position}`,
+  position: (id: string, key: string): Field<number> => `position${local(id)}:${key}`,
+  move: (messageId: string): Field<true> => `move:${messageId}`,
+};
+
+/** Reads one session's or one tree's records. */
+export interface Records {
+  get: <T>(field: Field<T>) => T | undefined;
+}
+
+/** For a record that must exist, or the stored data is broken. */
+export function must<T>(records: Records, field: Field<T>): T {
+  const record = records.get(field);
+  if (record === undefined) throw new Error(`The record "${field}" is missing`);
+  return record;
+}
+
+export function recordsOf(map: ReadonlyMap<string, unknown>): Records {
+  return map as Records;
+}
+
+/** The whole numbers from `first` to `last`, for fields that are numbered. */
+export function range(first: number, last: number): number[] {
+  return Array.from({ length: Math.max(0, last - first + 1) }, (_, i) => first + i);
+}

@@ -1,0 +1,48 @@
+/** Every stable error code, with its HTTP status. */
+export const REFUSAL_STATUS = {
+  invalid_request: 400,
+  malformed_json: 400,
+  unauthorized: 401,
+  not_found: 404,
+  forbidden_move: 409,
+  stale_claim: 409,
+  too_large: 413,
+  unsupported_media_type: 415,
+  idempotency_conflict: 422,
+  invalid_answer: 422,
+  not_a_member: 422,
+  unknown_agent: 422,
+  unknown_capability: 422,
+  unknown_team: 422,
+  busy: 429,
+  internal: 500,
+  unavailable: 503,
+} as const;
+
+export type RefusalCode = keyof typeof REFUSAL_STATUS;
+
+/** An expected "no". Only after `unavailable` or `internal` may the request still have had its effect. */
+export class Refusal extends Error {
+  override readonly name = 'Refusal';
+
+  constructor(
+    readonly code: RefusalCode,
+    message: string,
+  ) {
+    super(message);
+  }
+
+  /** Whether the same request may succeed later. */
+  get temporary(): boolean {
+    return this.code === 'unavailable' || this.code === 'busy';
+  }
+}
+
+/** An RFC 9457 problem, as the gateway sends it. */
+export interface Problem {
+  type: string;
+  title: string;
+  status: number;
+  code: RefusalCode;
+  detail: string;
+}

@@ -1,0 +1,103 @@
+import type { AgentListing, Declaration, Directory, Team } from './directory.js';
+import type { EventRecord } from './events.js';
+import type { TaskLog } from './journal.js';
+import type { Session } from './session.js';
+import type { Package, Page, Task, TaskFilter } from './task.js';
+
+export type Write =
+  /** Field, JSON, field, JSON, ... */
+  [kind: 'session' | 'tree', id: string, ...fields: string[]] | [kind: 'add' | 'remove', index: string, member: string];
+
+/** Applied whole or not at all, and only for the partition's current owner. */
+export interface Commit {
+  partition: number;
+  epoch: number;
+  /** Counts from 1 in each epoch, so that a commit can be sent again safely. */
+  number: number;
+  writes: Write[];
+  /** Too large for one message: these writes are held, and applied with the next commit that has no `more`. */
+  more?: true;
+}
+
+export interface Load {
+  /** Loads the tree and its session. */
+  root_id: string;
+  cursor?: string;
+}
+
+export interface Loaded {
+  session: [field: string, json: string][];
+  tree: [field: string, json: string][];
+  /** Set while more of the tree remains. */
+  cursor?: string;
+}
+
+export interface TaskRef {
+  tenant: string;
+  task_id: string;
+}
+
+/** A task, and what the gateway needs to follow it. */
+export interface Snapshot {
+  task: Task;
+  /** The session's last event before the tree began. */
+  after: number;
+  /** The event that announced the task's state. */
+  event: number;
+  /** Whether anything in the tree waits for a person. */
+  needs_person: boolean;
+}
+
+export interface StoredEvents {
+  /** The lifecycle events in the range. The other numbers belong to output, which only the broker keeps. */
+  events: EventRecord[];
+  /** The end of the range that was read. */
+  through: number;
+  /** The number and time of the session's last event. */
+  last: number;
+  last_at: number;
+}
+
+export interface Registration {
+  worker: string;
+  tenant: string;
+  environment: string;
+  declarations: Declaration[];
+  /** How long the worker counts as online. With 0 it leaves. */
+  ttl: number;
+}
+
+/** The state service's requests. Those that take a list are the hot ones, which callers batch. */
+export interface StateApi {
+  mesh: (request: null) => { partitions: number; owned: number };
+  /** Renews what the instance holds, takes what is free of its share, and gives up the rest. */
+  lease: (request: { instance: string; ttl: number; held: [partition: number, epoch: number][] }) => {
+    held: [partition: number, epoch: number][];
+  };
+  /** For each commit, whether it is on disk. If not, the partition has another owner. */
+  commit: (request: Commit[]) => boolean[];
+  load: (request: Load[]) => Loaded[];
+  /** The members of an index between two bounds, both excluded, in order. */
+  scan: (request: { partition: number; index: string; after?: string; before?: string; limit: number }) => string[];
+  snapshots: (request: TaskRef[]) => (Snapshot | null)[];
+  list: (request: { tenant: string; filter: TaskFilter; limit: number; cursor?: string }) => Page<Task>;
+  package: (request: TaskRef & { version?: number }) => Package;
+  log: (request: TaskRef & { after: number }) => TaskLog;
+  /** With `before`, the history ends before the root of that number. */
+  session: (request: { key: string; limit: number; before?: number }) => Session | null;
+  events: (request: { key: string; after: number }) => StoredEvents;
+  /** Answers whether the directory changed. */
+  register: (request: Registration) => boolean;
+  putTeam: (request: { tenant: string; team: Team }) => null;
+  agents: (request: { tenant: string }) => AgentListing[];
+  directories: (request: null) => [tenant: string, directory: Directory][];
+}
+
+export interface RegistryApi {
+  register: (request: Omit<Registration, 'worker' | 'tenant' | 'ttl'> & { leaving?: true }) => {
+    tenant: string;
+    lease: number;
+  };
+  putTeam: StateApi['putTeam'];
+  agents: StateApi['agents'];
+}

@@ -1,0 +1,36 @@
+import type { RegistryApi, StateApi } from './state-api.js';
+
+// NATS does not tell a receiver who sent a message. So whatever a worker may send lies under `hb.from.<its id>`, and
+// whatever it may read under `hb.to.<its id>`: permissions on those prefixes are all that identity takes.
+
+/** The sender of people's commands. Every other sender is a worker. */
+export const GATEWAY = 'gateway';
+
+/** The tenant and user that the administrator's token stands for. */
+export const ADMIN = { tenant: 'default', user: 'admin' };
+
+export const subjects = {
+  state: (request: keyof StateApi): string => `hb.state.${request}`,
+  registry: (sender: string, request: keyof RegistryApi): string => `hb.from.${sender}.registry.${request}`,
+  /** Heard by the partition's owner alone. */
+  runtime: (sender: string, partition: number, request: 'command' | 'heartbeat'): string =>
+    `hb.from.${sender}.runtime.${partition}.${request}`,
+  replies: (receiver: string): string => `hb.to.${receiver}.reply`,
+  notices: (worker: string): string => `hb.to.${worker}.notice`,
+  /** A session's events, live. */
+  events: (key: string): string => `hb.events.${key}`,
+  directoryChanged: 'hb.news.directory',
+  /** A partition has a new owner, so the last events of the old one may never have been published. */
+  takeover: 'hb.news.takeover',
+};
+
+export function senderOf(subject: string): string {
+  return subject.split('.', 3)[2] ?? '';
+}
+
+/** The streams, each with the prefix of its subjects. A `*` stands for the sender. */
+export const streams = {
+  inbox: { name: 'HANDBRAIN_INBOX', prefix: 'hb.from.*.inbox' },
+  work: { name: 'HANDBRAIN_WORK', prefix: 'hb.work' },
+  output: { name: 'HANDBRAIN_OUTPUT', prefix: 'hb.output' },
+};

@@ -1,0 +1,64 @@
+import { rootOf } from './ids.js';
+import { must, range, treeField, type OutputRecord, type Records, type RunRecord } from './records.js';
+import type { ContextPackage, Output, Run, Task } from './task.js';
+
+// From stored records to what users see.
+
+export const isoTime = (millis: number): string => new Date(millis).toISOString();
+
+export const runId = (taskId: string, number: number): string => `${taskId}.r${number}`;
+
+export function payloadView(record: ContextPackage): Required<ContextPackage> {
+  const { result = null, confidence = null, key_reasoning = [], sources = [], open_questions = [] } = record;
+  return { result, confidence, key_reasoning, sources, open_questions };
+}
+
+export function outputView(taskId: string, record: OutputRecord): Output {
+  return { ...payloadView(record), context_ref: `ctx-store://${taskId}/full-log`, version: record.version };
+}
+
+function runView(taskId: string, run: RunRecord, number: number): Run {
+  return {
+    run_id: runId(taskId, number),
+    number,
+    cause: run.cause,
+    agent_id: run.agent_id,
+    agent_version: run.version,
+    outcome: run.outcome ?? null,
+    error: run.error ?? null,
+    policy_version: null,
+    started_at: isoTime(run.started_at),
+    ended_at: run.ended_at === undefined ? null : isoTime(run.ended_at),
+    ignored: run.ignored ?? [],
+  };
+}
+
+export function taskView(records: Records, taskId: string): Task {
+  const tree = must(records, treeField.tree);
+  const task = must(records, treeField.task(taskId));
+  const output = records.get(treeField.output(taskId));
+  const agents = [...new Set(task.runs.map((run) => run.agent_id))];
+  return {
+    task_id: taskId,
+    state: task.state,
+    reason: task.reason ?? null,
+    ...must(records, treeField.spec(taskId)),
+    session_id: tree.session_id,
+    root_id: rootOf(taskId),
+    parent_id: task.link?.parent_id ?? null,
+    name: task.link?.name ?? null,
+    team: tree.team?.name ?? null,
+    owner: tree.owner,
+    executor: task.route?.agent_id ?? null,
+    reviewer: task.link?.parent_id ?? null,
+    participants: [tree.owner, ...agents],
+    output: output ? outputView(taskId, output) : null,
+    runs: task.runs.map((run, i) => runView(taskId, run, i + 1)),
+    // A claim is the agent's acceptance.
+    negotiations: agents.map((agent_id) => ({ agent_id, decision: 'accept', reason: null })),
+    questions: (task.questions ?? []).map(({ key, ...question }) => question),
+    children: range(1, task.children).map((nth) => must(records, treeField.child(taskId, nth))),
+    created_at: isoTime(task.created_at),
+    updated_at: isoTime(task.updated_at),
+  };
+}

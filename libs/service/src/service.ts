@@ -1,0 +1,4 @@
+/** A started service. */
+export interface Service {
+  close: () => Promise<void>;
+}

@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { parseDuration } from '#contracts';
+import { LOG_LEVELS } from '#telemetry';
+
+export type Environment = Record<string, string | undefined>;
+
+/** A setting such as `15s`, read as milliseconds. */
+export function duration(fallback: string, least = '1ms'): z.ZodType<number> {
+  return z
+    .string()
+    .default(fallback)
+    .transform((text, ctx) => {
+      try {
+        return parseDuration(text);
+      } catch (error) {
+        ctx.addIssue((error as Error).message);
+        return z.NEVER;
+      }
+    })
+    .pipe(z.number().min(parseDuration(least), `must be at least ${least}`));
+}
+
+export const required = z.string('must be set');
+
+export const commonSettings = z.object({
+  HANDBRAIN_NATS_URL: required,
+  HANDBRAIN_LEASE: duration('15s', '500ms'),
+  HANDBRAIN_LOG: z.enum(LOG_LEVELS).default('info'),
+});
+
+export type CommonSettings = z.infer<typeof commonSettings>;
+
+/** An empty variable counts as unset. */
+export function readSettings<T>(schema: z.ZodType<T>, env: Environment): T {
+  const read = schema.safeParse(Object.fromEntries(Object.entries(env).filter(([, value]) => value !== '')));
+  if (read.success) return read.data;
+  throw new Error(read.error.issues.map((issue) => `${issue.path.join('.')}: ${issue.message}`).join('; '));
+}
