@@ -16,6 +16,7 @@ const depConstraints = [
   may('core', ['contracts'], { allowedExternalImports: ['@jest/globals', 'fast-check', 'fastest-levenshtein'] }),
   may('channels', [], { allowedExternalImports: ['@jest/globals', '@nats-io/*'] }),
   may('telemetry', []),
+  may('servers', []),
   may('sdk', ['contracts'], { bannedExternalImports: ['ioredis', '@nats-io/*', '@nestjs/*'] }),
   may('adapters', ['contracts', 'sdk']),
   may('shell', shell),
@@ -24,9 +25,9 @@ const depConstraints = [
   may('gateway', shell),
   may('runtime', [...shell, 'core']),
   may('worker', [...shell, 'sdk', 'adapters']),
-  may('cli', [...shell, ...services, 'sdk']),
+  may('cli', [...shell, ...services, 'sdk', 'servers']),
   may('example', ['sdk']),
-  may('test', ['contracts', 'sdk'], {}),
+  may('test', ['contracts', 'sdk', 'servers'], {}),
 ];
 
 export default defineConfig(
