@@ -1,0 +1,1 @@
+export { loadAgents } from './load.js';
