@@ -1,0 +1,5 @@
+export { findServers, type Programs } from './finding/find.js';
+export { startNats } from './running/nats.js';
+export { endOrphans } from './running/orphans.js';
+export { startRedis } from './running/redis.js';
+export type { Server, ServerOptions } from './running/server.js';

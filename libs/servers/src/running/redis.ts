@@ -1,0 +1,22 @@
+import { HOST, startServer, type Kind, type Server, type ServerOptions } from './server.js';
+
+export const redis: Kind = {
+  name: 'Redis',
+  // The config comes by standard input, as Redis reads a config file's path as a glob.
+  args: (dir) => ['-', '--set-proc-title', 'no', '--dir', dir],
+  config: ({ port, password }) => `bind ${HOST}
+port ${port}
+requirepass ${JSON.stringify(password)}
+appendonly yes
+appendfsync always
+maxmemory-policy noeviction
+save ""
+`,
+  url: ({ port, password }) => `redis://:${encodeURIComponent(password)}@${HOST}:${port}`,
+  ping: ({ password }) => `AUTH ${JSON.stringify(password)}\r\nPING\r\n`,
+};
+
+/** Resolves once the server has loaded its data. It syncs each write to disk before answering. */
+export function startRedis(options: ServerOptions): Promise<Server> {
+  return startServer(redis, options);
+}
