@@ -37,6 +37,8 @@ export interface ClaimCommand extends FromWorker {
   type: 'claim';
   /** Tells a repeated claim from a second one for a duplicate message. */
   claim_id: string;
+  /** The queue that the work came from. A turn that was moved to another cannot be claimed from the old one. */
+  queue: string;
   /** How much of the journal the worker still holds, from an earlier turn. */
   cached?: { run_id: string; seen: number };
 }
@@ -128,7 +130,6 @@ export type ReplyTo<C extends Command> = C extends ClaimCommand
 
 /** A turn that waits for a worker. */
 export interface Work extends AboutTurn {
-  run_id: string;
   partition: number;
   queued_at: number;
   /** The task's last try after a lost run. It may be what kills workers, so no two such turns share one. */

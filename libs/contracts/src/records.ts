@@ -37,6 +37,7 @@ export interface TreeRecord {
 /** Counts across a tree. */
 export interface TallyRecord {
   children: number;
+  questions: number;
   open_questions: number;
 }
 

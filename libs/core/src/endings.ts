@@ -1,0 +1,101 @@
+import { isoTime, must, range, rootOf, treeField } from '#contracts';
+import type { EndCommand, Reason, Refusal, TaskRecord } from '#contracts';
+import { takeProgress } from './calls.js';
+import { finish, PARENT_ENDED } from './closing.js';
+import { start } from './delegation.js';
+import type { Draft } from './draft.js';
+import { fence } from './fencing.js';
+import { submit } from './review.js';
+import { scatter } from './routing.js';
+import { become, endRun, forbidden } from './tasks.js';
+import { queueTurn } from './turns.js';
+
+const FIRST_BACKOFF = 1000;
+const LONGEST_BACKOFF = 60_000;
+
+export function end(d: Draft, command: EndCommand): Refusal | null {
+  const refusal = fence(d, command);
+  if (refusal) return refusal;
+  const task = d.edit(command.task_id);
+  takeProgress(d, task, command);
+  const { ending } = command;
+  if (ending.as === 'submitted') {
+    submit(d, task, ending.package);
+  } else if (ending.as === 'failed') {
+    failRun(d, task, 'failed', ending.error.message, ending.error.retryable !== false);
+  } else if (ending.as === 'released' || task.journal.length > command.seen) {
+    task.turn = undefined;
+    queueTurn(d, task);
+  } else {
+    suspend(d, task);
+  }
+  return null;
+}
+
+function suspend(d: Draft, task: TaskRecord): void {
+  const question = task.questions?.[0];
+  if (question) {
+    endRun(d, task, 'paused');
+    task.cause = 'resume';
+    become(d, task, 'input_required', { code: 'question', message: question.question });
+    return;
+  }
+  const due = task.sleeps?.reduce((first, sleep) => Math.min(first, sleep.due), Infinity) ?? Infinity;
+  become(d, task, 'waiting', due < Infinity ? { code: 'sleep', message: `Sleeping until ${isoTime(due)}` } : FOR_CHILDREN);
+  task.turn = undefined;
+}
+
+const FOR_CHILDREN: Reason = { code: 'children', message: 'Waiting for its children' };
+
+export function expire(d: Draft, { task_id, turn_id }: { task_id: string; turn_id: string }): void {
+  const { turn } = d.read(task_id);
+  if (turn?.turn_id !== turn_id || !turn.claim) return;
+  failRun(d, d.edit(task_id), 'lost', `Worker ${turn.claim.worker} was silent for longer than its lease`, true);
+}
+
+function maxRetries(d: Draft, task: Readonly<TaskRecord>): number {
+  const own = must(d.tree, treeField.spec(task.task_id)).stop_conditions?.max_retries;
+  const root = must(d.tree, treeField.spec(rootOf(task.task_id))).stop_conditions?.max_retries;
+  return Math.min(d.head.max_retries, root ?? Infinity, own ?? Infinity);
+}
+
+/** A failed run is not a failed task, until its retries are used up. */
+function failRun(d: Draft, task: TaskRecord, outcome: 'failed' | 'lost', error: string, retryable: boolean): void {
+  endRun(d, task, outcome, error);
+  const message = `Run ${task.runs.length} ${outcome === 'lost' ? 'was lost' : 'failed'}: ${error}`;
+  if (!retryable || task.retries >= maxRetries(d, task)) {
+    finish(d, task, 'failed', { code: retryable ? 'max_retries' : 'not_retryable', message });
+    return;
+  }
+  const backoff = Math.min(FIRST_BACKOFF * 2 ** task.retries, LONGEST_BACKOFF);
+  // Between half and all of it, so that tasks that failed together do not come back together.
+  task.retry_at = d.world.now + Math.round(backoff * (0.5 + ((scatter(task.task_id) * 37) % 101) / 200));
+  task.retries += 1;
+  task.cause = 'retry';
+  become(d, task, 'queued', { code: 'retry', message });
+}
+
+/** See `Work.suspect`. */
+export function isSuspect(d: Draft, task: Readonly<TaskRecord>): boolean {
+  if (task.retries === 0 || task.retries < maxRetries(d, task)) return false;
+  return task.runs.findLast(({ outcome }) => outcome === 'lost' || outcome === 'failed')?.outcome === 'lost';
+}
+
+export function retryRoot(d: Draft, taskId: string): void {
+  const task = d.read(taskId);
+  if (task.link) throw forbidden(task, 'Only a root is retried by hand. That redoes its failed children.');
+  if (task.state !== 'failed') throw forbidden(task, 'Only a failed task can be retried.');
+  revive(d, d.edit(taskId));
+}
+
+/** Gives an ended task a fresh set of retries. Its successes stay, results that awaited its review among them. */
+export function revive(d: Draft, task: TaskRecord): void {
+  task.retries = 0;
+  if (task.runs.length > 0) task.cause = 'retry';
+  for (const nth of range(1, task.children)) {
+    const { task_id, reason, round, link } = d.read(must(d.tree, treeField.child(task.task_id, nth)));
+    const hadSubmitted = d.tree.get(treeField.output(task_id))?.round === round;
+    if (reason?.code === PARENT_ENDED && link?.round === task.round && hadSubmitted) become(d, d.edit(task_id), 'submitted');
+  }
+  start(d, task);
+}

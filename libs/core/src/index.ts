@@ -1,0 +1,2 @@
+export { decide } from './decide.js';
+export type { Decision, Facts, TaskChange, World } from './decision.js';

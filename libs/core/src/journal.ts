@@ -1,0 +1,38 @@
+import { jsonBytes, must, treeField } from '#contracts';
+import type { Entry, JournalPage, TaskRecord } from '#contracts';
+import type { Draft } from './draft.js';
+import { queueTurn } from './turns.js';
+
+const PAGE_BYTES = 256 * 1024;
+
+// A journal is only ever added to. A rework or a retry moves a mark, which voids entries without touching them.
+function stands({ journal }: Readonly<TaskRecord>, entry: Entry): boolean {
+  return entry.position > journal.round_start && !(entry.redo && entry.position <= journal.retried);
+}
+
+export function isAnswered(d: Draft, task: Readonly<TaskRecord>, key: string): boolean {
+  const position = d.tree.get(treeField.position(task.task_id, key));
+  return position !== undefined && stands(task, must(d.tree, treeField.entry(task.task_id, position)));
+}
+
+/** Answers a call, and wakes the task if it was waiting. */
+export function record(d: Draft, task: TaskRecord, answer: Omit<Entry, 'position'>): void {
+  const position = task.journal.length + 1;
+  task.journal = { ...task.journal, length: position };
+  d.tree.put(treeField.entry(task.task_id, position), { position, ...answer });
+  d.tree.put(treeField.position(task.task_id, answer.key), position);
+  if (task.state === 'waiting' || task.state === 'input_required') queueTurn(d, task);
+}
+
+export function journalPage(d: Draft, task: Readonly<TaskRecord>, seen: number): JournalPage {
+  const { length, round_start } = task.journal;
+  const entries: Entry[] = [];
+  let through = Math.max(seen, round_start);
+  for (let bytes = 0; through < length && bytes < PAGE_BYTES; through++) {
+    const entry = must(d.tree, treeField.entry(task.task_id, through + 1));
+    if (!stands(task, entry)) continue;
+    entries.push(entry);
+    bytes += jsonBytes(entry);
+  }
+  return { entries, through, length };
+}
