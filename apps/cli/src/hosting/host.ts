@@ -1,0 +1,21 @@
+import { once } from 'node:events';
+import type { Service } from '#service';
+import { stopSignal } from './signals.js';
+
+/** Runs something until the process is told to stop, then exits. `start` must give way to the signal promptly. */
+export async function host<T extends Service>(
+  start: (signal: AbortSignal) => Promise<T>,
+  onReady: (service: T) => void,
+): Promise<never> {
+  const signal = stopSignal();
+  try {
+    const service = await start(signal);
+    onReady(service);
+    if (!signal.aborted) await once(signal, 'abort');
+    await service.close();
+  } catch (error) {
+    if (error !== signal.reason) throw error;
+  }
+  // Agent code may have left timers or sockets that would keep the process alive.
+  process.exit(0);
+}

@@ -1,0 +1,145 @@
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { createClient } from '#sdk';
+import { endOrphans, findServers, startNats, startRedis, type Server } from '#servers';
+import { commonSettings, readSettings, type Environment } from '#service';
+import { createLogger, type Logger } from '#telemetry';
+import { createFolder, readIdentity, writeConnection, writeIdentity } from './data-folder.js';
+import { sortFiles } from './files.js';
+import { lockFolder } from './lock.js';
+import { Parts } from './parts.js';
+import { choosePort, LOOPBACK } from './port.js';
+import { SERVICES } from './services.js';
+import { unlessAborted } from './signals.js';
+import { supervise, type Supervised } from './supervise.js';
+import { startWorkerProcess } from './worker-process.js';
+
+interface UpOptions {
+  /** Agent modules, adapter files and team files. */
+  files: string[];
+  port: number;
+  data: string;
+  /** Calls off a start that is under way: `up` stops what it has started, and rejects with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+interface Access {
+  url: string;
+  token: string;
+}
+
+export interface Mesh extends Access {
+  /** Stops the worker, then the services, then the servers. */
+  close: () => Promise<void>;
+  closed: Promise<void>;
+}
+
+interface Hosting {
+  env: Environment;
+  parts: Parts;
+  closing: AbortSignal;
+  log: Logger;
+}
+
+/**
+ * Runs a whole mesh on loopback, and resolves once it can take work.
+ * If it rejects, the caller should exit: a service that was halfway through its start cannot be stopped.
+ */
+export async function up(options: UpOptions): Promise<Mesh> {
+  const env = { ...process.env, HANDBRAIN_LOG: process.env.HANDBRAIN_LOG || 'warn' };
+  const log = createLogger('up', readSettings(commonSettings.omit({ HANDBRAIN_NATS_URL: true }), env).HANDBRAIN_LOG);
+  const parts = new Parts(log);
+  const closing = new AbortController();
+  const closed = once(closing.signal, 'abort').then(() => parts.close());
+  const close = (): Promise<void> => {
+    closing.abort();
+    return closed;
+  };
+
+  const { signal } = options;
+  const callOff = (): void => closing.abort();
+  signal?.throwIfAborted();
+  signal?.addEventListener('abort', callOff);
+  try {
+    return { ...(await start(options, { env, parts, closing: closing.signal, log })), close, closed };
+  } catch (error) {
+    await close();
+    throw signal?.aborted ? signal.reason : error;
+  } finally {
+    signal?.removeEventListener('abort', callOff);
+  }
+}
+
+async function start({ files, port, data }: UpOptions, hosting: Hosting): Promise<Access> {
+  const { parts, closing, log } = hosting;
+  const { agentFiles, teams } = await unlessAborted(sortFiles(files), closing);
+  createFolder(data);
+  await parts.hold('lock', Promise.resolve(lockFolder(data)));
+  const identity = readIdentity(data);
+  const { token } = identity;
+  const [gatewayPort, programs] = await unlessAborted(
+    Promise.all([
+      choosePort(port, identity.free_port),
+      findServers(),
+      endOrphans([join(data, 'nats'), join(data, 'redis')]),
+    ]),
+    closing,
+  );
+
+  let publish = (): void => undefined;
+  const keepServer = (name: 'nats' | 'redis', startServer: typeof startNats): Promise<Supervised<Server>> => {
+    const { password, port: preferredPort } = identity[name];
+    const settings = { program: programs[name], dir: join(data, name), password, preferredPort };
+    const start = (previous?: Server): Promise<Server> =>
+      startServer({ ...settings, port: previous?.port, detached: true, signal: closing });
+    return parts.hold(name, supervise({ name: `${name}-server`, start, onRestart: () => publish(), closing, log }));
+  };
+  const [nats, redis] = await Promise.all([keepServer('nats', startNats), keepServer('redis', startRedis)]);
+  closing.throwIfAborted();
+
+  const env = { ...hosting.env, HANDBRAIN_NATS_URL: nats.current.url };
+  const startWorker = (): ReturnType<typeof startWorkerProcess> => startWorkerProcess(agentFiles, env, closing);
+  const [, url] = await Promise.all([
+    agentFiles.length > 0 && parts.hold('worker', supervise({ name: 'The worker', start: startWorker, closing, log })),
+    startServices({ port: gatewayPort, token, redisUrl: redis.current.url }, { ...hosting, env }),
+  ]);
+
+  identity.nats.port = nats.current.port;
+  identity.redis.port = redis.current.port;
+  if (port === 0) identity.free_port = Number(new URL(url).port);
+  writeIdentity(data, identity);
+  publish = () =>
+    writeConnection(data, {
+      url,
+      token,
+      nats_url: nats.current.url,
+      pids: { nats: nats.current.pid, redis: redis.current.pid },
+    });
+  publish();
+
+  const client = createClient({ url, token });
+  for (const { file, team } of teams) {
+    await unlessAborted(client.putTeam(team), closing).catch((cause: unknown) => {
+      throw new Error(`${file}: ${(cause as Error).message}`, { cause });
+    });
+  }
+  return { url, token };
+}
+
+/** Resolves to the gateway's URL once it reports the mesh ready. */
+async function startServices(
+  { port, token, redisUrl }: { port: number; token: string; redisUrl: string },
+  { env, parts, closing }: Hosting,
+): Promise<string> {
+  const gatewayEnv = { ...env, HANDBRAIN_HOST: LOOPBACK, HANDBRAIN_PORT: String(port), HANDBRAIN_TOKEN: token };
+  const [{ url }] = await Promise.all([
+    parts.hold('gateway', unlessAborted(SERVICES.gateway(gatewayEnv), closing)),
+    // Under a fixed name the runtime takes its partitions back at once, instead of waiting out its old leases.
+    parts.hold('runtime', unlessAborted(SERVICES.runtime({ ...env, HANDBRAIN_INSTANCE: 'up' }), closing)),
+    parts.hold('registry', unlessAborted(SERVICES.registry(env), closing)),
+    parts.hold('state', unlessAborted(SERVICES.state({ ...env, HANDBRAIN_REDIS_URL: redisUrl }), closing)),
+  ]);
+  while (!(await unlessAborted(fetch(`${url}/readyz`, { method: 'HEAD' }), closing)).ok) await delay(20);
+  return url;
+}
