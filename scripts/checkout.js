@@ -1,0 +1,34 @@
+// These scripts run before anything is installed, so they use nothing but Node.
+import { spawnSync } from 'node:child_process';
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+
+export function fail(message) {
+  console.error(`error: ${message}`);
+  process.exit(1);
+}
+
+/** Runs a command in the checkout, and ends this process too if it fails. */
+export function run(command, args, stdio = 'inherit') {
+  const { status, error } = spawnSync(command, args, { cwd: root, stdio });
+  if (error) fail(error.message);
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+/** Installs if the lock file has changed, and builds whatever is out of date in a project and those it needs. */
+export function installAndBuild(project) {
+  if (process.versions.node.localeCompare('20.19', 'en', { numeric: true }) < 0) {
+    fail(`Node 20.19 or later is needed, and this is ${process.versions.node}`);
+  }
+  const changedAt = (file) => statSync(join(root, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')) {
+    console.error('Installing dependencies');
+    const flags = ['--no-save', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
+    run('npm', ['install', ...flags], ['ignore', 'ignore', 'inherit']);
+  }
+  if (!existsSync(join(root, 'dist'))) console.error('Building');
+  run(process.execPath, ['node_modules/typescript/bin/tsc', '-b', project]);
+}
