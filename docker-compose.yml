@@ -1,0 +1,86 @@
+# Each service in a container of its own. docs/install.md says how to set the three secrets.
+name: handbrain
+
+x-nats-url: &nats-url
+  HANDBRAIN_NATS_URL: nats://handbrain:${NATS_PASSWORD:?see docs/install.md}@nats:4222
+
+x-service: &service
+  build: { context: ., dockerfile: deploy/Dockerfile }
+  init: true
+  restart: unless-stopped
+  depends_on: [nats]
+  environment: *nats-url
+
+services:
+  nats:
+    image: nats:2-alpine
+    command: [nats-server, --config, /nats.conf]
+    configs: [nats.conf]
+    volumes: [nats:/data]
+    restart: unless-stopped
+
+  redis:
+    image: redis:8-alpine
+    command: [redis-server, /redis.conf]
+    configs: [redis.conf]
+    volumes: [redis:/data]
+    networks: [facts]
+    restart: unless-stopped
+
+  state:
+    <<: *service
+    command: [serve, state]
+    depends_on: [nats, redis]
+    networks: [default, facts]
+    environment:
+      <<: *nats-url
+      HANDBRAIN_REDIS_URL: redis://:${REDIS_PASSWORD:?see docs/install.md}@redis:6379
+
+  registry:
+    <<: *service
+    command: [serve, registry]
+
+  runtime:
+    <<: *service
+    command: [serve, runtime]
+
+  gateway:
+    <<: *service
+    command: [serve, gateway]
+    ports: [127.0.0.1:7400:7400]
+    environment:
+      <<: *nats-url
+      HANDBRAIN_HOST: 0.0.0.0
+      HANDBRAIN_TOKEN: ${HANDBRAIN_TOKEN:?see docs/install.md}
+    healthcheck:
+      test: [CMD, node, -e, "fetch('http://127.0.0.1:7400/readyz').then(({ ok }) => process.exit(ok ? 0 : 1))"]
+      interval: 5s
+      start_period: 30s
+
+  worker:
+    <<: *service
+    command: [worker, examples/chat/chat.ts]
+    # Longer than the 10 seconds for which a worker drains.
+    stop_grace_period: 15s
+
+configs:
+  nats.conf:
+    content: |
+      jetstream { store_dir: "/data" }
+      authorization { user: handbrain, password: "${NATS_PASSWORD}" }
+  redis.conf:
+    content: |
+      dir /data
+      requirepass "${REDIS_PASSWORD}"
+      appendonly yes
+      appendfsync always
+      maxmemory-policy noeviction
+      save ""
+
+networks:
+  # Only state can reach Redis.
+  facts: { internal: true }
+
+volumes:
+  nats:
+  redis:
