@@ -1,0 +1,33 @@
+import { isUtf8 } from 'node:buffer';
+import { access, constants, readFile, stat } from 'node:fs/promises';
+import { getSystemErrorMap } from 'node:util';
+import { markdownProse, plainProse } from './prose.js';
+
+const MAX_MEBIBYTES = 2;
+
+/** A document's paragraphs as plain text, or why there are none to be had. */
+export async function readProse(file: string): Promise<{ paragraphs: string[]; problem?: string }> {
+  try {
+    const text = await readText(file);
+    return { paragraphs: /\.(md|markdown)$/i.test(file) ? markdownProse(text) : plainProse(text) };
+  } catch (error) {
+    return { paragraphs: [], problem: describeError(error) };
+  }
+}
+
+async function readText(file: string): Promise<string> {
+  await access(file, constants.R_OK);
+  const stats = await stat(file);
+  if (stats.isDirectory()) throw new Error('it leads to a folder, and links to folders are not followed');
+  if (!stats.isFile()) throw new Error('it is not a regular file');
+  if (stats.size > MAX_MEBIBYTES * 2 ** 20) throw new Error(`it is larger than ${MAX_MEBIBYTES} MiB`);
+  const bytes = await readFile(file);
+  if (!isUtf8(bytes) || bytes.includes(0)) throw new Error('it is not UTF-8 text');
+  return new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
+}
+
+/** Such as "permission denied", without the code and the path that Node adds. */
+export function describeError(error: unknown): string {
+  const { errno = 0, message } = error as NodeJS.ErrnoException;
+  return getSystemErrorMap().get(errno)?.[1] ?? message;
+}

@@ -1,0 +1,5 @@
+team:
+  name: digest
+  topology: supervisor
+  leader: editor
+  members: [collector, summarizer, checker, archivist]
