@@ -1,5 +1,6 @@
 export { findServers, type Programs } from './finding/find.js';
 export { startNats } from './running/nats.js';
 export { endOrphans } from './running/orphans.js';
+export { listProcesses } from './running/processes.js';
 export { startRedis } from './running/redis.js';
 export type { Server, ServerOptions } from './running/server.js';
