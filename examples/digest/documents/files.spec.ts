@@ -62,8 +62,11 @@ test('whatever cannot be read is listed, and then gives its reason', async () =>
   ]);
 });
 
-test('a BOM and CRLF change nothing', async () => {
-  const file = await put('windows.md', '\ufeff---\r\ntitle: x\r\n\r\ntags: y\r\n---\r\nOne\r\nline.\r\n');
+test('a BOM, CRLF and colour codes change nothing', async () => {
+  const file = await put(
+    'windows.md',
+    '\ufeff---\r\ntitle: x\r\n\r\ntags: y\r\n---\r\n\x1b[32mOne\x1b[0m\r\nline.\r\n',
+  );
   expect(await readProse(file)).toEqual({ paragraphs: ['One line.'] });
 });
 

@@ -1,11 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
 import { sentencesOf, wordsOf } from './segment.js';
 
+/** About a short book. What follows is not ranked. */
+const MAX_SENTENCES = 10_000;
 const MAX_QUOTES = 3;
 const MAX_QUOTE_LENGTH = 400;
 const MIN_WORDS = 4;
 const MAX_OVERLAP = 0.7;
-const WHOLE_SENTENCE = /[.!?。！？]["'”’)）」]*$/;
+const WHOLE_SENTENCE = /[.!?。！？]["'”’」]*$/;
 const STOP_WORDS = new Set(
   `a about after all also an and any are as at be been before but by can could do does each for from had has have he her
   his how i if in into is it its may more no not of on one only or our she so than that the their them then there these
@@ -61,6 +63,7 @@ async function split(paragraphs: string[]): Promise<Sentence[]> {
       if (words.length > 0) sentences.push({ text, words });
       // The worker's heartbeat shares this thread, so a long document must not hold it.
       if (++seen % 100 === 0) await setImmediate();
+      if (seen === MAX_SENTENCES) return sentences;
     }
   }
   return sentences;

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { access, constants, readFile, stat } from 'node:fs/promises';
-import { getSystemErrorMap } from 'node:util';
+import { getSystemErrorMap, stripVTControlCharacters } from 'node:util';
 import { markdownProse, plainProse } from './prose.js';
 
 const MAX_MEBIBYTES = 2;
@@ -23,7 +23,7 @@ async function readText(file: string): Promise<string> {
   if (stats.size > MAX_MEBIBYTES * 2 ** 20) throw new Error(`it is larger than ${MAX_MEBIBYTES} MiB`);
   const bytes = await readFile(file);
   if (!isUtf8(bytes) || bytes.includes(0)) throw new Error('it is not UTF-8 text');
-  return new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
+  return stripVTControlCharacters(new TextDecoder().decode(bytes)).replace(/\r\n?/g, '\n');
 }
 
 /** Such as "permission denied", without the code and the path that Node adds. */

@@ -1,7 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { isScalar, isSeq, parseDocument } from 'yaml';
-import { z } from 'zod';
 import type { Agent, Capability } from '#sdk';
 import { commandFields, commandHandler } from './command/command.js';
 import { agentFields, capabilityFields, capabilityList, inspect } from './declaration.js';
