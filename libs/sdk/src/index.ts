@@ -1,5 +1,8 @@
 export { defineAgent } from './agent.js';
 export type { Agent, Capability, Schema } from './agent.js';
+export { createClient } from './client/client.js';
+export type { Client, ClientOptions } from './client/client.js';
+export { HandbrainError } from './client/error.js';
 export type { Context, Draft } from './context.js';
 export type {
   AgentListing,

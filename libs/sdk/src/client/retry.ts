@@ -1,0 +1,45 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Setback } from './gateway.js';
+
+const FIRST_PAUSE_MILLIS = 100;
+const LONGEST_PAUSE_MILLIS = 3000;
+
+/** Waits before the next try, or throws what the caller should see if there is to be none. */
+export async function backOff(failure: unknown, tries: number, deadline: number, signal?: AbortSignal): Promise<void> {
+  signal?.throwIfAborted();
+  if (!(failure instanceof Setback)) throw failure;
+  const left = deadline - performance.now();
+  if (left <= failure.retryAfterMillis) throw failure.error;
+  // The jitter keeps clients that lost the same gateway from coming back all at once.
+  const pause = Math.min(FIRST_PAUSE_MILLIS * 2 ** tries, LONGEST_PAUSE_MILLIS) * (0.5 + Math.random() / 2);
+  await sleep(Math.min(left, failure.retryAfterMillis + pause), undefined, { signal }).catch(() =>
+    signal?.throwIfAborted(),
+  );
+}
+
+/** One try's connection. It is dropped when the caller aborts, or when the other side stays silent. */
+export class Attempt {
+  private readonly controller = new AbortController();
+  readonly signal = this.controller.signal;
+
+  // AbortSignal.any would leave something on a long-lived signal for every request.
+  constructor(private readonly caller?: AbortSignal) {
+    caller?.throwIfAborted();
+    caller?.addEventListener('abort', this.close);
+  }
+
+  /** `io` must be tied to `signal`. */
+  async within<T>(millis: number, io: Promise<T>): Promise<T> {
+    const timer = setTimeout(() => this.controller.abort(new Error('it does not answer')), millis);
+    try {
+      return await io;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  readonly close = (): void => {
+    this.caller?.removeEventListener('abort', this.close);
+    this.controller.abort();
+  };
+}
