@@ -1,0 +1,33 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { addDemoCommand } from './demo/command.js';
+import { addHostingCommands } from './hosting/commands.js';
+import { safeLine, safeText } from './terminal/text.js';
+
+const { version, description } = createRequire(import.meta.url)('handbrain/package.json') as {
+  version: string;
+  description: string;
+};
+
+// A reader such as `head` has seen enough.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+  process.exit();
+});
+
+const program = new Command('handbrain')
+  .description(description)
+  .version(version)
+  .configureOutput({ outputError: (text, write) => write(safeText(text)) });
+addHostingCommands(program);
+addDemoCommand(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // Exits outright, as a command that failed halfway may have left something open.
+  process.stderr.write(`error: ${safeLine(error instanceof Error ? error.message : String(error))}\n`, () =>
+    process.exit(1),
+  );
+}

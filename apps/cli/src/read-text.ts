@@ -1,0 +1,12 @@
+import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+
+/** Reads a UTF-8 file, or stdin for `-`, without its BOM. */
+export async function readText(file: string): Promise<string> {
+  try {
+    const bytes = await (file === '-' ? buffer(process.stdin) : readFile(file));
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch (cause) {
+    throw new Error(`Cannot read ${file === '-' ? 'stdin' : file}: ${(cause as Error).message}`, { cause });
+  }
+}
