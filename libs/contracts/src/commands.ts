@@ -120,9 +120,9 @@ export interface Grant {
   lease: number;
 }
 
-export type ReplyTo<C extends Command> = C extends ClaimCommand
+export type ReplyTo<C> = C extends { type: 'claim' }
   ? Grant
-  : C extends ReportCommand
+  : C extends { type: 'report' }
     ? JournalPage
     : C extends CreateCommand | MoveCommand
       ? Task
@@ -130,6 +130,7 @@ export type ReplyTo<C extends Command> = C extends ClaimCommand
 
 /** A turn that waits for a worker. */
 export interface Work extends AboutTurn {
+  format: number;
   partition: number;
   queued_at: number;
   /** The task's last try after a lost run. It may be what kills workers, so no two such turns share one. */

@@ -52,7 +52,7 @@ export interface DirectoryEntry {
   environment: string;
   capabilities: string[];
   online: boolean;
-  /** When this version last came online. Of an agent's online versions, the latest is the current one. */
+  /** When this version was first registered. Of an agent's online versions, the latest is the current one. */
   since: number;
 }
 

@@ -10,7 +10,7 @@ export * from './limits.js';
 export * from './records.js';
 export * from './refusal.js';
 export type * from './session.js';
-export type * from './state-api.js';
+export * from './state-api.js';
 export * from './subjects.js';
 export * from './task.js';
 export * from './views.js';

@@ -21,6 +21,11 @@ export const sortable = (millis: number): string => millis.toString(36).padStart
 export const timeOf = (member: string): number => parseInt(member.slice(0, 9), 36);
 export const wordOf = (member: string, nth: number): string => member.split(' ')[nth] ?? '';
 
+/** When the first of a task's timers is due. Infinity if it has none. */
+export function dueOf({ sleeps = [], retry_at = Infinity }: TaskRecord): number {
+  return sleeps.reduce((first, { due }) => Math.min(first, due), retry_at);
+}
+
 /** Where a task is listed. A commit writes the difference between before and after. */
 export function indexEntries(tenant: string, task: TaskRecord): Map<string, string> {
   const { task_id, turn } = task;
@@ -30,7 +35,7 @@ export function indexEntries(tenant: string, task: TaskRecord): Map<string, stri
     [index.state(tenant, task.state), listed],
     [index.session(sessionKeyOf(task_id)), listed],
   ]);
-  const due = (task.sleeps ?? []).reduce((first, sleep) => Math.min(first, sleep.due), task.retry_at ?? Infinity);
+  const due = dueOf(task);
   if (due < Infinity) entries.set(index.timers, `${sortable(due)} ${task_id}`);
   if (turn?.claim) entries.set(index.claims, `${turn.turn_id} ${turn.claim.worker}`);
   else if (turn) entries.set(index.unclaimed, `${sortable(turn.queued_at)} ${turn.turn_id} ${turn.queue}`);

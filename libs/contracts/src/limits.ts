@@ -2,10 +2,13 @@ import { Refusal } from './refusal.js';
 
 /** A task, result, step value or answer as JSON. Escaped once more, it still fits a default NATS message. */
 export const MAX_VALUE_BYTES = 256 * 1024;
+/** Far below where `JSON.stringify` runs out of stack. */
+const MAX_DEPTH = 256;
 export const MAX_SESSION_STATE_BYTES = 64 * 1024;
 /** Session ids, idempotency keys, and the names of steps, children, questions and timers. */
 export const MAX_NAME_LENGTH = 256;
 export const MAX_REASON_LENGTH = 8000;
+export const MAX_HISTORY = 1000;
 
 /** Agents, capabilities, teams, environments and versions. */
 export const IDENTIFIER = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.+-]{0,63}$/u;
@@ -15,7 +18,14 @@ export function jsonBytes(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value ?? null));
 }
 
+function isDeeper(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => isDeeper(inner, levels - 1));
+}
+
 export function assertFits(value: unknown, what: string, limit: number = MAX_VALUE_BYTES): void {
+  if (isDeeper(value, MAX_DEPTH))
+    throw new Refusal('too_large', `${what} is nested more than ${MAX_DEPTH} levels deep`);
   const bytes = jsonBytes(value);
   if (bytes > limit) throw new Refusal('too_large', `${what} is ${bytes} bytes as JSON, and the limit is ${limit}`);
 }

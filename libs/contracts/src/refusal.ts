@@ -7,7 +7,6 @@ export const REFUSAL_STATUS = {
   forbidden_move: 409,
   stale_claim: 409,
   too_large: 413,
-  unsupported_media_type: 415,
   idempotency_conflict: 422,
   invalid_answer: 422,
   not_a_member: 422,

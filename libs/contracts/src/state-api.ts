@@ -8,27 +8,32 @@ export type Write =
   /** Field, JSON, field, JSON, ... */
   [kind: 'session' | 'tree', id: string, ...fields: string[]] | [kind: 'add' | 'remove', index: string, member: string];
 
+/** A line of tab-separated words. No word holds a tab or a line break, as JSON escapes both. */
+export function encodeWrite(write: Write): string {
+  return `${write.join('\t')}\n`;
+}
+
 /** Applied whole or not at all, and only for the partition's current owner. */
 export interface Commit {
   partition: number;
   epoch: number;
   /** Counts from 1 in each epoch, so that a commit can be sent again safely. */
   number: number;
-  writes: Write[];
-  /** Too large for one message: these writes are held, and applied with the next commit that has no `more`. */
-  more?: true;
+  /** Encoded writes. */
+  writes: string;
+  /** The writes go on in the next commit, and none is applied before the last has come. */
+  more: boolean;
 }
 
 export interface Load {
-  /** Loads the tree and its session. */
-  root_id: string;
+  kind: 'session' | 'tree';
+  id: string;
   cursor?: string;
 }
 
 export interface Loaded {
-  session: [field: string, json: string][];
-  tree: [field: string, json: string][];
-  /** Set while more of the tree remains. */
+  fields: [field: string, json: string][];
+  /** Set while more remains. */
   cursor?: string;
 }
 
@@ -69,7 +74,7 @@ export interface Registration {
 
 /** The state service's requests. Those that take a list are the hot ones, which callers batch. */
 export interface StateApi {
-  mesh: (request: null) => { partitions: number; owned: number };
+  mesh: (request: object) => { partitions: number; owned: number };
   /** Renews what the instance holds, takes what is free of its share, and gives up the rest. */
   lease: (request: { instance: string; ttl: number; held: [partition: number, epoch: number][] }) => {
     held: [partition: number, epoch: number][];
@@ -90,7 +95,7 @@ export interface StateApi {
   register: (request: Registration) => boolean;
   putTeam: (request: { tenant: string; team: Team }) => null;
   agents: (request: { tenant: string }) => AgentListing[];
-  directories: (request: null) => [tenant: string, directory: Directory][];
+  directories: (request: object) => [tenant: string, directory: Directory][];
 }
 
 export interface RegistryApi {

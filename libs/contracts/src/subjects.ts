@@ -20,12 +20,17 @@ export const subjects = {
   /** A session's events, live. */
   events: (key: string): string => `hb.events.${key}`,
   directoryChanged: 'hb.news.directory',
-  /** A partition has a new owner, so the last events of the old one may never have been published. */
-  takeover: 'hb.news.takeover',
+  /** A partition changed owner, or its owner was cut off, so some committed events may never have been published. */
+  resync: 'hb.news.resync',
 };
 
 export function senderOf(subject: string): string {
   return subject.split('.', 3)[2] ?? '';
+}
+
+/** The partition that a request to the runtime is for. */
+export function partitionIn(subject: string): number {
+  return Number(subject.split('.', 5)[4]);
 }
 
 /** The streams, each with the prefix of its subjects. A `*` stands for the sender. */

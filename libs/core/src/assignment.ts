@@ -48,7 +48,8 @@ export function handoffFor(d: Draft, { task_id, link }: Readonly<TaskRecord>): H
     scope: passed('goal', spec.scope) ?? null,
     known_facts: passed('known_facts', [...(spec.known_facts ?? []), ...accepted]) ?? [],
     pending_items:
-      passed('pending_items', [...(spec.pending_items ?? []), ...accepted.flatMap((fact) => fact.open_questions)]) ?? [],
+      passed('pending_items', [...(spec.pending_items ?? []), ...accepted.flatMap((fact) => fact.open_questions)]) ??
+      [],
     references: passed('references', spec.references) ?? [],
   };
 }

@@ -21,7 +21,8 @@ export function takeProgress(d: Draft, task: TaskRecord, command: ReportCommand 
   const emitted = task.turn?.emitted ?? 0;
   const texts = output?.texts.slice(Math.max(0, emitted - output.first)) ?? [];
   for (const text of texts) d.announce(task, { type: 'output', text });
-  if (task.turn && output && texts.length > 0) task.turn = { ...task.turn, emitted: output.first + output.texts.length };
+  if (task.turn && output && texts.length > 0)
+    task.turn = { ...task.turn, emitted: output.first + output.texts.length };
 
   const suspends = command.type === 'end' && command.ending.as === 'suspended';
   if (suspends || calls.some((call) => call.kind === 'step')) {

@@ -26,7 +26,7 @@ export interface Decision {
   /** The task records among them. */
   tasks: TaskChange[];
   events: EventRecord[];
-  work: { queue: string; work: Omit<Work, 'partition'> }[];
+  work: { queue: string; work: Omit<Work, 'format' | 'partition'> }[];
   notices: { worker: string; notice: Notice }[];
   /** The answer for the sender, or a `Refusal`. */
   reply: unknown;

@@ -81,5 +81,10 @@ function resolutionOf(d: Draft, { task_id, state, reason }: Readonly<TaskRecord>
     return { task_id, state, output: null, reason };
   }
   // A reused child comes back as submitted too, so that its parent's code need not tell the two apart.
-  return { task_id, state: 'submitted', output: outputView(task_id, must(d.tree, treeField.output(task_id))), reason: null };
+  return {
+    task_id,
+    state: 'submitted',
+    output: outputView(task_id, must(d.tree, treeField.output(task_id))),
+    reason: null,
+  };
 }

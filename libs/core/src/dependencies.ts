@@ -22,7 +22,8 @@ export function assertAcyclic(d: Draft, parent: Readonly<TaskRecord>, name: stri
   const downstream = new Set([name]);
   for (const next of downstream) for (const { link } of dependentsOf(d, parent, next)) downstream.add(link.name);
   const through = needs.find((need) => downstream.has(need));
-  if (through !== undefined) throw new Refusal('invalid_request', `"${name}" would wait for itself, through "${through}"`);
+  if (through !== undefined)
+    throw new Refusal('invalid_request', `"${name}" would wait for itself, through "${through}"`);
 }
 
 export function noteDependencies(d: Draft, parent: Readonly<TaskRecord>, taskId: string, needs: string[]): void {

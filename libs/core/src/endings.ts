@@ -1,4 +1,4 @@
-import { isoTime, must, range, rootOf, treeField } from '#contracts';
+import { dueOf, isoTime, must, range, rootOf, treeField } from '#contracts';
 import type { EndCommand, Reason, Refusal, TaskRecord } from '#contracts';
 import { takeProgress } from './calls.js';
 import { finish, PARENT_ENDED } from './closing.js';
@@ -40,8 +40,13 @@ function suspend(d: Draft, task: TaskRecord): void {
     become(d, task, 'input_required', { code: 'question', message: question.question });
     return;
   }
-  const due = task.sleeps?.reduce((first, sleep) => Math.min(first, sleep.due), Infinity) ?? Infinity;
-  become(d, task, 'waiting', due < Infinity ? { code: 'sleep', message: `Sleeping until ${isoTime(due)}` } : FOR_CHILDREN);
+  const due = dueOf(task);
+  become(
+    d,
+    task,
+    'waiting',
+    due < Infinity ? { code: 'sleep', message: `Sleeping until ${isoTime(due)}` } : FOR_CHILDREN,
+  );
   task.turn = undefined;
 }
 
@@ -95,7 +100,8 @@ export function revive(d: Draft, task: TaskRecord): void {
   for (const nth of range(1, task.children)) {
     const { task_id, reason, round, link } = d.read(must(d.tree, treeField.child(task.task_id, nth)));
     const hadSubmitted = d.tree.get(treeField.output(task_id))?.round === round;
-    if (reason?.code === PARENT_ENDED && link?.round === task.round && hadSubmitted) become(d, d.edit(task_id), 'submitted');
+    if (reason?.code === PARENT_ENDED && link?.round === task.round && hadSubmitted)
+      become(d, d.edit(task_id), 'submitted');
   }
   start(d, task);
 }

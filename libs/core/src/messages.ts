@@ -18,5 +18,7 @@ export function noticesFor(command: Command, { before, after }: TaskChange): Dec
   // A worker learns of its own command from the reply.
   if ('worker' in command && command.turn_id === turn_id) return [];
   if (after.turn?.turn_id !== turn_id) return [{ worker: claim.worker, notice: { type: 'revoke', turn_id } }];
-  return after.journal.length > before.journal.length ? [{ worker: claim.worker, notice: { type: 'wake', turn_id } }] : [];
+  return after.journal.length > before.journal.length
+    ? [{ worker: claim.worker, notice: { type: 'wake', turn_id } }]
+    : [];
 }

@@ -49,7 +49,10 @@ export function routeFor(d: Draft, task: Readonly<TaskRecord>): Route | Refusal 
   const chosen = choose(allowed, environment, scatter(task.task_id));
   if (!chosen) {
     const outsiders = [...new Set(able.map((entry) => `"${entry.agent_id}"`))].join(', ');
-    return new Refusal('not_a_member', `Only ${outsiders} could take this, and team "${team?.name ?? ''}" has no such member`);
+    return new Refusal(
+      'not_a_member',
+      `Only ${outsiders} could take this, and team "${team?.name ?? ''}" has no such member`,
+    );
   }
   const { agent_id, version, capabilities } = chosen;
   return { agent_id, version, capability: capability ?? capabilities[0] ?? '', environment };

@@ -1,2 +1,8 @@
-export * from './service.js';
+export { batched } from './batched.js';
+export { Bus } from './bus.js';
+export { Mesh } from './mesh.js';
+export { nestModule, nestOptions, startMicroservice, type Service } from './nest.js';
+export { every, pause, persist } from './repeat.js';
+export { errorPacket, sendReply, type Reply, type Request } from './replies.js';
+export { MeshServer } from './server.js';
 export * from './settings.js';

@@ -1,0 +1,66 @@
+import { Injectable } from '@nestjs/common';
+import { isTaskId, noSuchTask, partitionOf, Refusal } from '#contracts';
+import type { CreateCommand, MoveCommand, RegistryApi, Snapshot, StateApi, Task, TaskRef } from '#contracts';
+import { batched, Mesh, persist } from '#service';
+
+const MAX_IN_FLIGHT = 10_000;
+/** How long a caller waits for a service to come back. A command waits a lease longer, to outlast a takeover. */
+const PATIENCE = 3000;
+
+/** The gateway's requests to the other services. Each rides out a short outage, and is refused in a long one. */
+@Injectable()
+export class Backend {
+  private inFlight = 0;
+  private partitions?: number;
+  private readonly readSnapshot = batched((refs: TaskRef[]) => this.mesh.bus.state('snapshots', refs));
+
+  constructor(private readonly mesh: Mesh) {}
+
+  state<K extends keyof StateApi>(name: K, request: Parameters<StateApi[K]>[0]): Promise<ReturnType<StateApi[K]>> {
+    return this.attempt(() => this.mesh.bus.state(name, request));
+  }
+
+  registry<K extends keyof RegistryApi>(
+    name: K,
+    request: Parameters<RegistryApi[K]>[0],
+  ): Promise<ReturnType<RegistryApi[K]>> {
+    return this.attempt(() => this.mesh.bus.registry(name, request));
+  }
+
+  async snapshot(ref: TaskRef): Promise<Snapshot> {
+    const snapshot = isTaskId(ref.task_id) && (await this.attempt(() => this.readSnapshot(ref)));
+    if (!snapshot) throw noSuchTask(ref.task_id);
+    return snapshot;
+  }
+
+  /** Resolves once the command's effect is on disk. A cancel goes past whatever waits in the inbox. */
+  async command(command: CreateCommand | MoveCommand): Promise<Task> {
+    if (!isTaskId(command.task_id)) throw noSuchTask(command.task_id);
+    const { bus, lease } = this.mesh;
+    this.partitions ??= (await this.state('mesh', {})).partitions;
+    const partition = partitionOf(command.task_id, this.partitions);
+    return this.attempt(
+      () => (command.type === 'cancel' ? bus.ask(partition, command) : bus.post(partition, command)),
+      lease,
+    );
+  }
+
+  mayBeIn(partition: number, key: string): boolean {
+    return this.partitions === undefined || partitionOf(key, this.partitions) === partition;
+  }
+
+  private async attempt<T>(request: () => Promise<T>, longer = 0): Promise<T> {
+    if (this.inFlight >= MAX_IN_FLIGHT) throw new Refusal('busy', 'The gateway has too many requests in hand');
+    const { bus, signal } = this.mesh;
+    const start = performance.now();
+    this.inFlight += 1;
+    try {
+      return await persist(
+        request,
+        () => !signal.aborted && performance.now() - start < PATIENCE + (bus.connected ? longer : 0),
+      );
+    } finally {
+      this.inFlight -= 1;
+    }
+  }
+}

@@ -1,0 +1,94 @@
+import { Injectable } from '@nestjs/common';
+import { KeyedLog } from '#channels';
+import { FORMAT, Refusal, streams, type EventRecord, type StoredEvents } from '#contracts';
+import { Mesh, pause, persist } from '#service';
+import type { Listener } from './listener.js';
+
+/** Stands for what cannot be read. A reader goes on after `seq`. */
+export interface GapRecord {
+  type: 'gap';
+  seq: number;
+  detail: string;
+}
+
+export type Read = EventRecord | GapRecord;
+
+export const foreignCursor = (start: number): GapRecord => ({
+  type: 'gap',
+  seq: start,
+  detail: 'The cursor is not one of this session. Events follow from the start.',
+});
+
+/** Output is committed before it is published, so the broker may lack the newest for a moment. */
+const IN_TRANSIT = 3000;
+
+/** Reads a session in order: lifecycle events from state, output from the broker, and then both live. */
+@Injectable()
+export class SessionReader {
+  private readonly log: KeyedLog<EventRecord>;
+
+  constructor(private readonly mesh: Mesh) {
+    this.log = new KeyedLog(mesh.nats, streams.output, FORMAT);
+  }
+
+  /** Gives each number after `after` once, or a gap in its place, until the listener closes. */
+  async *read(key: string, listener: Listener, after: number, start: number): AsyncGenerator<Read[]> {
+    let cursor = after;
+    while (!listener.closed) {
+      for await (const batch of this.catchUp(key, listener, cursor, start)) {
+        cursor = batch.at(-1)?.seq ?? cursor;
+        yield batch;
+      }
+      for (let live = await listener.next(); live.length > 0; live = await listener.next()) {
+        const fresh = live.filter(({ seq }) => seq > cursor);
+        if (fresh.some(({ seq }, i) => seq !== cursor + 1 + i)) break;
+        cursor += fresh.length;
+        if (fresh.length > 0) yield fresh;
+      }
+    }
+  }
+
+  private async *catchUp(key: string, listener: Listener, after: number, start: number): AsyncGenerator<Read[]> {
+    const patiently = <T>(attempt: () => Promise<T>): Promise<T> => persist(attempt, () => !listener.closed);
+    const page = (from: number): Promise<StoredEvents> =>
+      patiently(() => this.mesh.bus.state('events', { key, after: from }));
+    const readOutput = this.log.reader(key);
+    const outputAfter = (seq: number): Promise<EventRecord[]> => patiently(() => readOutput(seq).catch(brokerIsAway));
+
+    let stored = await page(after);
+    if (after > stored.last) {
+      yield [foreignCursor(start)];
+      yield* this.catchUp(key, listener, Math.min(start, stored.last), start);
+      return;
+    }
+
+    const { last, last_at } = stored;
+    const patience = Math.min(last_at, Date.now()) + IN_TRANSIT;
+    let output: EventRecord[] = [];
+    let hasMoreOutput = true;
+    let batch: Read[] = [];
+    for (let seq = after + 1; seq <= last; seq++) {
+      if (seq > stored.through) stored = await page(seq - 1);
+      const isLifecycle = stored.events[0]?.seq === seq;
+      const isGapOpen = batch.at(-1)?.type === 'gap';
+      if (!isGapOpen && batch.length > 0 && (batch.length >= 256 || (!isLifecycle && output.length === 0))) {
+        yield batch;
+        batch = [];
+      }
+      while (!isLifecycle && output.length === 0 && hasMoreOutput) {
+        output = await outputAfter(seq - 1);
+        hasMoreOutput = output.length > 0 || Date.now() < patience;
+        if (output.length === 0 && hasMoreOutput) await pause(25);
+      }
+      const event = isLifecycle ? stored.events.shift() : output[0]?.seq === seq ? output.shift() : undefined;
+      if (!event && isGapOpen) batch.pop();
+      batch.push(event ?? { type: 'gap', seq, detail: 'Progress output here has expired or was lost.' });
+    }
+    if (batch.length > 0) yield batch;
+  }
+}
+
+/** Not being able to ask is no gap. */
+function brokerIsAway(error: unknown): never {
+  throw new Refusal('unavailable', `The output stream: ${(error as Error).message}`);
+}

@@ -1,0 +1,118 @@
+import type { ServerResponse } from 'node:http';
+import { Injectable } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { isoTime, isSettled, rootOf, sessionKeyOf, type Task, type TaskRef } from '#contracts';
+import { Backend } from '../backend.js';
+import { cursorOf, readCursor } from './cursors.js';
+import { Feed } from './feed.js';
+import { foreignCursor, SessionReader, type Read } from './session-reader.js';
+
+const KEEP_ALIVE = 10_000;
+
+type Sent = Read & { task?: Task };
+
+/** Server-sent events. Closing a stream does nothing to its task. */
+@Injectable()
+export class Streams {
+  constructor(
+    private readonly backend: Backend,
+    private readonly feed: Feed,
+    private readonly reader: SessionReader,
+  ) {}
+
+  session(reply: FastifyReply, key: string, after?: string): Promise<void> {
+    return send(reply, key, this.open(reply, key, resumePoint(reply, key, after, 0), 0));
+  }
+
+  async task(reply: FastifyReply, ref: TaskRef, after?: string): Promise<void> {
+    const { task, event, after: start } = await this.backend.snapshot(ref);
+    const key = sessionKeyOf(ref.task_id);
+    const from = resumePoint(reply, key, after, start);
+    if (isSettled(task.state) && from !== undefined && from >= event) reply.status(204).send();
+    else await send(reply, key, this.untilSettled(ref, this.open(reply, key, from, start)));
+  }
+
+  /** Listens at once, so that a refusal comes before the response has begun. */
+  private open(reply: FastifyReply, key: string, from: number | undefined, start: number): AsyncIterable<Read[]> {
+    const batches = this.reader.read(key, this.feed.listen(key, reply.raw), Math.max(from ?? 0, start), start);
+    return (async function* () {
+      if (from === undefined) yield [foreignCursor(start)];
+      yield* batches;
+    })();
+  }
+
+  private async *untilSettled(ref: TaskRef, batches: AsyncIterable<Read[]>): AsyncGenerator<Sent[]> {
+    for await (const batch of batches) {
+      const tree = batch.filter((read) => read.type === 'gap' || rootOf(read.task_id) === rootOf(ref.task_id));
+      const settling = tree.findLast(
+        (read) => 'state' in read && read.task_id === ref.task_id && isSettled(read.state),
+      );
+      // It may have been reworked or retried since.
+      const now = settling && (await this.backend.snapshot(ref));
+      if (settling && now?.event === settling.seq) {
+        yield [...tree.slice(0, tree.indexOf(settling)), { ...settling, task: now.task }];
+        return;
+      }
+      if (tree.length > 0) yield tree;
+    }
+  }
+}
+
+/** A browser that reconnects keeps its URL and adds the header, so the header is the newer of the two. */
+function resumePoint(
+  { request }: FastifyReply,
+  key: string,
+  after: string | undefined,
+  start: number,
+): number | undefined {
+  const cursor = [request.headers['last-event-id'], after].find(Boolean);
+  return cursor === undefined ? start : readCursor(key, String(cursor));
+}
+
+async function send(reply: FastifyReply, key: string, batches: AsyncIterable<Sent[]>): Promise<void> {
+  const response = reply.hijack().raw;
+  response.writeHead(200, {
+    'Content-Type': 'text/event-stream',
+    'Cache-Control': 'no-store',
+    'X-Accel-Buffering': 'no',
+  });
+  response.flushHeaders();
+  const keepAlive = setInterval(() => response.writableNeedDrain || response.write(': keep-alive\n\n'), KEEP_ALIVE);
+  try {
+    for await (const batch of batches) {
+      if (response.closed) break;
+      if (!response.write(batch.map((read) => frame(key, read)).join(''))) await drained(response);
+    }
+    response.end();
+  } finally {
+    clearInterval(keepAlive);
+  }
+}
+
+function drained(response: ServerResponse): Promise<void> {
+  return new Promise((resolve) => {
+    const done = (): void => {
+      response.off('drain', done).off('close', done);
+      resolve();
+    };
+    response.on('drain', done).on('close', done);
+  });
+}
+
+/** JSON has no line breaks, so no text can start a frame of its own. */
+function frame(key: string, read: Sent): string {
+  const { seq, at = Date.now(), type, ...rest } = read as Sent & { at?: number };
+  const cursor = cursorOf(key, seq);
+  const message_id = `${key}.${type === 'gap' ? 'g' : 'e'}${seq}`;
+  const event = {
+    type,
+    task_id: null,
+    run_id: null,
+    turn_id: null,
+    ...rest,
+    cursor,
+    message_id,
+    timestamp: isoTime(at),
+  };
+  return `id: ${cursor}\ndata: ${JSON.stringify(event)}\n\n`;
+}

@@ -1,0 +1,61 @@
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { FastifyReply } from 'fastify';
+import { z } from 'zod';
+import { GATEWAY, MAX_NAME_LENGTH } from '#contracts';
+import { commonSettings, Mesh, nestModule, nestOptions, readSettings, required } from '#service';
+import type { Environment, Service } from '#service';
+import { Backend } from './backend.js';
+import { DirectoryController } from './directory.controller.js';
+import { Feed } from './events/feed.js';
+import { SessionReader } from './events/session-reader.js';
+import { Streams } from './events/streams.js';
+import { HealthController } from './health.controller.js';
+import { requireToken } from './http/auth.js';
+import { MAX_BODY_BYTES, readJsonBodies } from './http/bodies.js';
+import { serveOpenApi } from './http/openapi.js';
+import { ProblemFilter, sendProblem } from './http/problems.js';
+import { SessionsController } from './sessions.controller.js';
+import { MovesController } from './tasks/moves.controller.js';
+import { TasksController } from './tasks/tasks.controller.js';
+import { Tasks } from './tasks/tasks.js';
+
+const gatewaySettings = commonSettings.extend({
+  HANDBRAIN_TOKEN: required,
+  HANDBRAIN_HOST: z.string().default('127.0.0.1'),
+  HANDBRAIN_PORT: z.coerce.number().int().min(0).max(65_535).default(7400),
+});
+
+/** The gateway is the mesh's front door. It keeps no facts, so any replica can serve any call. */
+export async function startGateway(env: Environment): Promise<Service & { url: string }> {
+  const settings = readSettings(gatewaySettings, env);
+  const mesh = await Mesh.join(GATEWAY, settings);
+  const adapter = new FastifyAdapter({
+    bodyLimit: MAX_BODY_BYTES,
+    forceCloseConnections: true,
+    // A character of a session id takes up to nine in a path.
+    routerOptions: { maxParamLength: MAX_NAME_LENGTH * 9 },
+    frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) => sendProblem(reply, error, mesh.log),
+  });
+  const module = nestModule(mesh, {
+    controllers: [TasksController, MovesController, SessionsController, DirectoryController, HealthController],
+    providers: [Backend, Feed, SessionReader, Streams, Tasks],
+  });
+  const app = await NestFactory.create<NestFastifyApplication>(module, adapter, {
+    ...nestOptions(mesh),
+    bodyParser: false,
+  });
+  app.useGlobalFilters(new ProblemFilter(mesh.log));
+  requireToken(adapter.getInstance(), settings.HANDBRAIN_TOKEN);
+  readJsonBodies(adapter.getInstance());
+  serveOpenApi(app);
+
+  const close = (): Promise<void> => app.close().finally(() => mesh.leave());
+  try {
+    await app.listen(settings.HANDBRAIN_PORT, settings.HANDBRAIN_HOST);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { url: await app.getUrl(), close };
+}

@@ -1,0 +1,177 @@
+import { OmitType } from '@nestjs/swagger';
+import { REFUSAL_STATUS, RUN_CAUSES, RUN_OUTCOMES, TASK_STATES } from '#contracts';
+import type * as C from '#contracts';
+import { ContextPackageDto, field, Optional, Required, RootSpecDto, type Dto } from '#contracts/dto';
+
+// What the routes answer with, for OpenAPI. `implements` keeps each in step with its type.
+
+const kind = (schema: object): field.Kind => ({ schema, checks: [] });
+const orNull = ({ schema }: field.Kind): field.Kind => kind({ ...schema, nullable: true });
+const listOf = (dto: Dto<object>): field.Kind => kind({ type: [dto] });
+const string = kind({ type: String });
+const strings = kind({ type: [String] });
+const count = kind({ type: 'integer' });
+const time = kind({ type: String, format: 'date-time' });
+const object = kind({ type: 'object', additionalProperties: true, selfRequired: true });
+const optionalObject = kind({ type: Object, additionalProperties: true });
+const value = orNull(field.json);
+const nextCursor = Required(orNull(string), 'Pass it as `cursor` for the next page. Null on the last.');
+
+export class ProblemDto implements C.Problem {
+  @Required(string, 'Always `about:blank`.') type!: string;
+  @Required(string, 'The name of the status.') title!: string;
+  @Required(count, 'The HTTP status.') status!: number;
+  @Required(field.oneOf(Object.keys(REFUSAL_STATUS)), 'Stable, for programs.') code!: C.RefusalCode;
+  @Required(string, 'The cause, for people.') detail!: string;
+}
+
+class ReasonDto implements C.Reason {
+  @Required(string, 'Stable, for programs.') code!: string;
+  @Required(string, 'For people.') message!: string;
+}
+
+class OutputDto extends ContextPackageDto {
+  @Required(string, "Names the task's input and full log.") context_ref!: string;
+  @Required(count, 'Counts its submissions, from 1.') version!: number;
+}
+
+class RunDto implements C.Run {
+  @Required(string, 'Its id.') run_id!: string;
+  @Required(count, 'Counts from 1.') number!: number;
+  @Required(field.oneOf(RUN_CAUSES), 'Why it started.') cause!: C.RunCause;
+  @Required(string, 'Who ran it.') agent_id!: string;
+  @Required(string, 'The version that it stayed on.') agent_version!: string;
+  @Required(orNull(field.oneOf(RUN_OUTCOMES)), 'Null while it lives.') outcome!: C.RunOutcome | null;
+  @Required(orNull(string), 'Why it failed or was lost.') error!: string | null;
+  @Required(orNull(count), 'Null when no policy applied.') policy_version!: number | null;
+  @Required(time, 'When it was claimed.') started_at!: string;
+  @Required(orNull(time), 'Null while it lives.') ended_at!: string | null;
+  @Required(strings, 'What its worker sent after it was lost or canceled.') ignored!: string[];
+}
+
+class NegotiationDto implements C.Negotiation {
+  @Required(string, 'Who was offered the task.') agent_id!: string;
+  @Required(field.oneOf(['accept']), 'Its answer.') decision!: 'accept';
+  @Required(orNull(string), 'Why.') reason!: string | null;
+}
+
+class QuestionDto implements C.Question {
+  @Required(string, 'What an answer names.') question_id!: string;
+  @Required(string, 'The question.') question!: string;
+  @Optional(optionalObject, 'A JSON Schema that the answer must meet.') schema?: C.JsonSchema;
+}
+
+export class TaskDto extends OmitType(RootSpecDto, ['team', 'session_id']) implements Omit<C.Task, 'output'> {
+  @Required(string, 'Its id.') task_id!: string;
+  @Required(string, 'Its session.') session_id!: string;
+  @Required(string, 'The root of its tree.') root_id!: string;
+  @Required(orNull(string), 'The task that delegated it.') parent_id!: string | null;
+  @Required(orNull(string), 'What its parent calls it.') name!: string | null;
+  @Optional(strings, 'Siblings that must be accepted before it starts.') depends_on?: string[];
+  @Required(orNull(string), 'The team of its tree.') team!: string | null;
+  @Required(string, 'The user who submitted its root.') owner!: string;
+  @Required(orNull(string), 'The agent that does it.') executor!: string | null;
+  @Required(orNull(string), 'The task that accepts or reworks it.') reviewer!: string | null;
+  @Required(strings, 'Its owner, and the agents that have run it.') participants!: string[];
+  @Required(field.oneOf(TASK_STATES), 'Where it stands.') state!: C.TaskState;
+  @Required(orNull(field.nested(ReasonDto)), 'Why it waits, or why it ended.') reason!: C.Reason | null;
+  @Required(orNull(field.nested(OutputDto)), 'Its latest submission.') output!: OutputDto | null;
+  @Required(listOf(RunDto), 'Every attempt, oldest first.') runs!: C.Run[];
+  @Required(listOf(NegotiationDto), 'Who took it on.') negotiations!: C.Negotiation[];
+  @Required(listOf(QuestionDto), 'Its own open questions.') questions!: C.Question[];
+  @Required(strings, 'The ids of the tasks that it delegated.') children!: string[];
+  @Required(time, 'When it was created.') created_at!: string;
+  @Required(time, 'When it last changed.') updated_at!: string;
+}
+
+export class TaskPageDto {
+  @Required(listOf(TaskDto), 'Newest first.') items!: TaskDto[];
+  @nextCursor next_cursor!: string | null;
+}
+
+export class PackageDto implements Omit<C.Package, 'payload'> {
+  @Required(string, 'The task that submitted it.') task_id!: string;
+  @Required(string, 'Who submitted it.') origin_agent!: string;
+  @Required(orNull(string), 'Who reviews it. Null for a root.') target_agent!: string | null;
+  @Required(field.nested(ContextPackageDto), 'The context package.') payload!: C.ContextPackage;
+  @Required(string, "Names the task's input and full log.") context_ref!: string;
+  @Required(time, 'When it was submitted.') timestamp!: string;
+  @Required(count, 'Counts from 1.') version!: number;
+}
+
+class EntryDto {
+  @Required(count, 'Its place in the journal.') position!: number;
+  @Required(string, 'The kind and name of the call that it answers.') key!: string;
+  @Optional(value, 'The answer.') value?: unknown;
+  @Optional(optionalObject, 'What was thrown.') error?: C.Failure;
+}
+
+export class TaskLogDto implements C.TaskLog {
+  @Required(value, "The task's input.") input: unknown;
+  @Required(listOf(EntryDto), 'Its journal, oldest first.') items!: C.Entry[];
+  @nextCursor next_cursor!: string | null;
+}
+
+class HistoryItemDto implements C.HistoryItem {
+  @Required(string, 'A root task.') task_id!: string;
+  @Required(field.oneOf(TASK_STATES), 'Where it stands.') state!: C.TaskState;
+  @Required(value, 'Its input.') input: unknown;
+  @Required(value, 'Null until it has completed.') result: unknown;
+}
+
+export class SessionDto implements C.Session {
+  @Required(string, 'Its id.') session_id!: string;
+  @Required(listOf(HistoryItemDto), 'Its latest root tasks, oldest first.') history!: C.HistoryItem[];
+  @nextCursor next_cursor!: string | null;
+  @Required(object, 'What agents stored with `ctx.session.set`.') state!: Record<string, unknown>;
+}
+
+export class EventDto {
+  @Required(string, '`task.STATE`, `run.ended`, `question.asked`, `question.answered`, `output` or `gap`.')
+  type!: string;
+  @Required(string, 'The SSE id. Resumes just after this event.') cursor!: string;
+  @Required(string, 'The same for every reader.') message_id!: string;
+  @Required(time, 'When it happened.') timestamp!: string;
+  @Required(orNull(string), 'Null on a gap.') task_id!: string | null;
+  @Required(orNull(string), 'Null outside a run.') run_id!: string | null;
+  @Required(orNull(string), 'Null outside a turn.') turn_id!: string | null;
+  @Optional(field.oneOf(TASK_STATES), "On `task.*`: the task's new state.") state?: C.TaskState;
+  @Optional(field.nested(ReasonDto), 'On `task.*`.') reason?: C.Reason;
+  @Optional(string, "On a child's first event.") parent_id?: string;
+  @Optional(string, "On a child's first event.") name?: string;
+  @Optional(string, "On a task's first event, and on `task.running`.") agent_id?: string;
+  @Optional(field.oneOf(RUN_OUTCOMES), 'On `run.ended`.') outcome?: C.RunOutcome;
+  @Optional(string, 'On `run.ended`.') error?: string;
+  @Optional(string, 'On `question.*`.') question_id?: string;
+  @Optional(string, 'On `question.asked`.') question?: string;
+  @Optional(optionalObject, 'On `question.asked`.') schema?: C.JsonSchema;
+  @Optional(string, 'On `question.answered`: who answered.') by?: string;
+  @Optional(string, 'On `output`.') text?: string;
+  @Optional(string, 'On `gap`: what is missing.') detail?: string;
+  @Optional(field.nested(TaskDto), "On the event that ends a task's stream.") task?: TaskDto;
+}
+
+class CapabilityDto implements C.CapabilityDeclaration {
+  @Required(string, 'What a task names.') name!: string;
+  @Optional(string, 'What it does.') description?: string;
+  @Optional(optionalObject, 'A JSON Schema.') input_schema?: C.JsonSchema;
+  @Optional(optionalObject, 'A JSON Schema for the result.') output_schema?: C.JsonSchema;
+  @Optional(optionalObject, 'As declared.') constraints?: C.CapabilityConstraints;
+}
+
+class AgentDto implements C.AgentListing {
+  @Required(string, 'Its name.') agent_id!: string;
+  @Required(string, 'Its version.') version!: string;
+  @Required(string, 'Where its workers are.') environment!: string;
+  @Required(field.oneOf(['online', 'offline']), 'Whether a worker serves it.') availability!: 'online' | 'offline';
+  @Required(listOf(CapabilityDto), 'What it can do.') capabilities!: C.CapabilityDeclaration[];
+}
+
+export class AgentPageDto {
+  @Required(listOf(AgentDto), 'One for each version and environment.') items!: AgentDto[];
+  @nextCursor next_cursor!: string | null;
+}
+
+export class HealthDto {
+  @Required(field.oneOf(['ok']), 'Always `ok`.') status!: 'ok';
+}

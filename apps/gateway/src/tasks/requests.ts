@@ -1,0 +1,70 @@
+import { IsDefined } from 'class-validator';
+import { MAX_REASON_LENGTH, parseDuration, Refusal, TASK_STATES, type TaskFilter, type TaskState } from '#contracts';
+import { field, Optional, Required } from '#contracts/dto';
+import { digits } from '../http/inputs.js';
+
+const LONGEST_WAIT = '1h';
+
+export class WaitQuery {
+  @Optional(
+    field.text(32),
+    'A duration such as `30s`. Answers once the task is settled, its tree needs a person, or the time is up.',
+  )
+  wait?: string;
+}
+
+export function millisToWait({ wait = '0s' }: WaitQuery): number {
+  const millis = parseDuration(wait);
+  if (millis > parseDuration(LONGEST_WAIT)) throw new Refusal('invalid_request', `wait may be at most ${LONGEST_WAIT}`);
+  return millis;
+}
+
+export class ListQuery implements TaskFilter {
+  @Optional(field.oneOf(TASK_STATES), 'Only tasks in this state.')
+  state?: TaskState;
+
+  @Optional(field.name, 'Only tasks of this session.')
+  session_id?: string;
+
+  @Optional(field.name, 'Only tasks of this tree.')
+  root_id?: string;
+
+  @Optional(field.name, 'Only tasks with this executor.')
+  agent?: string;
+
+  @Optional(field.name, 'Only tasks of this team.')
+  team?: string;
+
+  @Optional(field.name, 'Only tasks of this user.')
+  owner?: string;
+
+  @Optional(digits(1, 500), 'The most tasks on a page. The default is 50.')
+  limit?: string;
+
+  @Optional(field.name, 'The `next_cursor` of the page before.')
+  cursor?: string;
+}
+
+export class PackageQuery {
+  @Optional(digits(1, 1e9), 'The default is the latest.')
+  version?: string;
+}
+
+export class LogQuery {
+  @Optional(digits(0, 1e9), 'The `next_cursor` of the page before.')
+  cursor?: string;
+}
+
+export class ReworkDto {
+  @Required(field.text(MAX_REASON_LENGTH), 'What is wrong. The agent reads it in `ctx.feedback`.')
+  reason!: string;
+}
+
+export class AnswerDto {
+  @Required(field.name, 'An open question of this task or, if it is a root, of its tree.')
+  question_id!: string;
+
+  @IsDefined({ message: 'answer must be given' })
+  @Required(field.json, "Must meet the question's schema.")
+  answer: unknown;
+}

@@ -1,0 +1,103 @@
+import { Controller, Get, Param, Post, Res } from '@nestjs/common';
+import { ApiCreatedResponse, ApiNoContentResponse, ApiOkResponse, ApiOperation } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import type { Identity, Package, Page, Task, TaskLog } from '#contracts';
+import { RootSpecDto } from '#contracts/dto';
+import { Backend } from '../backend.js';
+import { ResumeQuery } from '../events/cursors.js';
+import { Streams } from '../events/streams.js';
+import { Caller } from '../http/auth.js';
+import { ApiIdempotencyKey, CheckedBody, CheckedQuery, IdempotencyKey } from '../http/inputs.js';
+import { ApiEventStream, ApiGroup } from '../http/openapi.js';
+import { PackageDto, TaskDto, TaskLogDto, TaskPageDto } from '../responses.js';
+import { ListQuery, LogQuery, millisToWait, PackageQuery, WaitQuery } from './requests.js';
+import { Tasks } from './tasks.js';
+
+@ApiGroup('tasks')
+@Controller('v1/tasks')
+export class TasksController {
+  constructor(
+    private readonly tasks: Tasks,
+    private readonly backend: Backend,
+    private readonly streams: Streams,
+  ) {}
+
+  @Post()
+  @ApiOperation({ summary: 'Submit a task' })
+  @ApiIdempotencyKey()
+  @ApiCreatedResponse({ type: TaskDto, description: 'The task, once it is on disk.' })
+  @ApiEventStream("With `Accept: text/event-stream`: its tree's events, until it is settled.")
+  async submit(
+    @Caller() by: Identity,
+    @CheckedBody(RootSpecDto) spec: RootSpecDto,
+    @CheckedQuery(WaitQuery) query: WaitQuery,
+    @IdempotencyKey() key: string | undefined,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    const streamed = reply.request.headers.accept?.includes('text/event-stream');
+    const waiting = { millis: millisToWait(query), response: reply.raw };
+    const task = await this.tasks.submit(by, spec, key, streamed ? undefined : waiting);
+    reply.raw.setHeader('Location', `/v1/tasks/${task.task_id}`);
+    if (streamed) await this.streams.task(reply, { tenant: by.tenant, task_id: task.task_id });
+    else reply.status(201).send(task);
+  }
+
+  @Get()
+  @ApiOperation({ summary: 'List tasks, children included. A page may be short, or empty, and still have a cursor.' })
+  @ApiOkResponse({ type: TaskPageDto })
+  list(@Caller() { tenant }: Identity, @CheckedQuery(ListQuery) query: ListQuery): Promise<Page<Task>> {
+    const { limit = '50', cursor, ...filter } = query;
+    return this.backend.state('list', { tenant, filter, limit: Number(limit), cursor });
+  }
+
+  @Get(':id')
+  @ApiOperation({ summary: 'Read a task' })
+  @ApiOkResponse({ type: TaskDto })
+  get(
+    @Caller() { tenant }: Identity,
+    @Param('id') task_id: string,
+    @CheckedQuery(WaitQuery) query: WaitQuery,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Task> {
+    return this.tasks.get({ tenant, task_id }, { millis: millisToWait(query), response: reply.raw });
+  }
+
+  @Get(':id/events')
+  @ApiOperation({ summary: "Follow a task's tree until the task is settled" })
+  @ApiEventStream('The last event carries the task.')
+  @ApiNoContentResponse({ description: 'The task is settled, and the cursor is past that.' })
+  events(
+    @Caller() { tenant }: Identity,
+    @Param('id') task_id: string,
+    @CheckedQuery(ResumeQuery) { after }: ResumeQuery,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    return this.streams.task(reply, { tenant, task_id }, after);
+  }
+
+  @Get(':id/package')
+  @ApiOperation({ summary: "Read one version of a task's result" })
+  @ApiOkResponse({ type: PackageDto })
+  package(
+    @Caller() { tenant }: Identity,
+    @Param('id') task_id: string,
+    @CheckedQuery(PackageQuery) { version }: PackageQuery,
+  ): Promise<Package> {
+    return this.backend.state('package', {
+      tenant,
+      task_id,
+      version: version === undefined ? undefined : Number(version),
+    });
+  }
+
+  @Get(':id/log')
+  @ApiOperation({ summary: "Read a task's input and journal, which its `context_ref` names" })
+  @ApiOkResponse({ type: TaskLogDto })
+  log(
+    @Caller() { tenant }: Identity,
+    @Param('id') task_id: string,
+    @CheckedQuery(LogQuery) { cursor = '0' }: LogQuery,
+  ): Promise<TaskLog> {
+    return this.backend.state('log', { tenant, task_id, after: Number(cursor) });
+  }
+}

@@ -1,0 +1,72 @@
+import { hash, randomUUID } from 'node:crypto';
+import type { ServerResponse } from 'node:http';
+import { Injectable } from '@nestjs/common';
+import { stringify } from 'safe-stable-stringify';
+import { isSettled, isTaskId, noSuchTask, rootIds, rootOf, sessionKeyOf } from '#contracts';
+import type { CreateCommand, EventRecord, Identity, Move, RootSpec, Task, TaskRef } from '#contracts';
+import { Backend } from '../backend.js';
+import { Feed } from '../events/feed.js';
+
+/** The same for two bodies that differ only in spacing or the order of their keys. */
+const digest = (value: object): string => hash('sha256', stringify(value)).slice(0, 32);
+
+/** How long a caller will wait, and the response whose closing ends the wait. */
+export interface Waiting {
+  millis: number;
+  response: ServerResponse;
+}
+
+/** What people can do with tasks, whichever route they come by. */
+@Injectable()
+export class Tasks {
+  constructor(
+    private readonly backend: Backend,
+    private readonly feed: Feed,
+  ) {}
+
+  submit(by: Identity, spec: RootSpec, key: string | undefined, waiting?: Waiting): Promise<Task> {
+    const ids = rootIds(by, spec.session_id, key);
+    const command: CreateCommand = { type: 'create', ...ids, by, spec, digest: key && digest(spec) };
+    if (!waiting?.millis) return this.backend.command(command);
+    const ref = { tenant: by.tenant, task_id: ids.task_id };
+    return this.wait(ref, waiting, async () => {
+      const task = await this.backend.command(command);
+      // Only a repeated request can meet a task that has already run.
+      return task.runs.length > 0 ? this.backend.snapshot(ref) : { task, needs_person: false };
+    });
+  }
+
+  async get(ref: TaskRef, waiting: Waiting): Promise<Task> {
+    if (!isTaskId(ref.task_id)) throw noSuchTask(ref.task_id);
+    if (waiting.millis === 0) return (await this.backend.snapshot(ref)).task;
+    return this.wait(ref, waiting, () => this.backend.snapshot(ref));
+  }
+
+  move(by: Identity, task_id: string, move: Move, key: string = randomUUID()): Promise<Task> {
+    return this.backend.command({ ...move, task_id, by, message_id: digest([by, task_id, move, key]) });
+  }
+
+  /** Listens before it looks, so that nothing can happen unseen in between. */
+  private async wait(
+    ref: TaskRef,
+    { millis, response }: Waiting,
+    look: () => Promise<{ task: Task; needs_person: boolean }>,
+  ): Promise<Task> {
+    const deadline = performance.now() + millis;
+    const matters = (event: EventRecord): boolean =>
+      'state' in event
+        ? event.task_id === ref.task_id && isSettled(event.state)
+        : event.type === 'question.asked' && rootOf(event.task_id) === rootOf(ref.task_id);
+    const listener = this.feed.listen(sessionKeyOf(ref.task_id), response, matters);
+    try {
+      let { task, needs_person } = await look();
+      while (!isSettled(task.state) && !needs_person && performance.now() < deadline && !listener.closed) {
+        await listener.next(deadline - performance.now());
+        ({ task, needs_person } = await this.backend.snapshot(ref));
+      }
+      return task;
+    } finally {
+      listener.close();
+    }
+  }
+}

@@ -1,0 +1,8 @@
+import { commonSettings, Mesh, readSettings, startMicroservice, type Environment, type Service } from '#service';
+import { RegistryController } from './registry.controller.js';
+
+/** The registry takes declarations and teams into the directory. It is off the path of work. */
+export async function startRegistry(env: Environment): Promise<Service> {
+  const mesh = await Mesh.join('registry', readSettings(commonSettings, env));
+  return startMicroservice(mesh, { controllers: [RegistryController] });
+}

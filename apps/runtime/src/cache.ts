@@ -1,0 +1,65 @@
+import { LRUCache } from 'lru-cache';
+import type { Load, Loaded } from '#contracts';
+
+const MAX_ENTRIES = 10_000;
+const MAX_BYTES = 32 << 20;
+
+/** One session's or one tree's records, with every decision applied, committed or not. */
+export interface Cached {
+  readonly id: string;
+  readonly records: Map<string, unknown>;
+  loaded: Promise<void>;
+  /** About the size of its JSON. */
+  bytes: number;
+  users: number;
+  /** Of a session: when its latest command will have been decided. */
+  decided?: Promise<unknown>;
+}
+
+/** Bounded. An entry that is in use is never dropped, as state may not have its latest changes yet. */
+export class Cache {
+  private readonly inUse = new Map<string, Cached>();
+  private readonly idle = new LRUCache<string, Cached>({
+    max: MAX_ENTRIES,
+    maxSize: MAX_BYTES,
+    // A tree larger than the cache must still stay in it, or each of its steps would load it whole.
+    sizeCalculation: ({ bytes }) => Math.min(bytes + 1, MAX_BYTES / 2),
+  });
+
+  constructor(private readonly load: (load: Load) => Promise<Loaded>) {}
+
+  acquire(kind: Load['kind'], id: string): Cached {
+    const entry = this.inUse.get(id) ?? this.idle.get(id) ?? this.fetch(kind, id);
+    entry.users += 1;
+    this.inUse.set(id, entry);
+    return entry;
+  }
+
+  release(entry: Cached, keep: boolean): void {
+    if (--entry.users > 0) return;
+    this.inUse.delete(entry.id);
+    // Deleted first, because the cache does not measure the same value twice.
+    this.idle.delete(entry.id);
+    if (keep) this.idle.set(entry.id, entry);
+  }
+
+  private fetch(kind: Load['kind'], id: string): Cached {
+    const entry: Cached = { id, records: new Map(), loaded: Promise.resolve(), bytes: 0, users: 0 };
+    entry.loaded = this.fill(kind, entry);
+    // Its users hear of a failure when their turn comes. Half a tree must not be kept.
+    entry.loaded.catch(() => entry.records.clear());
+    return entry;
+  }
+
+  private async fill(kind: Load['kind'], entry: Cached): Promise<void> {
+    let cursor: string | undefined;
+    do {
+      const page = await this.load({ kind, id: entry.id, cursor });
+      for (const [field, json] of page.fields) {
+        entry.records.set(field, JSON.parse(json));
+        entry.bytes += json.length;
+      }
+      cursor = page.cursor;
+    } while (cursor !== undefined);
+  }
+}

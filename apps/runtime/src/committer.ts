@@ -1,0 +1,72 @@
+import { Injectable } from '@nestjs/common';
+import { chunks, type Commit } from '#contracts';
+import { batched, Mesh, pause } from '#service';
+
+/** In UTF-16 units, each at most 3 bytes on the wire, so that a request fits NATS's default limit of 1 MiB. */
+const MAX_TEXT = 300_000;
+
+/** The right to write to one partition. */
+export interface Tenure {
+  readonly partition: number;
+  readonly epoch: number;
+  readonly signal: AbortSignal;
+  /** How many commits it has sent. */
+  commits: number;
+  /** Called when state refuses a commit. */
+  lose: () => void;
+}
+
+/** Group commit: all that is decided while one request is under way goes to state in the next. */
+@Injectable()
+export class Committer {
+  /** Resolves, in the order of the calls, to whether the writes are on disk. */
+  readonly commit = batched<{ tenure: Tenure; writes: string }, boolean>(async (items) => {
+    const texts = new Map<Tenure, string>();
+    for (const { tenure, writes } of items) texts.set(tenure, (texts.get(tenure) ?? '') + writes);
+    const commits = [...texts].flatMap(([tenure, text]) => commitsOf(tenure, text));
+    for (const request of chunks(commits, ({ commit }) => commit.writes.length + 100, MAX_TEXT))
+      await this.send(request);
+    return items.map(({ tenure }) => !tenure.signal.aborted);
+  });
+
+  constructor(private readonly mesh: Mesh) {}
+
+  /** Whether a failed request was applied is unknown, so it is sent until state says yes or no. */
+  private async send(request: { tenure: Tenure; commit: Commit }[]): Promise<void> {
+    for (;;) {
+      const live = request.filter(({ tenure }) => !tenure.signal.aborted);
+      if (live.length === 0) return;
+      try {
+        const commits = live.map(({ commit }) => commit);
+        const applied = await this.mesh.bus.state('commit', commits);
+        for (const { tenure } of live.filter((_, i) => !applied[i])) tenure.lose();
+        return;
+      } catch (error) {
+        this.mesh.complain(error);
+        await pause(50);
+      }
+    }
+  }
+}
+
+/** Even no writes make a commit: an answer from the cache is right only while the partition is still ours. */
+function commitsOf(tenure: Tenure, text: string): { tenure: Tenure; commit: Commit }[] {
+  const { partition, epoch } = tenure;
+  const commits = [];
+  let start = 0;
+  do {
+    let end = start + MAX_TEXT;
+    // Never between the halves of a surrogate pair.
+    if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end -= 1;
+    const commit = {
+      partition,
+      epoch,
+      number: ++tenure.commits,
+      writes: text.slice(start, end),
+      more: end < text.length,
+    };
+    commits.push({ tenure, commit });
+    start = end;
+  } while (start < text.length);
+  return commits;
+}

@@ -1,0 +1,16 @@
+import { Mesh, readSettings, startMicroservice, type Environment, type Service } from '#service';
+import { Committer } from './committer.js';
+import { DirectoryCopy } from './directory-copy.js';
+import { Outbox } from './outbox.js';
+import { Ownership } from './ownership.js';
+import { RuntimeController } from './runtime.controller.js';
+import { runtimeSettings, SETTINGS } from './settings.js';
+
+/** The runtime decides. It runs no agent code, and keeps nothing that state does not have. */
+export async function startRuntime(env: Environment): Promise<Service> {
+  const settings = readSettings(runtimeSettings, env);
+  return startMicroservice(await Mesh.join('runtime', settings), {
+    controllers: [RuntimeController],
+    providers: [{ provide: SETTINGS, useValue: settings }, Committer, DirectoryCopy, Outbox, Ownership],
+  });
+}

@@ -1,0 +1,115 @@
+import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { Refusal, subjects } from '#contracts';
+import { every, Mesh, MeshServer } from '#service';
+import { Committer } from './committer.js';
+import { DirectoryCopy } from './directory-copy.js';
+import { sharedLoad, type Shared } from './engine.js';
+import { Outbox } from './outbox.js';
+import { Partition } from './partition.js';
+import { SETTINGS, type RuntimeSettings } from './settings.js';
+import { sweep } from './sweep.js';
+
+export const PATTERNS = { command: 'runtime.command', heartbeat: 'runtime.heartbeat' };
+
+/** Keeps this instance's share of the partitions: renews their leases, opens new ones and drops those that moved. */
+@Injectable()
+export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
+  private readonly partitions = new Map<number, Partition>();
+  private readonly stopping = new AbortController();
+  private readonly shared: Shared;
+  private renewing: Promise<void> = Promise.resolve();
+  /** When the last renewal that succeeded was sent. */
+  private renewed = -Infinity;
+
+  constructor(
+    private readonly mesh: Mesh,
+    private readonly server: MeshServer,
+    @Inject(SETTINGS) private readonly settings: RuntimeSettings,
+    committer: Committer,
+    directory: DirectoryCopy,
+    outbox: Outbox,
+  ) {
+    this.shared = { mesh, committer, directory, outbox, load: sharedLoad(mesh) };
+  }
+
+  async onApplicationBootstrap(): Promise<void> {
+    const { mesh, stopping } = this;
+    await this.shared.outbox.ensureStreams();
+    await mesh.waitFor('the state service', () => this.renew());
+    every(Math.min(mesh.lease / 5, 1000), stopping.signal, () => (this.renewing = this.renew()), mesh.complain);
+    every(mesh.lease, stopping.signal, () => this.rebuild(Date.now() - mesh.lease / 2), mesh.complain);
+    mesh.on('reconnect', () => {
+      for (const { claims, partition } of this.partitions.values()) {
+        claims.renewAll();
+        mesh.broadcast(subjects.resync, partition);
+      }
+      this.rebuild(Date.now()).catch(mesh.complain);
+    });
+  }
+
+  /** Gives the partitions up, so that the next owner need not wait for their leases. */
+  async onModuleDestroy(): Promise<void> {
+    this.stopping.abort();
+    await this.renewing.catch(this.mesh.complain);
+    const held = this.held();
+    for (const partition of this.partitions.values()) partition.lose();
+    await this.mesh.bus
+      .state('lease', { instance: this.settings.HANDBRAIN_INSTANCE, ttl: 0, held })
+      .catch(this.mesh.complain);
+  }
+
+  /** Commits are fenced, but heartbeats are answered from memory, so a lease that may have run out is not trusted. */
+  partition(number: number): Partition {
+    const partition = this.partitions.get(number);
+    if (partition && performance.now() < this.renewed + this.mesh.lease) return partition;
+    throw new Refusal('unavailable', `This runtime cannot be sure that it owns partition ${number}`);
+  }
+
+  private held(): [number, number][] {
+    return [...this.partitions.values()].map(({ partition, epoch }) => [partition, epoch]);
+  }
+
+  private async renew(): Promise<void> {
+    const { bus, lease, complain } = this.mesh;
+    const sent = performance.now();
+    const { held } = await bus.state('lease', {
+      instance: this.settings.HANDBRAIN_INSTANCE,
+      ttl: lease,
+      held: this.held(),
+    });
+    const epochs = new Map(held);
+    // After a freeze or an outage, the workers' silence proves nothing.
+    const wasAway = performance.now() - this.renewed > lease / 2;
+    this.renewed = sent;
+    for (const partition of this.partitions.values()) {
+      if (epochs.get(partition.partition) !== partition.epoch) partition.lose();
+      else if (wasAway) partition.claims.renewAll();
+      else partition.expireClaims().catch(complain);
+    }
+    for (const [number, epoch] of held) {
+      if (!this.partitions.has(number)) this.open(new Partition(this.shared, number, epoch));
+    }
+  }
+
+  private open(partition: Partition): void {
+    const { partition: number, epoch, signal } = partition;
+    this.mesh.log.info({ partition: number, epoch }, 'Took a partition');
+    this.partitions.set(number, partition);
+    signal.addEventListener('abort', () => this.partitions.delete(number));
+    const serve = (): Promise<void> => {
+      for (const request of ['command', 'heartbeat'] as const) {
+        this.server.route(subjects.runtime('*', number, request), PATTERNS[request], signal);
+      }
+      return sweep(this.shared, partition, Date.now()).catch(this.mesh.complain);
+    };
+    partition.open().then(serve, (error: unknown) => {
+      this.mesh.complain(error);
+      partition.lose();
+    });
+  }
+
+  private async rebuild(until: number): Promise<void> {
+    await this.shared.outbox.ensureStreams();
+    await Promise.all([...this.partitions.values()].map((partition) => sweep(this.shared, partition, until)));
+  }
+}

@@ -1,0 +1,105 @@
+import { setMaxListeners } from 'node:events';
+import { assertReadable, chunks, dueOf, index, Refusal, sortable, subjects, taskOf, timeOf, wordOf } from '#contracts';
+import type { Command } from '#contracts';
+import type { Decision } from '#core';
+import { errorPacket, persist, sendReply, type Reply, type Request } from '#service';
+import { Alarm } from './alarm.js';
+import { Claims } from './claims.js';
+import type { Tenure } from './committer.js';
+import { Engine, type Shared } from './engine.js';
+import { signed } from './senders.js';
+
+const PAGE = 256;
+
+/** One partition, for one epoch. All that it holds is rebuilt from state by the next owner. */
+export class Partition implements Tenure {
+  private readonly ending = new AbortController();
+  readonly signal = this.ending.signal;
+  commits = 0;
+  readonly claims: Claims;
+  readonly engine: Engine;
+  private readonly alarm: Alarm;
+
+  constructor(
+    private readonly shared: Shared,
+    readonly partition: number,
+    readonly epoch: number,
+  ) {
+    setMaxListeners(0, this.signal);
+    this.claims = new Claims(shared.mesh.lease);
+    this.engine = new Engine(shared, this, (decision) => this.follow(decision));
+    this.alarm = new Alarm(() => this.tick(), this.signal, shared.mesh.complain);
+  }
+
+  /** Takes over from the last owner. Its workers get a fresh lease, as they had nobody to renew with. */
+  async open(): Promise<void> {
+    const { mesh } = this.shared;
+    for await (const page of this.scan(index.claims)) {
+      for (const member of page) this.claims.grant(wordOf(member, 0), wordOf(member, 1));
+    }
+    this.alarm.set(0);
+    const { partition, epoch, signal } = this;
+    const handle = (request: unknown, subject: string): Promise<void> =>
+      this.take(request as Request<Command>, subject);
+    void mesh.bus.inbox.own({ partition, epoch, signal, handle, onError: mesh.complain });
+    mesh.broadcast(subjects.resync, partition);
+  }
+
+  lose(): void {
+    this.ending.abort();
+  }
+
+  async expireClaims(): Promise<void> {
+    for (const turns of chunks(this.claims.silent(), () => 1, PAGE)) {
+      await Promise.all(
+        turns.map((turn_id) => this.engine.execute({ type: 'expire', task_id: taskOf(turn_id), turn_id })),
+      );
+    }
+  }
+
+  /** The members of one of its indexes, up to a time if one is given. */
+  async *scan(name: string, until?: number): AsyncGenerator<string[]> {
+    const before = until === undefined ? undefined : sortable(until + 1);
+    const request = { partition: this.partition, index: name, before, limit: PAGE };
+    for (let after: string | undefined; !this.signal.aborted;) {
+      const ask = (): Promise<string[]> => this.shared.mesh.bus.state('scan', { ...request, after });
+      const page = await persist(ask, () => !this.signal.aborted);
+      yield page;
+      if (page.length < PAGE) return;
+      after = page.at(-1);
+    }
+  }
+
+  /** Answers a command from the inbox. It is acknowledged last, and not at all if it must be tried again. */
+  private async take({ format, data, reply_to }: Request<Command>, subject: string): Promise<void> {
+    const { nats, log } = this.shared.mesh;
+    assertReadable(format, 'A message in the inbox');
+    let reply: Reply;
+    try {
+      reply = { response: await this.engine.execute(signed(data, subject)) };
+    } catch (error) {
+      if (error instanceof Refusal && error.temporary) throw error;
+      reply = { err: errorPacket(error, log) };
+    }
+    if (reply_to) sendReply(nats, reply_to, reply);
+  }
+
+  private follow({ tasks }: Decision): void {
+    for (const change of tasks) {
+      this.claims.follow(change);
+      this.alarm.set(dueOf(change.after));
+    }
+  }
+
+  private async tick(): Promise<number> {
+    for await (const page of this.scan(index.timers, Date.now())) {
+      await Promise.all(page.map((member) => this.engine.execute({ type: 'tick', task_id: wordOf(member, 1) })));
+    }
+    const [next] = await this.shared.mesh.bus.state('scan', {
+      partition: this.partition,
+      index: index.timers,
+      limit: 1,
+    });
+    return next === undefined ? Infinity : timeOf(next);
+  }
+}

@@ -1,0 +1,53 @@
+import { Injectable } from '@nestjs/common';
+import type { Commit } from '#contracts';
+import { keys, partitionPrefix } from './keys.js';
+import { Store, type Script } from './store.js';
+
+// With `appendfsync always`, Redis answers only once the writes are on disk, and one fsync serves all that arrived
+// together.
+const COMMIT = `
+local lease, staged = KEYS[1], KEYS[2]
+local prefix, epoch, number, more, text = ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4], ARGV[5]
+local held = redis.call('HMGET', lease, 'epoch', 'number')
+if held[1] ~= epoch then return 0 end
+if number <= tonumber(held[2]) then return 1 end
+-- A commit is missing, so Redis has gone back in time and the owner's cache is wrong.
+if number > tonumber(held[2]) + 1 then return 0 end
+redis.call('HSET', lease, 'number', number)
+if more == '1' then
+  redis.call('APPEND', staged, text)
+  return 1
+end
+text = (redis.call('GETDEL', staged) or '') .. text
+
+local find, sub, at = string.find, string.sub, 1
+while at <= #text do
+  local line_end, words = find(text, '\\n', at, true), {}
+  repeat
+    local word_end = math.min(find(text, '\\t', at, true) or line_end, line_end)
+    words[#words + 1] = sub(text, at, word_end - 1)
+    at = word_end + 1
+  until word_end == line_end
+  if words[1] == 'add' then
+    redis.call('ZADD', prefix .. 'index:' .. words[2], '0', words[3])
+  elseif words[1] == 'remove' then
+    redis.call('ZREM', prefix .. 'index:' .. words[2], words[3])
+  else
+    redis.call('HSET', prefix .. words[1] .. ':' .. words[2], unpack(words, 3))
+  end
+end
+return 1`;
+
+@Injectable()
+export class Commits {
+  private readonly script: Script<number>;
+
+  constructor(store: Store) {
+    this.script = store.script('commitWrites', 2, COMMIT);
+  }
+
+  async apply({ partition, epoch, number, more, writes }: Commit): Promise<boolean> {
+    const [lease, staged, prefix] = [keys.lease(partition), keys.staged(partition), partitionPrefix(partition)];
+    return (await this.script(lease, staged, prefix, epoch, number, Number(more), writes)) === 1;
+  }
+}

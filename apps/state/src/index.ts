@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import {
+  commonSettings,
+  Mesh,
+  readSettings,
+  required,
+  startMicroservice,
+  type Environment,
+  type Service,
+} from '#service';
+import { Commits } from './commits.js';
+import { DirectoryStore } from './directory.js';
+import { Leases } from './leases.js';
+import { Listing } from './listing.js';
+import { Sessions } from './sessions.js';
+import { StateController } from './state.controller.js';
+import { Store } from './store.js';
+import { Trees } from './trees.js';
+
+const stateSettings = commonSettings.extend({
+  HANDBRAIN_REDIS_URL: required,
+  HANDBRAIN_PARTITIONS: z.coerce.number().int().min(1).max(256).optional(),
+});
+
+/** State keeps the facts. It is the only service that knows Redis. */
+export async function startState(env: Environment): Promise<Service> {
+  const settings = readSettings(stateSettings, env);
+  const mesh = await Mesh.join('state', settings);
+  const store = new Store(mesh, settings.HANDBRAIN_REDIS_URL, settings.HANDBRAIN_PARTITIONS);
+  return startMicroservice(mesh, {
+    controllers: [StateController],
+    providers: [{ provide: Store, useValue: store }, Commits, DirectoryStore, Leases, Listing, Sessions, Trees],
+  });
+}

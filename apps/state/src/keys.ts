@@ -1,0 +1,16 @@
+// Part of the stored format. A partition is a hash tag, so all that one commit touches lies in one cluster slot.
+
+export const partitionPrefix = (partition: number): string => `handbrain:{${partition}}:`;
+
+export const keys = {
+  mesh: 'handbrain:mesh',
+  runtimes: 'handbrain:runtimes',
+  lease: (partition: number): string => `${partitionPrefix(partition)}lease`,
+  staged: (partition: number): string => `${partitionPrefix(partition)}staged`,
+  records: (partition: number, kind: 'session' | 'tree', id: string): string =>
+    `${partitionPrefix(partition)}${kind}:${id}`,
+  index: (partition: number, name: string): string => `${partitionPrefix(partition)}index:${name}`,
+  agents: 'handbrain:{directory}:agents',
+  workers: 'handbrain:{directory}:workers',
+  teams: 'handbrain:{directory}:teams',
+};

@@ -1,0 +1,69 @@
+import { Injectable } from '@nestjs/common';
+import { range, type StateApi } from '#contracts';
+import { keys } from './keys.js';
+import { Store, type Script } from './store.js';
+
+// Redis's clock decides every lease, so the services' clocks need not agree.
+const NOW = `
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)`;
+
+const ATTEND = `${NOW}
+redis.call('ZADD', KEYS[1], now + ARGV[2], ARGV[1])
+redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now)
+return redis.call('ZRANGE', KEYS[1], 0, -1)`;
+
+// Answers with the instance's epoch, or 0. With a ttl of 0 it gives the partition up.
+const LEASE = `${NOW}
+local instance, ttl, held = ARGV[1], tonumber(ARGV[2]), ARGV[3]
+local owner, epoch, expires = unpack(redis.call('HMGET', KEYS[1], 'owner', 'epoch', 'expires'))
+if owner == instance and epoch == held then
+  redis.call('HSET', KEYS[1], 'expires', now + ttl)
+  return ttl > 0 and tonumber(epoch) or 0
+end
+if ttl == 0 or (owner and owner ~= instance and tonumber(expires) > now) then return 0 end
+redis.call('HSET', KEYS[1], 'owner', instance, 'expires', now + ttl, 'number', 0)
+redis.call('DEL', KEYS[2])
+return redis.call('HINCRBY', KEYS[1], 'epoch', 1)`;
+
+const IS_OWNED = `${NOW}
+return tonumber(redis.call('HGET', KEYS[1], 'expires') or 0) > now and 1 or 0`;
+
+@Injectable()
+export class Leases {
+  private readonly attend: Script<string[]>;
+  private readonly lease: Script<number>;
+  private readonly isOwned: Script<number>;
+
+  constructor(private readonly store: Store) {
+    this.attend = store.script('attend', 1, ATTEND);
+    this.lease = store.script('leasePartition', 2, LEASE);
+    this.isOwned = store.script('isOwned', 1, IS_OWNED);
+  }
+
+  /** The live instances take the partitions in turn. Each change of owner raises the epoch, which fences the last. */
+  async renew({ instance, ttl, held }: Parameters<StateApi['lease']>[0]): Promise<ReturnType<StateApi['lease']>> {
+    const instances = (await this.attend(keys.runtimes, instance, ttl)).sort();
+    const epochs = new Map(held);
+    const leases = await Promise.all(
+      this.all().map(async (partition): Promise<[number, number]> => {
+        const wanted = instances[partition % instances.length] === instance;
+        const epoch = epochs.get(partition) ?? 0;
+        return [
+          partition,
+          await this.lease(keys.lease(partition), keys.staged(partition), instance, wanted ? ttl : 0, epoch),
+        ];
+      }),
+    );
+    return { held: leases.filter(([, epoch]) => epoch > 0) };
+  }
+
+  async owned(): Promise<number> {
+    const owned = await Promise.all(this.all().map((partition) => this.isOwned(keys.lease(partition))));
+    return owned.filter(Boolean).length;
+  }
+
+  private all(): number[] {
+    return range(0, this.store.partitions - 1);
+  }
+}

@@ -1,0 +1,47 @@
+import { Injectable } from '@nestjs/common';
+import { chunks, jsonBytes, MAX_VALUE_BYTES, must, range, sessionField, treeField } from '#contracts';
+import type { HistoryItem, Session, StateApi, StoredEvents } from '#contracts';
+import { Store } from './store.js';
+
+const EVENTS_PAGE = 256;
+
+@Injectable()
+export class Sessions {
+  constructor(private readonly store: Store) {}
+
+  async read({ key, limit, before }: Parameters<StateApi['session']>[0]): Promise<Session | null> {
+    const records = await this.store.read('session', key, [sessionField.session, sessionField.state]);
+    const session = records.get(sessionField.session);
+    if (!session) return null;
+    const last = Math.min(session.roots, (before ?? Infinity) - 1);
+    const fields = range(Math.max(1, last - limit + 1), last).map(sessionField.root);
+    const roots = await this.store.read('session', key, fields);
+    const items = await Promise.all(fields.map((field) => this.historyItem(must(roots, field))));
+    // Where not all fit, the latest matter most.
+    const history = (chunks(items.reverse(), jsonBytes, MAX_VALUE_BYTES).next().value ?? []).reverse();
+    const first = last - history.length + 1;
+    return {
+      session_id: session.session_id,
+      history,
+      next_cursor: first > 1 ? String(first) : null,
+      state: Object.fromEntries(records.get(sessionField.state) ?? []),
+    };
+  }
+
+  async events({ key, after }: Parameters<StateApi['events']>[0]): Promise<StoredEvents> {
+    const session = (await this.store.read('session', key, [sessionField.session])).get(sessionField.session);
+    const { seq: last = 0, at: last_at = 0 } = session ?? {};
+    const through = Math.min(last, after + EVENTS_PAGE);
+    const fields = range(after + 1, through).map(sessionField.event);
+    const records = await this.store.read('session', key, fields);
+    return { events: fields.flatMap((field) => records.get(field) ?? []), through, last, last_at };
+  }
+
+  private async historyItem(task_id: string): Promise<HistoryItem> {
+    const [task, spec, output] = [treeField.task(task_id), treeField.spec(task_id), treeField.output(task_id)];
+    const records = await this.store.read('tree', task_id, [task, spec, output]);
+    const { state } = must(records, task);
+    const result = state === 'completed' || state === 'archived' ? records.get(output)?.result : null;
+    return { task_id, state, input: must(records, spec).input ?? null, result: result ?? null };
+  }
+}

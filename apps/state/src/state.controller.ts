@@ -1,0 +1,104 @@
+import { Controller, UseFilters } from '@nestjs/common';
+import { MessagePattern } from '@nestjs/microservices';
+import { subjects, type StateApi } from '#contracts';
+import { Commits } from './commits.js';
+import { DirectoryStore } from './directory.js';
+import { Leases } from './leases.js';
+import { Listing } from './listing.js';
+import { OutageFilter } from './outage.filter.js';
+import { Sessions } from './sessions.js';
+import { Store } from './store.js';
+import { Trees } from './trees.js';
+
+type In<K extends keyof StateApi> = Parameters<StateApi[K]>[0];
+type Out<K extends keyof StateApi> = Promise<ReturnType<StateApi[K]>>;
+
+@Controller()
+@UseFilters(OutageFilter)
+export class StateController {
+  constructor(
+    private readonly store: Store,
+    private readonly leases: Leases,
+    private readonly commits: Commits,
+    private readonly trees: Trees,
+    private readonly listing: Listing,
+    private readonly sessions: Sessions,
+    private readonly directory: DirectoryStore,
+  ) {}
+
+  @MessagePattern(subjects.state('mesh'))
+  async mesh(): Out<'mesh'> {
+    return { partitions: this.store.partitions, owned: await this.leases.owned() };
+  }
+
+  @MessagePattern(subjects.state('lease'))
+  lease(request: In<'lease'>): Out<'lease'> {
+    return this.leases.renew(request);
+  }
+
+  @MessagePattern(subjects.state('commit'))
+  commit(commits: In<'commit'>): Out<'commit'> {
+    return Promise.all(commits.map((commit) => this.commits.apply(commit)));
+  }
+
+  @MessagePattern(subjects.state('load'))
+  load(loads: In<'load'>): Out<'load'> {
+    return Promise.all(loads.map((load) => this.trees.load(load)));
+  }
+
+  @MessagePattern(subjects.state('scan'))
+  scan(request: In<'scan'>): Out<'scan'> {
+    return this.listing.scan(request);
+  }
+
+  @MessagePattern(subjects.state('snapshots'))
+  snapshots(refs: In<'snapshots'>): Out<'snapshots'> {
+    return Promise.all(refs.map((ref) => this.trees.snapshot(ref)));
+  }
+
+  @MessagePattern(subjects.state('list'))
+  list(request: In<'list'>): Out<'list'> {
+    return this.listing.list(request);
+  }
+
+  @MessagePattern(subjects.state('package'))
+  package(request: In<'package'>): Out<'package'> {
+    return this.trees.package(request);
+  }
+
+  @MessagePattern(subjects.state('log'))
+  log(request: In<'log'>): Out<'log'> {
+    return this.trees.log(request);
+  }
+
+  @MessagePattern(subjects.state('session'))
+  session(request: In<'session'>): Out<'session'> {
+    return this.sessions.read(request);
+  }
+
+  @MessagePattern(subjects.state('events'))
+  events(request: In<'events'>): Out<'events'> {
+    return this.sessions.events(request);
+  }
+
+  @MessagePattern(subjects.state('register'))
+  register(request: In<'register'>): Out<'register'> {
+    return this.directory.register(request);
+  }
+
+  @MessagePattern(subjects.state('putTeam'))
+  async putTeam({ tenant, team }: In<'putTeam'>): Out<'putTeam'> {
+    await this.directory.putTeam(tenant, team);
+    return null;
+  }
+
+  @MessagePattern(subjects.state('agents'))
+  agents({ tenant }: In<'agents'>): Out<'agents'> {
+    return this.directory.listings(tenant);
+  }
+
+  @MessagePattern(subjects.state('directories'))
+  directories(): Out<'directories'> {
+    return this.directory.directories();
+  }
+}

@@ -1,0 +1,87 @@
+import type { OnApplicationShutdown, OnModuleInit } from '@nestjs/common';
+import { Redis } from 'ioredis';
+import { assertReadable, FORMAT, partitionOf, recordsOf, Refusal, type Records } from '#contracts';
+import type { Mesh } from '#service';
+import { keys } from './keys.js';
+
+const DEFAULT_PARTITIONS = 8;
+
+interface MeshRecord {
+  format: number;
+  partitions: number;
+}
+
+export type Script<T> = (...keysThenArguments: (string | number)[]) => Promise<T>;
+
+/** The connection to Redis, and the mesh's own record in it. */
+export class Store implements OnModuleInit, OnApplicationShutdown {
+  readonly redis: Redis;
+  partitions = 0;
+  private lastFault?: Error;
+
+  constructor(
+    private readonly mesh: Mesh,
+    url: string,
+    private readonly wantedPartitions: number | undefined,
+  ) {
+    // Nothing is queued or sent again here. Callers repeat their requests, and know when to stop.
+    this.redis = new Redis(url, {
+      enableAutoPipelining: true,
+      enableOfflineQueue: false,
+      autoResendUnfulfilledCommands: false,
+      maxRetriesPerRequest: 0,
+      retryStrategy: () => 100,
+    });
+    this.redis.on('error', (error) => {
+      if (error.message !== this.lastFault?.message) mesh.log.warn(`Redis: ${error.message}`);
+      this.lastFault = error;
+    });
+    this.redis.on('ready', () => (this.lastFault = undefined));
+  }
+
+  async onModuleInit(): Promise<void> {
+    const fresh: MeshRecord = { format: FORMAT, partitions: this.wantedPartitions ?? DEFAULT_PARTITIONS };
+    const stored = await this.mesh.waitFor('Redis', () =>
+      this.redis.set(keys.mesh, JSON.stringify(fresh), 'NX', 'GET').catch((error: unknown) => {
+        throw this.redis.status === 'ready' ? error : new Refusal('unavailable', 'Redis is not ready');
+      }),
+    );
+    const { format, partitions } = stored === null ? fresh : (JSON.parse(stored) as MeshRecord);
+    assertReadable(format, 'The data in Redis');
+    if (partitions !== (this.wantedPartitions ?? partitions)) {
+      throw new Error(`HANDBRAIN_PARTITIONS: this mesh was created with ${partitions}, and the number cannot change`);
+    }
+    this.partitions = partitions;
+    await this.warnUnlessDurable();
+  }
+
+  onApplicationShutdown(): void {
+    this.redis.disconnect();
+  }
+
+  script<T>(name: string, numberOfKeys: number, lua: string): Script<T> {
+    this.redis.defineCommand(name, { numberOfKeys, lua });
+    return (Reflect.get(this.redis, name) as Script<T>).bind(this.redis);
+  }
+
+  keyOf(kind: 'session' | 'tree', id: string): string {
+    return keys.records(partitionOf(id, this.partitions), kind, id);
+  }
+
+  /** Those of the fields that exist, parsed. */
+  async fields(kind: 'session' | 'tree', id: string, names: string[]): Promise<[string, unknown][]> {
+    const values = names.length > 0 ? await this.redis.hmget(this.keyOf(kind, id), ...names) : [];
+    return names.flatMap((name, i) => (values[i] ? [[name, JSON.parse(values[i])] as [string, unknown]] : []));
+  }
+
+  async read(kind: 'session' | 'tree', id: string, names: string[]): Promise<Records> {
+    return recordsOf(new Map(await this.fields(kind, id, names)));
+  }
+
+  private async warnUnlessDurable(): Promise<void> {
+    // Managed servers often forbid CONFIG, and then there is no telling.
+    const config = JSON.stringify(await this.redis.config('GET', 'appendonly', 'appendfsync').catch(() => null));
+    if (config === 'null' || (config.includes('"yes"') && config.includes('"always"'))) return;
+    this.mesh.log.warn('Redis can lose acknowledged work in a crash. Set appendonly yes and appendfsync always.');
+  }
+}

@@ -1,0 +1,91 @@
+import { Injectable } from '@nestjs/common';
+import { chunks, isoTime, isTaskId, jsonBytes, must, noSuchTask, outputView, payloadView, range } from '#contracts';
+import { recordsOf, Refusal, rootOf, sessionField, taskView, treeField } from '#contracts';
+import type { Load, Loaded, Package, Records, Snapshot, TaskLog, TaskRef } from '#contracts';
+import { Store } from './store.js';
+
+const LOAD_PAGE = 200;
+const LOG_PAGE = 100;
+
+@Injectable()
+export class Trees {
+  constructor(private readonly store: Store) {}
+
+  /** For the runtime's cache. Of a session it needs only the head, not its events or history. */
+  async load({ kind, id, cursor = '0' }: Load): Promise<Loaded> {
+    const key = this.store.keyOf(kind, id);
+    if (kind === 'session') {
+      const names = [sessionField.session, sessionField.state];
+      const values = await this.store.redis.hmget(key, ...names);
+      return { fields: names.flatMap((name, i) => (values[i] ? [[name, values[i]] as [string, string]] : [])) };
+    }
+    const [next, flat] = await this.store.redis.hscan(key, cursor, 'COUNT', LOAD_PAGE);
+    const fields = [...chunks(flat, () => 1, 2)] as [string, string][];
+    return next === '0' ? { fields } : { fields, cursor: next };
+  }
+
+  async snapshot({ tenant, task_id }: TaskRef): Promise<Snapshot | null> {
+    const own = [treeField.tally, treeField.spec(task_id), treeField.output(task_id)];
+    const found = await this.find({ tenant, task_id }, own);
+    if (!found) return null;
+    const records = recordsOf(found);
+    const { children, event } = must(records, treeField.task(task_id));
+    const childFields = range(1, children).map((nth) => treeField.child(task_id, nth));
+    for (const [field, id] of await this.store.fields('tree', rootOf(task_id), childFields)) found.set(field, id);
+    return {
+      task: taskView(records, task_id),
+      after: must(records, treeField.tree).after,
+      event,
+      needs_person: (records.get(treeField.tally)?.open_questions ?? 0) > 0,
+    };
+  }
+
+  async package({ version, ...ref }: TaskRef & { version?: number }): Promise<Package> {
+    const { task_id } = ref;
+    const fields = [treeField.output(task_id), treeField.superseded(task_id, version ?? 0)];
+    const records = await this.require(ref, fields);
+    const output = fields
+      .map((field) => records.get(field))
+      .find((one) => one && one.version === (version ?? one.version));
+    if (!output) {
+      throw new Refusal('not_found', `Task ${task_id} has submitted no ${version ? `version ${version}` : 'result'}`);
+    }
+    const { link } = must(records, treeField.task(task_id));
+    const parent =
+      link && (await this.require({ ...ref, task_id: link.parent_id }, [])).get(treeField.task(link.parent_id));
+    return {
+      task_id,
+      origin_agent: output.agent_id,
+      target_agent: parent?.route?.agent_id ?? null,
+      payload: payloadView(output),
+      context_ref: outputView(task_id, output).context_ref,
+      timestamp: isoTime(output.at),
+      version: output.version,
+    };
+  }
+
+  async log({ after, ...ref }: TaskRef & { after: number }): Promise<TaskLog> {
+    const { task_id } = ref;
+    const fields = range(after + 1, after + LOG_PAGE).map((position) => treeField.entry(task_id, position));
+    const records = await this.require(ref, [treeField.spec(task_id), ...fields]);
+    const entries = fields.flatMap((field) => records.get(field) ?? []);
+    const items = chunks(entries, jsonBytes, 1 << 20).next().value ?? [];
+    const more = after + items.length < must(records, treeField.task(task_id)).journal.length;
+    const { input = null } = must(records, treeField.spec(task_id));
+    return { input, items, next_cursor: more ? String(after + items.length) : null };
+  }
+
+  private async require(ref: TaskRef, fields: string[]): Promise<Records> {
+    const found = await this.find(ref, fields);
+    if (!found) throw noSuchTask(ref.task_id);
+    return recordsOf(found);
+  }
+
+  /** The task's record, its tree's, and the fields named. Another tenant's task looks like a missing one. */
+  private async find({ tenant, task_id }: TaskRef, fields: string[]): Promise<Map<string, unknown> | undefined> {
+    if (!isTaskId(task_id)) return undefined;
+    const task = treeField.task(task_id);
+    const found = new Map(await this.store.fields('tree', rootOf(task_id), [treeField.tree, task, ...fields]));
+    return found.has(task) && recordsOf(found).get(treeField.tree)?.tenant === tenant ? found : undefined;
+  }
+}

@@ -1,0 +1,54 @@
+import { Refusal, type CapabilityDeclaration, type ContextPackage, type Declaration } from '#contracts';
+import { check, ContextPackageDto } from '#contracts/dto';
+import type { Agent, Capability, Context } from '#sdk';
+import { compile } from './schemas.js';
+import { asJson } from './values.js';
+
+/** A capability's code, between the checks of its input and its result. */
+export type Handler = (input: unknown, ctx: Context) => Promise<ContextPackage>;
+
+export interface ServedAgent {
+  declaration: Declaration;
+  max_concurrency?: number;
+  handlers: Map<string, Handler>;
+}
+
+export function serve(agents: Agent[]): ServedAgent[] {
+  const seen = new Set<string>();
+  return agents.map(({ agent_id, version = '1', max_concurrency, capabilities }) => {
+    const name = `version ${version} of "${agent_id}"`;
+    if (seen.has(name)) throw new Error(`The files declare ${name} twice`);
+    seen.add(name);
+    const served = capabilities.map((capability) => {
+      try {
+        return serveCapability(capability);
+      } catch (error) {
+        throw new Error(`Capability "${capability.name}" of "${agent_id}": ${(error as Error).message}`, {
+          cause: error,
+        });
+      }
+    });
+    return {
+      declaration: { agent_id, version, capabilities: served.map(({ declaration }) => declaration) },
+      max_concurrency,
+      handlers: new Map(served.map(({ declaration, handler }) => [declaration.name, handler])),
+    };
+  });
+}
+
+function serveCapability(capability: Capability): { declaration: CapabilityDeclaration; handler: Handler } {
+  const { name, description, constraints } = capability;
+  const input = compile(capability.input_schema, 'input');
+  const output = compile(capability.output_schema, 'result');
+  return {
+    declaration: { name, description, input_schema: input.json, output_schema: output.json, constraints },
+    async handler(given, ctx) {
+      const returned: unknown = await capability.run(await input.parse(given), ctx);
+      if (typeof returned !== 'object' || returned === null || !('result' in returned)) {
+        throw new Refusal('invalid_request', `"${name}" must return a context package, such as { result: ... }`);
+      }
+      const fields = check(ContextPackageDto, returned, 'The context package');
+      return asJson({ ...fields, result: await output.parse(returned.result) }, 'The context package');
+    },
+  };
+}

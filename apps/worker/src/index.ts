@@ -1,0 +1,38 @@
+import { randomBytes } from 'node:crypto';
+import { loadAgents } from '#adapters';
+import { DEFAULT_ENVIRONMENT, IDENTIFIER, IDENTIFIER_RULE } from '#contracts';
+import {
+  commonSettings,
+  duration,
+  Mesh,
+  readSettings,
+  startMicroservice,
+  type Environment,
+  type Service,
+} from '#service';
+import { serve } from './agents.js';
+import { Heartbeats } from './heartbeats.js';
+import { OPTIONS, type WorkerOptions } from './options.js';
+import { Presence } from './presence.js';
+import { Worker } from './worker.js';
+
+const workerSettings = commonSettings.extend({ HANDBRAIN_GRACE: duration('10s', '0ms') });
+
+/** A worker computes. It keeps nothing that it could not lose, and can only propose. */
+export async function startWorker(
+  {
+    files,
+    concurrency = 16,
+    environment = DEFAULT_ENVIRONMENT,
+  }: { files: string[]; concurrency?: number; environment?: string },
+  env: Environment,
+): Promise<Service> {
+  const settings = readSettings(workerSettings, env);
+  if (!IDENTIFIER.test(environment)) throw new Error(`The environment ${IDENTIFIER_RULE}`);
+  const agents = serve((await Promise.all(files.map((file) => loadAgents(file)))).flat());
+  const options: WorkerOptions = { agents, concurrency, environment, grace: settings.HANDBRAIN_GRACE };
+  const mesh = await Mesh.join(`worker-${randomBytes(6).toString('hex')}`, settings);
+  return startMicroservice(mesh, {
+    providers: [{ provide: OPTIONS, useValue: options }, Heartbeats, Presence, Worker],
+  });
+}

@@ -1,0 +1,12 @@
+import type { ServedAgent } from './agents.js';
+
+export interface WorkerOptions {
+  agents: ServedAgent[];
+  /** Slots for each agent. */
+  concurrency: number;
+  environment: string;
+  /** How long running turns get to end when the worker stops. */
+  grace: number;
+}
+
+export const OPTIONS = Symbol('options');

@@ -1,0 +1,130 @@
+import { setImmediate as nextLoop } from 'node:timers/promises';
+import type { Call, Ending, Grant, JournalPage, Progress, Work } from '#contracts';
+import { persist, type Mesh } from '#service';
+import type { Execution } from './execution.js';
+
+/** The calls that nothing answers at once. A turn can end on them. */
+const WAITS: readonly Call['kind'][] = ['delegate', 'rework', 'ask', 'sleep'];
+
+/** One stay of a run on this worker. It drives the execution, and reports to the runtime one request at a time. */
+export class Turn {
+  private fate?: 'revoked' | 'released' | 'ended';
+  private stirred?: () => void;
+  /** Whether the journal may have entries that have not been read. */
+  private behind = false;
+  private emitted = 0;
+  private failedAt?: number;
+
+  constructor(
+    private readonly mesh: Mesh,
+    readonly work: Work,
+    readonly execution: Execution,
+    private readonly grant: Grant,
+    /** When the claim, or the last heartbeat that renewed it, was sent. */
+    private renewed: number,
+  ) {}
+
+  renew(sent: number): void {
+    this.renewed = Math.max(this.renewed, sent);
+    this.wake();
+  }
+
+  wake(): void {
+    this.behind ||= this.execution.replay.unanswered > this.execution.running;
+    this.stir();
+  }
+
+  revoke(): void {
+    this.stop('revoked', 'The task was canceled, or this worker lost its claim');
+  }
+
+  release(): void {
+    this.stop('released', 'This worker is stopping, and the run goes on elsewhere');
+  }
+
+  /** `keep` is called before a suspension is sent, as the next turn may arrive before the reply does. */
+  async run(keep: () => void): Promise<void> {
+    this.read(this.grant.journal);
+    while (this.behind && !this.fate) await this.report(this.progress());
+    if (!this.fate) this.execution.resume(this.grant.replayed, this.stir);
+    const ending = await this.drive();
+    if (!ending) return;
+
+    this.fate = 'ended';
+    this.execution.suspend();
+    let progress = this.progress();
+    for (; !this.execution.outgoing.isEmpty; progress = this.progress()) await this.report(progress);
+    // What was read while sending the rest has not been given to the handler, so it must wake the task.
+    progress.seen = ending.seen;
+    if (ending.ending.as === 'suspended') keep();
+    const { task_id, turn_id, partition } = this.work;
+    await this.send(() =>
+      this.mesh.bus.post(partition, { type: 'end', task_id, turn_id, ...progress, ending: ending.ending }),
+    );
+  }
+
+  /** Resolves to how the turn ends, or to nothing if the claim is gone. */
+  private async drive(): Promise<{ ending: Ending; seen: number } | undefined> {
+    const { execution } = this;
+    for (;;) {
+      // The handler runs as far as it can between any two answers.
+      await nextLoop();
+      if (this.fate === 'revoked') return undefined;
+      if (!this.fate && !execution.ending) {
+        if (execution.replay.deliver()) continue;
+        if (performance.now() - this.renewed < this.grant.lease) execution.startSteps();
+      }
+      const ending = this.ending();
+      if (ending) return { ending, seen: execution.replay.seen };
+      if (this.behind || !execution.outgoing.isEmpty) await this.report(this.progress());
+      else await new Promise<void>((resolve) => (this.stirred = resolve));
+    }
+  }
+
+  private ending(): Ending | undefined {
+    const { ending, running, hasSteps, outgoing, replay } = this.execution;
+    if (this.fate === 'released') return { as: 'released' };
+    if (ending?.as === 'failed' && running > 0) {
+      // Steps that run beside the one that threw get a lease to finish, or the retry would do them again.
+      this.failedAt ??= performance.now();
+      return performance.now() - this.failedAt > this.grant.lease ? ending : undefined;
+    }
+    if (ending) return ending;
+    // Reading on is cheaper than a new turn. But new waits go with the suspension, so that both are one commit.
+    if (this.behind && outgoing.calls.length === 0) return undefined;
+    const idle = !hasSteps && outgoing.calls.every(({ kind }) => WAITS.includes(kind));
+    return idle && replay.unanswered > 0 ? { as: 'suspended' } : undefined;
+  }
+
+  private progress(): Progress {
+    const { seen, reached } = this.execution.replay;
+    const { calls, texts } = this.execution.outgoing.take();
+    if (texts.length === 0) return { calls, seen, reached };
+    this.emitted += texts.length;
+    return { calls, seen, reached, output: { first: this.emitted - texts.length, texts } };
+  }
+
+  private async report(progress: Progress): Promise<void> {
+    const { task_id, turn_id, partition } = this.work;
+    this.behind = false;
+    this.read(await this.send(() => this.mesh.bus.ask(partition, { type: 'report', task_id, turn_id, ...progress })));
+  }
+
+  private read(page: JournalPage): void {
+    this.execution.replay.read(page);
+    this.behind ||= page.through < page.length;
+  }
+
+  private send<T>(request: () => Promise<T>): Promise<T> {
+    return persist(request, () => this.fate !== 'revoked' && !this.mesh.signal.aborted);
+  }
+
+  private stop(fate: 'revoked' | 'released', why: string): void {
+    if (this.fate) return;
+    this.fate = fate;
+    this.execution.abort(why);
+    this.stir();
+  }
+
+  private readonly stir = (): void => this.stirred?.();
+}

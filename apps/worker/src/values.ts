@@ -1,0 +1,40 @@
+import { inspect } from 'node:util';
+import { assertFits, MAX_NAME_LENGTH, Refusal, type Failure } from '#contracts';
+
+const MAX_MESSAGE_LENGTH = 2000;
+
+/** A copy that is what storage will give back, and that the handler can no longer change. */
+export function asJson<T>(value: T, what: string): T {
+  let text: string | undefined;
+  try {
+    text = JSON.stringify(value);
+  } catch (error) {
+    throw new Refusal('invalid_request', `${what} cannot be stored as JSON: ${(error as Error).message}`);
+  }
+  const copy = (text ? JSON.parse(text) : undefined) as T;
+  assertFits(copy, what);
+  return copy;
+}
+
+export function assertText(value: unknown, what: string, max: number = MAX_NAME_LENGTH): asserts value is string {
+  if (typeof value !== 'string' || value === '' || value.length > max) {
+    throw new Refusal('invalid_request', `${what} must be text of 1 to ${max} characters`);
+  }
+}
+
+/** The one place where whatever was thrown becomes data. A misuse of `ctx` would only happen again on a retry. */
+export function toFailure(thrown: unknown): Failure {
+  const { name, message, code, retryable } = Object(thrown) as Record<string, unknown>;
+  const text = [message, thrown].find((candidate) => typeof candidate === 'string' && candidate !== '') as
+    string | undefined;
+  return {
+    name: typeof name === 'string' ? name.slice(0, MAX_NAME_LENGTH) : 'Error',
+    message: (text ?? inspect(thrown)).slice(0, MAX_MESSAGE_LENGTH),
+    code: typeof code === 'string' ? code.slice(0, MAX_NAME_LENGTH) : undefined,
+    retryable: retryable === false || thrown instanceof Refusal ? false : undefined,
+  };
+}
+
+export function toError({ message, ...rest }: Failure): Error {
+  return Object.assign(new Error(message), rest);
+}

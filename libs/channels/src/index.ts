@@ -1,0 +1,5 @@
+export { Inbox } from './inbox.js';
+export { KeyedLog, type Retention } from './keyed-log.js';
+export { ChannelFull, type StreamName } from './stream.js';
+export { WorkQueues } from './work-queues.js';
+export type { Delivery, WorkConsumer } from './work-consumer.js';

@@ -1,0 +1,133 @@
+import { EventEmitter, setMaxListeners } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
+import { connect, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
+import { assertReadable, FORMAT, Refusal, subjects } from '#contracts';
+import { createLogger, type Logger } from '#telemetry';
+import { Bus } from './bus.js';
+import { persist } from './repeat.js';
+import type { Request } from './replies.js';
+import type { CommonSettings } from './settings.js';
+
+const PATIENCE = 3000;
+
+/** A service's place in the mesh: its one connection, and what every part of it needs. */
+export class Mesh extends EventEmitter<{ reconnect: [] }> {
+  readonly bus: Bus;
+  private readonly stopping = new AbortController();
+  readonly signal = this.stopping.signal;
+
+  private constructor(
+    readonly name: string,
+    readonly nats: NatsConnection,
+    readonly log: Logger,
+    readonly lease: number,
+  ) {
+    super();
+    this.bus = new Bus(nats, name);
+    setMaxListeners(0, this.signal, this);
+    void this.watch();
+  }
+
+  /** `name` is who the service is on the wire. Waits for NATS, and reconnects for as long as it takes. */
+  static async join(name: string, settings: CommonSettings): Promise<Mesh> {
+    const log = createLogger(name, settings.HANDBRAIN_LOG);
+    const options = serversIn(settings.HANDBRAIN_NATS_URL);
+    const connecting = connect({
+      ...options,
+      name,
+      inboxPrefix: subjects.replies(name),
+      waitOnFirstConnect: true,
+      maxReconnectAttempts: -1,
+      reconnectTimeWait: 100,
+      pingInterval: 5000,
+      noAsyncTraces: true,
+    });
+    const nats = await sayIfSlow(connecting, log, `NATS at ${String(options.servers)}`).catch((error: unknown) => {
+      throw new Error(`Cannot use NATS at ${String(options.servers)}: ${(error as Error).message}`);
+    });
+    if (nats.info?.jetstream) return new Mesh(name, nats, log, settings.HANDBRAIN_LEASE);
+    await nats.close();
+    throw new Error(`NATS at ${String(options.servers)} runs without JetStream. Start it with -js.`);
+  }
+
+  /** Waits for something that the service cannot start without. */
+  waitFor<T>(what: string, attempt: () => Promise<T>): Promise<T> {
+    return sayIfSlow(
+      persist(attempt, () => !this.signal.aborted),
+      this.log,
+      what,
+    );
+  }
+
+  /** Tells whoever listens now. Nothing may depend on it arriving. */
+  broadcast(subject: string, data: unknown = null): void {
+    if (!this.nats.isClosed()) this.nats.publish(subject, JSON.stringify({ format: FORMAT, data }));
+  }
+
+  /** Returns a function that stops listening. */
+  listen(subject: string, hear: (data: never) => void): () => void {
+    const subscription = this.nats.subscribe(subject, {
+      callback: (error, message) => {
+        try {
+          if (error) throw error;
+          const { format, data } = message.json<Request<never>>();
+          assertReadable(format, `A message on ${subject}`);
+          hear(data);
+        } catch (fault) {
+          this.complain(fault);
+        }
+      },
+    });
+    return () => subscription.unsubscribe();
+  }
+
+  /** For errors in background work that will be tried again. An outage is logged once, not by each of its victims. */
+  readonly complain = (error: unknown): void => {
+    const expected = this.signal.aborted || !this.bus.connected || (error instanceof Refusal && error.temporary);
+    this.log[expected ? 'debug' : 'warn']({ err: error }, 'Background work failed, and will be tried again');
+  };
+
+  async leave(): Promise<void> {
+    this.stopping.abort();
+    if (this.bus.connected)
+      await Promise.race([this.nats.flush(), delay(PATIENCE, undefined, { ref: false })]).catch(this.complain);
+    this.bus.close();
+    await this.nats.close();
+  }
+
+  private async watch(): Promise<void> {
+    for await (const { type } of this.nats.status()) {
+      if (type === 'disconnect') {
+        this.log.warn('Lost the connection to NATS');
+        this.bus.disconnected();
+      } else if (type === 'reconnect') {
+        this.log.warn('Reconnected to NATS');
+        this.bus.connected = true;
+        this.emit('reconnect');
+      }
+    }
+    const error = await this.nats.closed();
+    // NATS gives up only on a credential that no longer works. Running on, deaf, would hide that.
+    if (error && !this.signal.aborted) throw error;
+  }
+}
+
+async function sayIfSlow<T>(waiting: Promise<T>, log: Logger, what: string): Promise<T> {
+  const timer = setTimeout(() => log.warn(`Waiting for ${what}`), PATIENCE);
+  return waiting.finally(() => clearTimeout(timer));
+}
+
+/** The client does not read credentials from a URL. */
+function serversIn(urls: string): ConnectionOptions {
+  const parsed = urls.split(',').map((text) => {
+    const url = URL.canParse(text.trim()) ? new URL(text.trim()) : undefined;
+    if (!url?.host) throw new Error('HANDBRAIN_NATS_URL: must be like nats://user:password@host:4222');
+    return url;
+  });
+  const [user, pass] = [parsed[0]?.username, parsed[0]?.password].map((part) => decodeURIComponent(part ?? ''));
+  return {
+    servers: parsed.map((url) => url.host),
+    ...(pass ? { user, pass } : user && { token: user }),
+    ...(parsed[0]?.protocol === 'tls:' && { tls: {} }),
+  };
+}

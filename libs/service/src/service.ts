@@ -1,4 +1,0 @@
-/** A started service. */
-export interface Service {
-  close: () => Promise<void>;
-}
