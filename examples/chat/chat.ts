@@ -1,7 +1,8 @@
 import { defineAgent, type Context } from 'handbrain';
 import { z } from 'zod';
 
-const message = z.object({ text: z.string() });
+/** Plain text, or `{ text }`. */
+const message = z.union([z.string(), z.object({ text: z.string() }).transform(({ text }) => text)]);
 
 // The agent keeps nothing itself. Its memory is the session, so any worker can take the next message.
 export default defineAgent({
@@ -12,7 +13,7 @@ export default defineAgent({
       description: 'Remembers what you tell it, for as long as the session lasts',
       input_schema: message,
       output_schema: z.string(),
-      async run({ text }: z.infer<typeof message>, ctx) {
+      async run(text: z.infer<typeof message>, ctx) {
         const sentences = await reply(text.trim(), ctx);
         for (const sentence of sentences) await ctx.emit(sentence);
         return { result: sentences.join(' ') };
@@ -38,7 +39,7 @@ async function reply(text: string, { session }: Context): Promise<string[]> {
 
   // A session may hold tasks of other agents, whose input is not a message.
   const history = await session.history({ limit: 3 });
-  const earlier = history.flatMap(({ input }) => message.safeParse(input).data?.text ?? []);
+  const earlier = history.flatMap(({ input }) => message.safeParse(input).data ?? []);
   if (earlier.length === 0) return ['Hello.', 'Tell me something, such as "My name is Ada".'];
   return ['Here is what you said last.', ...earlier.map((said) => `"${said}"`)];
 }
