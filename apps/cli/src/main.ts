@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { addDailyCommands } from './commands/index.js';
 import { addDemoCommand } from './demo/command.js';
 import { addHostingCommands } from './hosting/commands.js';
 import { safeLine, safeText } from './terminal/text.js';
@@ -10,11 +11,12 @@ const { version, description } = createRequire(import.meta.url)('handbrain/packa
   description: string;
 };
 
-// A reader such as `head` has seen enough.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-  process.exit();
-});
+// A reader such as `head` has seen enough. That is no reason to stop a mesh.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error;
+  });
+}
 
 const program = new Command('handbrain')
   .description(description)
@@ -22,6 +24,7 @@ const program = new Command('handbrain')
   .configureOutput({ outputError: (text, write) => write(safeText(text)) });
 addHostingCommands(program);
 addDemoCommand(program);
+addDailyCommands(program);
 
 try {
   await program.parseAsync();

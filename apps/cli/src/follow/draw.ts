@@ -1,9 +1,8 @@
-import truncate from 'cli-truncate';
-import wrap from 'wrap-ansi';
 import { TASK_STATES } from '#contracts';
 import type { TaskState } from '#sdk';
 import { answerCommand, questionText } from '../terminal/hints.js';
 import { STATE_STYLE, type Colors } from '../terminal/style.js';
+import { truncate, wrap } from '../terminal/width.js';
 import { flatten, pathOf, type Node } from './tree.js';
 
 export interface Canvas {
@@ -95,11 +94,10 @@ function treeLines(node: Node, shown: Set<Node>, canvas: Canvas): string[] {
 /** As many open questions as fit. A command is wrapped, never cut. */
 function questionLines(top: Node, rows: number, { columns, colors, data }: Canvas): string[] {
   const open = flatten(top).flatMap((node) => node.questions.map((question) => ({ node, question })));
-  const fold = (text: string): string[] => wrap(text, columns, { hard: true, trim: false }).split('\n');
   const lines: string[] = [];
   for (const [nth, { node, question }] of open.entries()) {
     const text = truncate(`? ${pathOf(node)}: ${questionText(question)}`, columns * 3);
-    const block = [...fold(colors.yellow(text)), ...fold(`  ${answerCommand(question, data)}`)];
+    const block = [...wrap(colors.yellow(text), columns), ...wrap(`  ${answerCommand(question, data)}`, columns)];
     const left = open.length - nth;
     if (lines.length + block.length + (left > 1 ? 1 : 0) > rows) {
       return [...lines, colors.yellow(`? ${left} ${nth > 0 ? 'more ' : ''}to answer: see "handbrain show"`)];

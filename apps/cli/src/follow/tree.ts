@@ -2,8 +2,8 @@ import { isSettled, type Question, type TaskEvent } from '#contracts';
 import type { Task, TaskState } from '#sdk';
 import { safeLine, safeText } from '../terminal/text.js';
 
-/** Wider than any window, and small enough to keep for every task. */
-const MAX_TEXT_LENGTH = 1000;
+/** Enough to fill a wide window, and small enough to keep for every task. */
+const MAX_TEXT_LENGTH = 300;
 
 /** One task as it is drawn. Its `name`, `agent` and `note` are safe to print. */
 export interface Node {

@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import { DEFAULT_DATA } from '../connection.js';
+import { safeJson } from '../terminal/text.js';
+
+export interface DailyOptions {
+  data?: string;
+  json?: boolean;
+}
+
+interface Help {
+  description: string;
+  /** What `--json` prints. */
+  json: string;
+  notes?: string;
+  examples: string[];
+}
+
+/** Adds a command that is a client of a running mesh. */
+export function daily(program: Command, name: string, { description, json, notes, examples }: Help): Command {
+  const example = ['Example:', ...examples.map((words) => `  handbrain ${name} ${words}`.trimEnd())].join('\n');
+  return program
+    .command(name)
+    .description(description)
+    .option('--data <dir>', `the folder of "handbrain up" (default: HANDBRAIN_URL if set, else ${DEFAULT_DATA})`)
+    .option('--json', `print ${json} as JSON`)
+    .addHelpText('after', `\n${notes ? `${notes}\n\n` : ''}${example}`);
+}
+
+/** Prints `value` for `--json`, and otherwise the text, which must be safe already. */
+export function print({ json }: DailyOptions, value: unknown, text: string): void {
+  console.log(json ? safeJson(value, 2) : text);
+}

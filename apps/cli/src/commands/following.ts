@@ -1,0 +1,38 @@
+import type { Task, TaskState } from '#sdk';
+import { commandLine } from '../terminal/hints.js';
+import { safeLine } from '../terminal/text.js';
+
+// What `run` and `watch` share.
+
+const SUCCESS: TaskState[] = ['accepted', 'completed', 'archived'];
+/** What a shell reports for a program that SIGINT or SIGPIPE ended. */
+const INTERRUPTED = 130;
+const BROKEN_PIPE = 141;
+
+/** Runs `follow`, which resolves to the settled task. Ctrl-C ends only the following, and gives no task. */
+export async function untilInterrupted(
+  taskId: string,
+  data: string | undefined,
+  follow: (signal: AbortSignal) => Promise<Task>,
+): Promise<Task | undefined> {
+  const interrupt = new AbortController();
+  process.once('SIGINT', () => interrupt.abort());
+  for (const stream of [process.stdout, process.stderr]) stream.once('error', () => process.exit(BROKEN_PIPE));
+  try {
+    return await follow(interrupt.signal);
+  } catch (error) {
+    if (!interrupt.signal.aborted) throw error;
+    const commands = ['watch', 'cancel'].map((name) => `  ${commandLine([name, taskId], data)}`);
+    console.error(['', 'The task goes on. To follow it again, or to stop it:', ...commands].join('\n'));
+    process.exitCode = INTERRUPTED;
+    return undefined;
+  }
+}
+
+/** Says why on stderr and sets the exit code, unless the task succeeded. */
+export function reportFailure({ task_id, state, reason }: Task): boolean {
+  if (SUCCESS.includes(state)) return false;
+  console.error(`error: Task ${task_id} is ${state}${reason ? `: ${safeLine(reason.message)}` : ''}`);
+  process.exitCode = 1;
+  return true;
+}

@@ -1,0 +1,90 @@
+import type { Command } from 'commander';
+import { isSettled } from '#contracts';
+import type { Output, Task } from '#sdk';
+import { connect } from '../connection.js';
+import { nameOf } from '../follow/tree.js';
+import { answerCommand, commandLine, questionText } from '../terminal/hints.js';
+import { table } from '../terminal/table.js';
+import { safeJson, safeLine, safeValue } from '../terminal/text.js';
+import { daily, type DailyOptions } from './daily.js';
+import { questionsOf, withDescendants } from './listing.js';
+
+const MAX_CHILDREN_SHOWN = 20;
+
+const indent = (text: string): string => text.replace(/^(?=.)/gm, '  ');
+const section = (title: string, parts: string[]): string[] => (parts.length > 0 ? [[title, ...parts].join('\n')] : []);
+
+function facts(task: Task): string {
+  const rows = Object.entries({
+    Task: task.task_id,
+    Name: nameOf(task),
+    State: task.state,
+    Reason: task.reason && `${task.reason.message} (${task.reason.code})`,
+    Goal: task.goal,
+    Agent: task.executor,
+    Team: task.team,
+    Parent: task.parent_id,
+    Session: task.session_id,
+    Created: task.created_at,
+  });
+  return rows.flatMap(([label, value]) => (value ? [label.padEnd(9) + safeLine(value)] : [])).join('\n');
+}
+
+function runs(task: Task): string[] {
+  return task.runs.map(({ number, cause, agent_id, outcome, error }) => {
+    const line = `${number}. ${cause}, on ${safeLine(agent_id)}: ${outcome ?? 'under way'}`;
+    return indent(error ? `${line}\n${indent(` ${safeValue(error)}`)}` : line);
+  });
+}
+
+/** Of many children, those that went wrong come first, then the open ones. */
+function children(task: Task, tree: Task[], data?: string): string[] {
+  const rank = ({ state }: Task): number => (state === 'failed' || state === 'rejected' ? 0 : isSettled(state) ? 2 : 1);
+  const all = tree.filter(({ parent_id }) => parent_id === task.task_id);
+  if (all.length === 0) return [];
+  const shown = all.length > MAX_CHILDREN_SHOWN ? all.sort((a, b) => rank(a) - rank(b)) : all;
+  const rows = shown
+    .slice(0, MAX_CHILDREN_SHOWN)
+    .map((child) => [child.task_id, child.state, nameOf(child), child.reason?.message ?? '']);
+  const listAll = commandLine(['tasks', '--root', task.root_id, '--limit', String(tree.length)], data);
+  return [
+    table(rows, '  '),
+    ...(all.length > rows.length ? [`  and ${all.length - rows.length} more: ${listAll}`] : []),
+  ];
+}
+
+function result({ result, version, confidence, key_reasoning, sources, open_questions }: Output): string[] {
+  const bullets = (items: unknown[]): string[] =>
+    items.map((item) => `  - ${typeof item === 'string' ? safeLine(item) : safeJson(item)}`);
+  const title = `Result (version ${version}${confidence === null ? '' : `, confidence ${confidence}`})`;
+  return [
+    ...section(title, [indent(safeValue(result))]),
+    ...section('Key reasoning', bullets(key_reasoning)),
+    ...section('Sources', bullets(sources)),
+    ...section('Left open', bullets(open_questions)),
+  ];
+}
+
+export function addShow(program: Command): void {
+  daily(program, 'show', {
+    description: "Show a task's state, runs, children, result and open questions",
+    json: 'the task',
+    examples: ['TASK'],
+  })
+    .argument('<task>', "the task's id")
+    .action(async (taskId: string, { data, json }: DailyOptions) => {
+      const client = await connect(data);
+      const task = await client.get(taskId);
+      if (json) return console.log(safeJson(task, 2));
+      const tree = await withDescendants(client, task);
+      const questions = questionsOf(tree).map((open) => `  ${questionText(open)}\n    ${answerCommand(open, data)}`);
+      const sections = [
+        facts(task),
+        ...section('Runs', runs(task)),
+        ...section('Children', children(task, tree, data)),
+        ...(task.output ? result(task.output) : []),
+        ...section('Questions', questions),
+      ];
+      console.log(sections.join('\n\n'));
+    });
+}

@@ -1,0 +1,48 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { TASK_STATES, type TaskFilter } from '#contracts';
+import type { Task } from '#sdk';
+import { connect } from '../connection.js';
+import { nameOf } from '../follow/tree.js';
+import { table } from '../terminal/table.js';
+import { daily, print, type DailyOptions } from './daily.js';
+import { listTasks } from './listing.js';
+
+interface TasksOptions extends DailyOptions, Pick<TaskFilter, 'state' | 'agent' | 'team' | 'owner'> {
+  session?: string;
+  root?: string;
+  limit: number;
+}
+
+function parseLimit(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number from 1.');
+}
+
+function age({ created_at }: Task): string {
+  const seconds = Math.max(0, (Date.now() - Date.parse(created_at)) / 1000);
+  const [unit, size] = Object.entries({ d: 86_400, h: 3600, m: 60 }).find(([, size]) => seconds >= size) ?? ['s', 1];
+  return `${Math.floor(seconds / size)}${unit}`;
+}
+
+export function addTasks(program: Command): void {
+  daily(program, 'tasks', {
+    description: 'List tasks and their children, newest first',
+    json: 'the list',
+    examples: ['--state input_required'],
+  })
+    .addOption(new Option('--state <state>', 'only those in this state').choices(TASK_STATES))
+    .option('--session <id>', 'only those of this session')
+    .option('--root <task>', "only this root's tree")
+    .option('--agent <id>', 'only those of this agent')
+    .option('--team <name>', 'only those of this team')
+    .option('--owner <user>', 'only those of this user')
+    .option('--limit <n>', 'the most to list', parseLimit, 50)
+    .action(async (options: TasksOptions) => {
+      const { state, agent, team, owner, session: session_id, root: root_id, limit } = options;
+      const filter = { state, agent, team, owner, session_id, root_id };
+      const page = await listTasks(await connect(options.data), filter, limit);
+      const rows = page.items.map((task) => [task.task_id, task.state, age(task), task.executor ?? '-', nameOf(task)]);
+      print(options, page, rows.length > 0 ? table([['TASK', 'STATE', 'AGE', 'AGENT', 'NAME'], ...rows]) : 'No tasks.');
+      if (page.next_cursor && !options.json) console.error(`These are the newest ${limit}. For more, raise --limit.`);
+    });
+}
