@@ -17,6 +17,7 @@ const PRIVATE_CONFIG = `
 #clear APT::Update::Post-Invoke-Success;
 Acquire::AllowInsecureRepositories "false";
 APT::Get::AllowUnauthenticated "false";
+APT::Update::Error-Mode "any";
 Acquire::Languages "none";
 Debug::NoLocking "true";
 `;
@@ -60,14 +61,14 @@ async function unpack(packages: Packages, folder: string, sourcesList?: string):
   const aptGet = (...args: string[]): Promise<string> =>
     run('apt-get', ['-c', 'apt.conf', ...options.flatMap((option) => ['-o', option]), ...args], work);
 
-  // One broken source among the system's fails the update, though the rest may well have the packages.
-  await aptGet('update').catch((error: unknown) => {
-    if (sourcesList) throw error;
-  });
-  // Another suite's libraries would not fit this system.
-  const plan = sourcesList ? '' : await aptGet('install', '--simulate', '--no-install-recommends', ...packages);
-  const missingLibraries = plan.match(/(?<=^Inst )lib\S+(?= \()/gm) ?? [];
-  await aptGet('download', ...packages, ...missingLibraries);
+  const download = async (): Promise<void> => {
+    // Another suite's libraries would not fit this system.
+    const plan = sourcesList ? '' : await aptGet('install', '--simulate', '--no-install-recommends', ...packages);
+    const missingLibraries = plan.match(/(?<=^Inst )lib\S+(?= \()/gm) ?? [];
+    await aptGet('download', ...packages, ...missingLibraries);
+  };
+  // One broken source fails the update, though the rest may have the packages. If they do not, it is the cause.
+  await aptGet('update').then(download, (failure: unknown) => download().catch(() => Promise.reject(failure as Error)));
   for (const file of await readdir(work)) {
     if (file.endsWith('.deb')) await run('dpkg', ['-x', join(work, file), join(folder, 'root')]);
   }
