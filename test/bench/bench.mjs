@@ -1,0 +1,64 @@
+// Does whatever needs the network, then runs rounds.mjs where there is none. Nothing may be installed yet.
+import { spawn, spawnSync } from 'node:child_process';
+import { statfsSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+// eslint-disable-next-line @nx/enforce-module-boundaries -- the checkout's scripts belong to no project
+import { fail, installAndBuild, run } from '../../scripts/checkout.js';
+import { readOptions } from './harness/options.mjs';
+
+const TMPFS = 0x01021994;
+const here = (file) => join(import.meta.dirname, file);
+
+/** The arguments with which `unshare` runs a command in a new network namespace that has only loopback. */
+function isolated(...command) {
+  const user = process.getuid?.() === 0 ? [] : ['--user', '--map-root-user'];
+  return [
+    ...user,
+    '--net',
+    'sh',
+    '-c',
+    'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && exec "$@"',
+    'sh',
+    ...command,
+  ];
+}
+
+function checkMachine() {
+  const { status, error, stderr } = spawnSync('unshare', isolated('true'), { encoding: 'utf8' });
+  if (status !== 0) {
+    throw new Error(
+      `Cannot make a network namespace (${error?.message ?? stderr.trim()}). ` +
+        "Restate's server looks for a newer release at start, so the benchmark runs only inside one. " +
+        'That takes Linux, unshare (util-linux), ip (iproute2), and either root or user namespaces.',
+    );
+  }
+  if (statfsSync(tmpdir()).type === TMPFS) {
+    throw new Error(`${tmpdir()} is in memory, where fsync does nothing. Set TMPDIR to a folder on a disk.`);
+  }
+}
+
+function installPeers() {
+  const changedAt = (file) => statSync(here(file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  if (changedAt('node_modules/.package-lock.json') >= changedAt('package-lock.json')) return;
+  console.error('Installing the peers');
+  // The only install script among them reports analytics.
+  const flags = ['--ignore-scripts', '--include=optional', '--no-audit', '--no-fund', '--loglevel=error'];
+  run('npm', ['ci', '--prefix', here('.'), ...flags], ['ignore', 'ignore', 'inherit']);
+}
+
+try {
+  const options = readOptions();
+  checkMachine();
+  installAndBuild('apps/cli');
+  installPeers();
+  const { findServers } = await import(createRequire(here('../../package.json')).resolve('#servers'));
+  const settings = JSON.stringify({ ...options, servers: await findServers() });
+
+  const rounds = spawn('unshare', isolated(process.execPath, here('rounds.mjs'), settings), { stdio: 'inherit' });
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => rounds.kill(signal));
+  rounds.on('exit', (code) => process.exit(code ?? 1));
+} catch (error) {
+  fail(error.message);
+}
