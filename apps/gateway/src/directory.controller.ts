@@ -1,5 +1,5 @@
 import { Controller, Get, Param, Put } from '@nestjs/common';
-import { ApiOkResponse, ApiOperation } from '@nestjs/swagger';
+import { ApiBody, ApiOkResponse, ApiOperation } from '@nestjs/swagger';
 import { Refusal, type AgentListing, type Identity, type Page, type TeamFile } from '#contracts';
 import { check, TeamDto, TeamFileDto } from '#contracts/dto';
 import { Backend } from './backend.js';
@@ -22,13 +22,14 @@ export class DirectoryController {
 
   @Put('teams/:name')
   @ApiOperation({ summary: 'Create or replace a team. Tasks that have started keep the team as it was.' })
+  @ApiBody({ type: TeamFileDto })
   @ApiOkResponse({ type: TeamFileDto })
   async putTeam(
     @Caller() { tenant }: Identity,
     @Param('name') name: string,
-    @CheckedBody(TeamFileDto) body: TeamFileDto,
+    @CheckedBody(TeamFileDto) body: TeamFile,
   ): Promise<TeamFile> {
-    const team = check(TeamDto, { name, ...(body as TeamFile).team }, 'The team');
+    const team = check(TeamDto, { name, ...body.team }, 'The team');
     if (team.name !== name)
       throw new Refusal('invalid_request', `The body names the team "${team.name ?? ''}", and the path "${name}"`);
     await this.backend.registry('putTeam', { tenant, team: Object.assign(team, { name }) });

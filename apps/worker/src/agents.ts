@@ -47,7 +47,7 @@ function serveCapability(capability: Capability): { declaration: CapabilityDecla
       if (typeof returned !== 'object' || returned === null || !('result' in returned)) {
         throw new Refusal('invalid_request', `"${name}" must return a context package, such as { result: ... }`);
       }
-      const fields = check(ContextPackageDto, returned, 'The context package');
+      const fields: ContextPackage = check(ContextPackageDto, returned, 'The context package');
       return asJson({ ...fields, result: await output.parse(returned.result) }, 'The context package');
     },
   };

@@ -38,7 +38,11 @@ export class Bus extends ClientProxy {
     super();
     this.inbox = new Inbox(nats, streams.inbox);
     this.replies = createInbox(subjects.replies(sender));
-    nats.subscribe(`${this.replies}.*`, { callback: (error, message) => void (error ?? this.receive(message)) });
+    nats.subscribe(`${this.replies}.*`, {
+      callback: (error, message) => {
+        if (!error) this.receive(message);
+      },
+    });
   }
 
   state<K extends keyof StateApi>(name: K, request: Parameters<StateApi[K]>[0]): Promise<ReturnType<StateApi[K]>> {
@@ -81,6 +85,7 @@ export class Bus extends ClientProxy {
     this.disconnected();
   }
 
+  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- the signature is Nest's
   unwrap<T>(): T {
     return this.nats as T;
   }

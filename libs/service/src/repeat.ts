@@ -26,7 +26,9 @@ export function every(
   onError: (error: unknown) => void,
 ): void {
   const loop = async (): Promise<void> => {
-    for (await pause(millis, signal); !signal.aborted; await pause(millis, signal)) {
+    for (;;) {
+      await pause(millis, signal);
+      if (signal.aborted) return;
       try {
         await job();
       } catch (error) {

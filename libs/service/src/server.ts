@@ -23,7 +23,10 @@ export class MeshServer extends ServerNats {
   route(subject: string, pattern: string, signal: AbortSignal): void {
     if (signal.aborted) return;
     const subscription = this.mesh.nats.subscribe(subject, {
-      callback: (error, message) => void this.getMessageHandler(pattern)(error ?? undefined, message),
+      callback: (error, message) => {
+        if (error) this.mesh.complain(error);
+        else this.handleMessage(pattern, message).catch(this.mesh.complain);
+      },
     });
     signal.addEventListener('abort', () => subscription.unsubscribe());
   }

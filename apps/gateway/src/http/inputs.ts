@@ -1,5 +1,5 @@
 import { applyDecorators, Body, createParamDecorator, Query } from '@nestjs/common';
-import { ApiHeader } from '@nestjs/swagger';
+import { ApiHeader, ApiSchema } from '@nestjs/swagger';
 import { ValidateBy } from 'class-validator';
 import type { FastifyRequest } from 'fastify';
 import { assertFits, MAX_NAME_LENGTH, Refusal } from '#contracts';
@@ -21,6 +21,7 @@ export function CheckedQuery(dto: Dto<object>): ParameterDecorator {
 }
 
 /** For a route that takes no fields. */
+@ApiSchema()
 export class Nothing {}
 
 /** A whole number in a query, where it is text. */

@@ -1,5 +1,5 @@
 import { applyDecorators } from '@nestjs/common';
-import { ApiProperty, type ApiPropertyOptions } from '@nestjs/swagger';
+import { ApiProperty } from '@nestjs/swagger';
 import { IsArray, IsIn, IsInt, IsOptional, IsString, Length, Matches, Max, Min } from 'class-validator';
 import { IDENTIFIER, IDENTIFIER_RULE, MAX_NAME_LENGTH } from '../limits.js';
 import { Nested, type Dto } from './check.js';
@@ -11,7 +11,7 @@ export interface Kind {
 }
 
 export function Required(kind: Kind, description: string): PropertyDecorator {
-  return applyDecorators(ApiProperty({ ...kind.schema, description } as ApiPropertyOptions), ...kind.checks);
+  return applyDecorators(ApiProperty({ ...kind.schema, description }), ...kind.checks);
 }
 
 export function Optional(kind: Kind, description: string): PropertyDecorator {
