@@ -13,7 +13,7 @@ export default defineAgent({
       description: 'Remembers what you tell it, for as long as the session lasts',
       input_schema: message,
       output_schema: z.string(),
-      async run(text: z.infer<typeof message>, ctx) {
+      async run(text, ctx) {
         const sentences = await reply(text.trim(), ctx);
         for (const sentence of sentences) await ctx.emit(sentence);
         return { result: sentences.join(' ') };
@@ -40,6 +40,6 @@ async function reply(text: string, { session }: Context): Promise<string[]> {
   // A session may hold tasks of other agents, whose input is not a message.
   const history = await session.history({ limit: 3 });
   const earlier = history.flatMap(({ input }) => message.safeParse(input).data ?? []);
-  if (earlier.length === 0) return ['Hello.', 'Tell me something, such as "My name is Ada".'];
+  if (earlier.length === 0) return ['Hello.', 'Tell me something, such as "My editor is Vim".'];
   return ['Here is what you said last.', ...earlier.map((said) => `"${said}"`)];
 }

@@ -26,7 +26,7 @@ export default defineAgent({
       description: 'Writes accepted summaries to a Markdown file, and returns its length so far',
       input_schema: request,
       output_schema: z.int(),
-      async run({ folder, out, sections, withheld, offset, last }: z.infer<typeof request>, ctx) {
+      async run({ folder, out, sections, withheld, offset, last }, ctx) {
         // The summaries are not in the input. The mesh hands them down, and only once they are accepted.
         const facts = ctx.handoff.known_facts as { from?: string }[];
         const entries = sections

@@ -14,7 +14,7 @@ export default defineAgent({
       description: 'Reads each source again, and objects unless it holds every quote word for word',
       input_schema: request,
       output_schema: z.array(objection),
-      async run({ folder, summaries }: z.infer<typeof request>, ctx) {
+      async run({ folder, summaries }, ctx) {
         const objections = await ctx.step('check', async () => {
           const found: Objection[] = [];
           for (const each of summaries) {

@@ -14,7 +14,7 @@ export default defineAgent({
       description: 'Lists the Markdown and text files under a folder, a page at a time',
       input_schema: request,
       output_schema: listing,
-      async run({ folder, after }: z.infer<typeof request>, ctx) {
+      async run({ folder, after }, ctx) {
         // Files change, so whatever reads them is a step: a replay then sees what the first run saw.
         const result = await ctx.step('list', async () => {
           const [paths = [], ...rest] = paginate(await findDocuments(folder, after));

@@ -28,7 +28,7 @@ export default defineAgent({
       description: 'Writes a digest of checked quotes from a folder of Markdown and text files',
       input_schema: request,
       output_schema: z.object({ file: z.string(), documents: z.int(), quotes: z.int() }),
-      async run(input: z.infer<typeof request>, ctx) {
+      async run(input, ctx) {
         const { folder, out } = await ctx.step('locate', async () => {
           await assertReplaceable(resolve(input.out));
           return { folder: resolve(input.folder), out: resolve(input.out) };

@@ -16,7 +16,7 @@ export default defineAgent({
       input_schema: request,
       output_schema: z.array(summary),
       constraints: { supported_languages: ['en', 'zh'] },
-      async run({ folder, paths }: z.infer<typeof request>, ctx) {
+      async run({ folder, paths }, ctx) {
         // After rework the step runs afresh, so it reads the documents as they are now.
         const summaries = await ctx.step('summarize', async () => {
           const done: Summary[] = [];

@@ -16,18 +16,6 @@ test('input and result types follow from each capability’s own schemas', async
       { name: 'untyped', input_schema: { text: 'string' }, run: (input) => ({ result: input }) },
       { name: 'bare', run: () => ({ result: null }) },
       {
-        name: 'wrong-input',
-        input_schema: z.object({ n: z.number() }),
-        // @ts-expect-error `text` belongs to another capability
-        run: (input) => ({ result: input.text as unknown }),
-      },
-      {
-        name: 'wrong-result',
-        output_schema: z.number(),
-        // @ts-expect-error the result must be a number
-        run: () => ({ result: 'one' }),
-      },
-      {
         name: 'later',
         input_schema: z.number(),
         output_schema: z.string(),
@@ -39,4 +27,23 @@ test('input and result types follow from each capability’s own schemas', async
     ],
   });
   expect(await agent.capabilities[0]?.run({ text: 'four' }, {} as Context)).toEqual({ result: 4 });
+});
+
+// Apart from the rest, as an error makes the checker infer a second time, which can hide a failure of the first.
+defineAgent({
+  agent_id: 'mistyped',
+  capabilities: [
+    {
+      name: 'wrong-input',
+      input_schema: z.object({ n: z.number() }),
+      // @ts-expect-error `text` belongs to another capability
+      run: (input) => ({ result: input.text as unknown }),
+    },
+    {
+      name: 'wrong-result',
+      output_schema: z.number(),
+      // @ts-expect-error the result must be a number
+      run: () => ({ result: 'one' }),
+    },
+  ],
 });

@@ -30,14 +30,24 @@ export interface Agent<Capabilities = Capability[]> {
   capabilities: Capabilities;
 }
 
-type At<Tuple, K> = K extends keyof Tuple ? Tuple[K] : unknown;
-
-/** Only adds types: each capability's `input` and `result` follow from its schemas. */
-export function defineAgent<Inputs extends unknown[] | [], Outputs extends unknown[] | []>(
-  // Each mapped type infers one schema per capability. `| []` makes them tuples.
-  agent: Agent<{ [K in keyof Inputs]: Capability<Inputs[K], At<Outputs, K>> }> & {
-    capabilities: { [K in keyof Outputs]: { name: string; output_schema?: Outputs[K] } };
-  },
+/**
+ * Only adds types: the `input` and `result` of the first eight capabilities follow from their schemas. Each has its
+ * own parameters, because TypeScript cannot infer two types for each element of a list.
+ */
+export function defineAgent<I1, O1, I2, O2, I3, O3, I4, O4, I5, O5, I6, O6, I7, O7, I8, O8>(
+  agent: Agent<
+    [
+      Capability<I1, O1>?,
+      Capability<I2, O2>?,
+      Capability<I3, O3>?,
+      Capability<I4, O4>?,
+      Capability<I5, O5>?,
+      Capability<I6, O6>?,
+      Capability<I7, O7>?,
+      Capability<I8, O8>?,
+      ...Capability[],
+    ]
+  >,
 ): Agent {
   return agent as Agent;
 }
