@@ -37,13 +37,14 @@ export function contextFor(execution: Execution): Context {
     },
     session: sessionFor(execution),
     step: (name, fn) =>
-      named(name, "A step's name", () =>
-        execution.step(name, () => fn({ idempotency_key: digest([task.task_id, round, name]) })),
-      ),
+      named(name, "A step's name", () => {
+        if (typeof fn !== 'function') throw new Refusal('invalid_request', `Step "${name}" must be given a function`);
+        return execution.step(name, () => fn({ idempotency_key: digest([task.task_id, round, name]) }));
+      }),
     delegate: (name, spec) => named(name, "A child's name", () => delegate(execution, name, spec)),
     ask: (name, options) =>
       named(name, "A question's name", async () => {
-        const { question, schema } = options;
+        const { question, schema } = { ...options };
         assertText(question, 'A question', MAX_REASON_LENGTH);
         const { json, parse } = compile(schema, 'answer');
         assertFits(json, "A question's schema", MAX_SCHEMA_BYTES);
