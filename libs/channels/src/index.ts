@@ -1,5 +1,7 @@
+export { coalesceWrites } from './coalesce.js';
 export { Inbox } from './inbox.js';
 export { KeyedLog, type Retention } from './keyed-log.js';
-export { ChannelFull, type StreamName } from './stream.js';
+export { ChannelFull } from './publisher.js';
+export type { StreamName } from './stream.js';
 export { WorkQueues } from './work-queues.js';
 export type { Delivery, WorkConsumer } from './work-consumer.js';

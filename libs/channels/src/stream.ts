@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { jetstream, JetStreamApiCodes, JetStreamApiError, jetstreamManager } from '@nats-io/jetstream';
 import type { JetStreamClient, JetStreamManager, StoredMsg, StreamConfig } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/transport-node';
+import { Publisher } from './publisher.js';
 
 export interface StreamName {
   name: string;
@@ -9,13 +10,7 @@ export interface StreamName {
   prefix: string;
 }
 
-/** The stream holds all that it may. Nothing was dropped to make room. */
-export class ChannelFull extends Error {
-  override readonly name = 'ChannelFull';
-}
-
 const STREAM_EXISTS = 10058;
-const STORE_REFUSED = 10077;
 const TIMEOUT = 3000;
 
 export const hasCode = (error: unknown, ...codes: number[]): boolean =>
@@ -33,6 +28,7 @@ export class Stream {
   readonly prefix: string;
   readonly client: JetStreamClient;
   readonly manager: Promise<JetStreamManager>;
+  private readonly publisher: Publisher;
 
   constructor(
     readonly nats: NatsConnection,
@@ -42,6 +38,7 @@ export class Stream {
     this.prefix = prefix;
     this.client = jetstream(nats, { timeout: TIMEOUT });
     this.manager = jetstreamManager(nats, { timeout: TIMEOUT, checkAPI: false });
+    this.publisher = new Publisher(nats, TIMEOUT);
   }
 
   /** Creates it, or sets the given parts of its configuration and keeps the rest. */
@@ -55,12 +52,8 @@ export class Stream {
     }
   }
 
-  async publish(subject: string, message: unknown): Promise<void> {
-    try {
-      await this.client.publish(subject, JSON.stringify(message));
-    } catch (error) {
-      throw hasCode(error, STORE_REFUSED) ? new ChannelFull(`${this.name}: ${(error as Error).message}`) : error;
-    }
+  publish(subject: string, message: unknown): Promise<void> {
+    return this.publisher.publish(subject, Buffer.from(JSON.stringify(message)));
   }
 
   /** The subject's first message at or after a sequence. It needs no consumer. */

@@ -106,7 +106,7 @@ export class Bus extends ClientProxy {
     if (!this.connected) {
       settle(unavailable('The connection to NATS is down'));
     } else if (typeof to === 'string') {
-      this.nats.publish(to, JSON.stringify(request), { reply });
+      this.nats.publish(to, Buffer.from(JSON.stringify(request)), { reply });
     } else {
       this.inbox.send(this.sender, to.partition, to.key, { ...request, reply_to: reply }).catch((error: unknown) => {
         const { message } = error as Error;

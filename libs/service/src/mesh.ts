@@ -1,6 +1,7 @@
 import { EventEmitter, setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { connect, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
+import { coalesceWrites } from '#channels';
 import { assertReadable, FORMAT, Refusal, subjects } from '#contracts';
 import { createLogger, type Logger } from '#telemetry';
 import { Bus } from './bus.js';
@@ -23,6 +24,7 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
     readonly lease: number,
   ) {
     super();
+    coalesceWrites(nats);
     this.bus = new Bus(nats, name);
     setMaxListeners(0, this.signal, this);
     void this.watch();
@@ -61,7 +63,7 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
 
   /** Tells whoever listens now. Nothing may depend on it arriving. */
   broadcast(subject: string, data: unknown = null): void {
-    if (!this.nats.isClosed()) this.nats.publish(subject, JSON.stringify({ format: FORMAT, data }));
+    if (!this.nats.isClosed()) this.nats.publish(subject, Buffer.from(JSON.stringify({ format: FORMAT, data })));
   }
 
   /** Returns a function that stops listening. */
