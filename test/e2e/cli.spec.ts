@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { execa, type Options } from 'execa';
 import getPort from 'get-port';
@@ -73,9 +74,10 @@ describe('run', () => {
     expect((await up.client.list({ session_id: 'refused' })).items).toEqual([]);
   });
 
-  test('Ctrl-C leaves the task running, and the commands that it names work', async () => {
-    const run = project.launch(['run', 'talk', '--input', '[]']);
-    await until('it asks', () => run.stderr.includes('Go on?'));
+  test('Ctrl-C in the live tree leaves the task running, and the commands that it names work', async () => {
+    const terminal = { NODE_OPTIONS: `--import=${pathToFileURL(join(FIXTURES, 'terminal.mjs')).href}`, TERM: 'xterm' };
+    const run = project.launch(['run', 'talk', '--input', '[]'], terminal);
+    await until('it asks', () => run.stderr.includes('? talk: Go on?'));
     process.kill(run.pid, 'SIGINT');
     expect(await run.exited).toBe(130);
     const id = /handbrain watch (\w+)\n {2}handbrain cancel \1/.exec(run.stderr)?.[1] ?? '';

@@ -21,7 +21,7 @@ export function addApply(program: Command): void {
       const items: Team[] = [];
       for (const teamFile of teamFiles) {
         const { team } = await client.putTeam(teamFile).catch((cause: unknown) => {
-          throw new Error(`${file}, team "${String(teamFile.team.name)}": ${(cause as Error).message}`, { cause });
+          throw new Error(`${file}, team ${safeJson(teamFile.team.name)}: ${(cause as Error).message}`, { cause });
         });
         items.push(team);
         if (!json) console.log(`Applied team ${safeLine(team.name)}`);

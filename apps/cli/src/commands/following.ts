@@ -16,7 +16,8 @@ export async function untilInterrupted(
   follow: (signal: AbortSignal) => Promise<Task>,
 ): Promise<Task | undefined> {
   const interrupt = new AbortController();
-  process.once('SIGINT', () => interrupt.abort());
+  // Not `once`: the live view's own handler ends the process when it finds itself the only one.
+  process.on('SIGINT', () => interrupt.abort());
   for (const stream of [process.stdout, process.stderr]) stream.once('error', () => process.exit(BROKEN_PIPE));
   try {
     return await follow(interrupt.signal);

@@ -44,7 +44,10 @@ async function run(capability: string | undefined, options: RunOptions): Promise
   const spec = { capability, agent, team, goal, environment, session_id, sign_off, input: await inputOf(options) };
   const created = await client.submit(spec, { idempotency_key: options.idempotencyKey });
   const { task_id } = created;
-  if (options.detach) return print(options, created, task_id);
+  if (options.detach) {
+    print(options, created, task_id);
+    return;
+  }
 
   const task = await untilInterrupted(task_id, data, async (signal) => {
     console.error(`Task ${task_id}`);

@@ -65,6 +65,17 @@ function result({ result, version, confidence, key_reasoning, sources, open_ques
   ];
 }
 
+function describe(task: Task, tree: Task[], data?: string): string {
+  const questions = questionsOf(tree).map((open) => `  ${questionText(open)}\n    ${answerCommand(open, data)}`);
+  return [
+    facts(task),
+    ...section('Runs', runs(task)),
+    ...section('Children', children(task, tree, data)),
+    ...(task.output ? result(task.output) : []),
+    ...section('Questions', questions),
+  ].join('\n\n');
+}
+
 export function addShow(program: Command): void {
   daily(program, 'show', {
     description: "Show a task's state, runs, children, result and open questions",
@@ -75,16 +86,6 @@ export function addShow(program: Command): void {
     .action(async (taskId: string, { data, json }: DailyOptions) => {
       const client = await connect(data);
       const task = await client.get(taskId);
-      if (json) return console.log(safeJson(task, 2));
-      const tree = await withDescendants(client, task);
-      const questions = questionsOf(tree).map((open) => `  ${questionText(open)}\n    ${answerCommand(open, data)}`);
-      const sections = [
-        facts(task),
-        ...section('Runs', runs(task)),
-        ...section('Children', children(task, tree, data)),
-        ...(task.output ? result(task.output) : []),
-        ...section('Questions', questions),
-      ];
-      console.log(sections.join('\n\n'));
+      console.log(json ? safeJson(task, 2) : describe(task, await withDescendants(client, task), data));
     });
 }
