@@ -49,11 +49,11 @@ test('chat remembers each session apart, and streams its reply', async () => {
     expect(streamed.join(' ')).toBe(result);
     return result;
   };
-  expect(await say('one', { text: 'My name is Ada.' })).toBe('Noted. Your name is Ada.');
-  expect(await say('two', 'What is my name?')).toBe('You have not told me your name.');
-  expect(await say('one', 'What is my name?')).toBe('Your name is Ada.');
-  expect(await say('one', 'And so far?')).toBe('Here is what you said last. "My name is Ada." "What is my name?"');
-  expect((await client.session('one')).state).toEqual({ name: 'Ada' });
+  expect(await say('one', { text: 'My editor is Vim.' })).toBe('Noted. Your editor is Vim.');
+  expect(await say('two', 'What is my editor?')).toBe('You have not told me your name.');
+  expect(await say('one', 'What is my editor?')).toBe('Your editor is Vim.');
+  expect(await say('one', 'And so far?')).toBe('Here is what you said last. "My editor is Vim." "What is my editor?"');
+  expect((await client.session('one')).state).toEqual({ editor: 'Vim' });
 });
 
 describe('the digest team', () => {

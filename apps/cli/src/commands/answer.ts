@@ -10,6 +10,12 @@ import { questionsOf, withDescendants } from './listing.js';
 export function readAnswer(typed: string, schema: Question['schema'] = {}): unknown {
   if (schema.type === 'string' || (Array.isArray(schema.enum) && schema.enum.includes(typed))) return typed;
   if (schema.type === 'boolean' && /^(y|yes|n|no)$/i.test(typed)) return /^y/i.test(typed);
+  if (Object.keys(schema).length === 0 && /^(n|no)$/i.test(typed)) {
+    // An agent that asked for approval would take the text for true.
+    throw new Error(
+      `The question has no schema, so "${typed}" is ambiguous. Answer false, or '"${typed}"' for the text`,
+    );
+  }
   try {
     return JSON.parse(typed);
   } catch {
@@ -39,7 +45,7 @@ export function addAnswer(program: Command): void {
   a string, or one of an enum's words   as typed
   a boolean                             yes, no, y, n, true or false
   anything else, or no schema           as JSON if it is JSON (false, 42, {"a": 1}),
-                                        and otherwise as text (so "no" is text)`,
+                                        and otherwise as text; a bare "no" is refused as ambiguous`,
     examples: ['TASK yes', `TASK '{"copies": 2}' --question TASK.q1`],
   })
     .argument('<task>', "the task's id, or the question's")

@@ -29,7 +29,7 @@ export function outcome({ result, open_questions }: Output<Digest>): string[] {
 /** Paragraphs of commands that work in the current folder. */
 export function nextSteps({ task_id, input }: Task, data: string, stopped: boolean): string[] {
   const command = (...words: string[]): string =>
-    `  ${commandLine(words, data === DEFAULT_DATA ? undefined : data).replace(/^handbrain/, invocation)}`;
+    `  ${commandLine(words, data === DEFAULT_DATA ? undefined : data, invocation())}`;
   const uses = [
     `${stopped ? 'Then, in another terminal,' : 'The mesh is still running. You can'} look at this task, sign it off, or start another:`,
     command('show', task_id),
@@ -41,10 +41,9 @@ export function nextSteps({ task_id, input }: Task, data: string, stopped: boole
 }
 
 /** `npx` would look in the registry, unless this package is the current project or installed in it. */
-function invocation(): string {
-  if ([resolve(), resolve('node_modules', 'handbrain')].includes(PACKAGE_ROOT)) return 'npx handbrain';
-  const main = shortest(join(PACKAGE_ROOT, 'dist', 'apps', 'cli', 'src', 'main.js'));
-  return commandLine([main], undefined).replace(/^handbrain/, 'node');
+function invocation(): string[] {
+  if ([resolve(), resolve('node_modules', 'handbrain')].includes(PACKAGE_ROOT)) return ['npx', 'handbrain'];
+  return ['node', shortest(join(PACKAGE_ROOT, 'dist', 'apps', 'cli', 'src', 'main.js'))];
 }
 
 function shortest(path: string): string {

@@ -3,9 +3,11 @@ import { safeLine } from './text.js';
 
 const quote = (word: string): string => (/^[\w./@:+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
+const AS_CALLED = process.env.npm_command === 'exec' ? ['npx', 'handbrain'] : ['handbrain'];
+
 /** A command to copy, which reaches the same mesh as the one that printed it. */
-export function commandLine(words: string[], data: string | undefined): string {
-  return safeLine(['handbrain', ...words, ...(data === undefined ? [] : ['--data', data])].map(quote).join(' '));
+export function commandLine(words: string[], data: string | undefined, program: string[] = AS_CALLED): string {
+  return safeLine([...program, ...words, ...(data === undefined ? [] : ['--data', data])].map(quote).join(' '));
 }
 
 export function answerCommand({ question_id }: Question, data: string | undefined): string {
