@@ -31,7 +31,9 @@ export function close(d: Draft, top: TaskRecord, reason: Reason): void {
       const childId = must(d.tree, treeField.child(task.task_id, nth));
       if (!isSettled(d.read(childId).state)) closing.push(d.edit(childId));
     }
-    if (task === top) continue;
+  }
+  // From the leaves up, as a task's own event ends its stream.
+  for (const task of closing.slice(1).reverse()) {
     endRun(d, task, 'canceled');
     become(d, task, 'canceled', reason);
   }
