@@ -1,0 +1,87 @@
+import { Refusal } from '#contracts';
+import type { Entry, Grant, TaskRecord } from '#contracts';
+import type { Step } from './auditor.spec.support.js';
+import { dependenciesOf } from './invariants.spec.support.js';
+
+type Sign = (step: Step) => boolean;
+
+const changed =
+  (test: (before: TaskRecord | undefined, after: TaskRecord, step: Step) => boolean | undefined): Sign =>
+  (step) =>
+    step.decision.tasks.some(({ before, after }) => test(before, after, step));
+
+const moved = (from: string, to: string): Sign =>
+  changed((before, after) => before?.state === from && after.state === to);
+
+const gotReason = (code: string): Sign =>
+  changed((before, after) => before?.reason?.code !== code && after.reason?.code === code);
+
+const made =
+  (type: string): Sign =>
+  ({ command, decision }) =>
+    command.type === type && decision.events.length > 0;
+
+const refused =
+  (type: string, code: string): Sign =>
+  ({ command, decision: { reply } }) =>
+    command.type === type && reply instanceof Refusal && reply.code === code;
+
+const callRefused =
+  (words: string): Sign =>
+  ({ decision }) =>
+    [...decision.tree.values()].some((record) => (record as Entry).error?.message.includes(words));
+
+/** The situations that the scenarios must reach, or the invariants would hold for want of a test. */
+export const SITUATIONS: Record<string, Sign> = {
+  'a second root in the session': ({ command, decision }) =>
+    command.type === 'create' && (decision.events[0]?.seq ?? 0) > 1,
+  'a grandchild is accepted': changed(
+    (was, is) => was?.state === 'submitted' && is.state === 'accepted' && is.link?.parent_id.includes('-'),
+  ),
+  'a dependency is delegated after its dependent': changed(
+    (was, is, { tree }) => !was && dependenciesOf(is, tree).some((other) => !other || other.event > is.event),
+  ),
+  'a dependent starts': changed((was, is) => was?.reason?.code === 'depends_on' && is.state === 'queued'),
+  'a dependent is held back by nothing but a review': changed((_, is, { tree }) => {
+    const missing = dependenciesOf(is, tree).filter((other) => other?.state !== 'accepted');
+    return is.state === 'waiting' && missing.length > 0 && missing.every((other) => other?.state === 'submitted');
+  }),
+  'a dependency fails': gotReason('dependency_failed'),
+  'a circle of dependencies is refused': callRefused('would wait for itself'),
+  'a child is rejected': gotReason('unknown_capability'),
+  'a child is reworked': moved('submitted', 'queued'),
+  'an accepted child is reworked': moved('accepted', 'queued'),
+  'rework is refused as a dependent has started': callRefused('has already started'),
+  'an accepted child is reused in a new round': changed((was, is) => was && was.link?.round !== is.link?.round),
+  'an unreviewed child is canceled': gotReason('unreviewed'),
+  'a failed child is done again': changed((was, is) => was?.state === 'failed' && is.state === 'queued' && !!is.link),
+  'a child that ended with its parent goes on': moved('canceled', 'queued'),
+  'a result that awaited review is restored': moved('canceled', 'submitted'),
+  'retries are used up': gotReason('max_retries'),
+  'a failure is not retryable': gotReason('not_retryable'),
+  'a person cancels a child': (step) => made('cancel')(step) && step.command.task_id.includes('-'),
+  'an ending reaches a grandchild': changed(
+    (was, is, { decision }) =>
+      was?.state !== 'canceled' &&
+      decision.tasks.some(({ after }) => after.task_id === is.link?.parent_id && after.reason?.code === 'parent_ended'),
+  ),
+  'an open question is dropped': changed((was, is) => !!was?.questions?.length && is.state === 'canceled'),
+  'a person answers': made('answer'),
+  'a person asks for rework': made('rework'),
+  'a person retries': made('retry'),
+  'a person signs off': made('accept'),
+  'an answer misses its schema': refused('answer', 'invalid_answer'),
+  'a sleep ends': (step) => step.command.type === 'tick' && moved('waiting', 'queued')(step),
+  'a claim expires': made('expire'),
+  'a claim is refused': refused('claim', 'stale_claim'),
+  'a cached run goes on': ({ command, decision: { reply } }) =>
+    command.type === 'claim' && !(reply instanceof Refusal) && !(reply as Grant).assignment,
+  'a replaced worker is ignored': ({ decision }) => decision.reply instanceof Refusal && decision.tasks.length > 0,
+  'a turn is released': (step) =>
+    made('end')(step) && 'ending' in step.command && step.command.ending.as === 'released',
+  'a turn moves to another queue': changed(
+    (was, is) => is.turn && was?.turn?.turn_id === is.turn.turn_id && was.turn.queue !== is.turn.queue,
+  ),
+  'a suspension crosses an answer': (step) =>
+    'ending' in step.command && step.command.ending.as === 'suspended' && moved('running', 'queued')(step),
+};

@@ -1,0 +1,87 @@
+import fc from 'fast-check';
+
+/** What a simulated handler does. It is the task's input, so a child's plan travels as any input does. */
+export interface Plan {
+  /** One stage after another. The acts of a stage run side by side. */
+  stages: Act[][];
+  /** Whether it goes on after a step that threw or a child that brought no result. */
+  tolerant: boolean;
+}
+
+export type Act = { name: string } & (
+  | { kind: 'step'; throws: 'never' | 'at first' | 'always' | 'fatally' }
+  | { kind: 'ask' }
+  | { kind: 'sleep' }
+  | { kind: 'set' }
+  | Delegation
+);
+
+export interface Delegation {
+  kind: 'delegate';
+  plan: Plan;
+  capability: string;
+  max_retries: number;
+  depends_on: string[];
+  /** Whether the parent sleeps first, so that its siblings are ahead. */
+  late: boolean;
+  reworks: number;
+  /** `slow` sleeps on each version, `hasty` accepts it before it sends it back, and `none` does not wait for any. */
+  review: 'prompt' | 'slow' | 'hasty' | 'none';
+  /** Whether each run of the parent asks for a different task under this name. */
+  varies: boolean;
+}
+
+/** `usual` is `weight` times as likely as each of the others. */
+const mostly = <const T>(weight: number, usual: T, ...others: T[]): fc.Arbitrary<T> =>
+  fc.constantFrom(...Array.from({ length: weight }, () => usual), ...others);
+
+type Sketch = Act & { rank: number; wants: number[] };
+
+function sketch(depth: number): fc.Arbitrary<Sketch> {
+  const step = fc.record({
+    kind: fc.constant('step'),
+    throws: mostly(12, 'never', 'at first', 'at first', 'at first', 'always', 'fatally'),
+  });
+  const other = fc.record({ kind: fc.constantFrom('ask', 'sleep', 'set') });
+  const delegation = (): fc.Arbitrary<Delegation> =>
+    fc.record({
+      kind: fc.constant('delegate'),
+      plan: plan(depth - 1),
+      capability: mostly(20, 'work', 'unknown'),
+      max_retries: mostly(3, 2, 1, 0),
+      depends_on: fc.constant([]),
+      late: mostly(2, false, true),
+      reworks: mostly(4, 0, 1, 1, 2),
+      review: mostly(4, 'slow', 'prompt', 'prompt', 'hasty', 'hasty', 'none'),
+      varies: mostly(7, false, true),
+    });
+  const act =
+    depth === 0 ? fc.oneof(step, other) : fc.oneof(step, other, { arbitrary: delegation(), weight: 3 * depth - 1 });
+  const order = fc.noBias(fc.record({ rank: fc.nat(19), wants: fc.array(fc.nat(11), { maxLength: 4 }) }));
+  return fc.tuple(act, order).map(([what, where]) => ({ ...what, ...where, name: '' }));
+}
+
+/**
+ * A child may depend on any reviewed sibling of its stage or an earlier one, also one that is delegated after it.
+ * Ranks keep that free of circles, except that rank 0 may depend on anything.
+ */
+function wire(stages: Sketch[][]): Act[][] {
+  const known: Sketch[] = [];
+  return stages.map((sketches, stage) => {
+    const named = sketches.map((act, i) => ({ ...act, name: `${act.kind}-${stage}-${i}` }));
+    known.push(...named.filter((act) => act.kind === 'delegate' && act.review !== 'none'));
+    return named.map(({ rank, wants, ...act }) => {
+      if (act.kind !== 'delegate') return act;
+      const able = known.filter((other) => other.name !== act.name && (rank === 0 || other.rank < rank));
+      return { ...act, depends_on: wants.flatMap((want) => able[want % able.length]?.name ?? []) };
+    });
+  });
+}
+
+export function plan(depth: number): fc.Arbitrary<Plan> {
+  const stage = fc.array(sketch(depth), { minLength: depth > 1 ? 3 : 1, maxLength: 2 + depth });
+  return fc.record({
+    stages: fc.array(stage, { minLength: depth > 1 ? 1 : 0, maxLength: depth > 1 ? 2 : 1 }).map(wire),
+    tolerant: fc.boolean(),
+  });
+}

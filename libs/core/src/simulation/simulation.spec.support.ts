@@ -1,0 +1,186 @@
+import fc from 'fast-check';
+import { dueOf, isSettled, rootIds, rootOf } from '#contracts';
+import type { Command, Move, RootSpec, TaskRecord } from '#contracts';
+import type { Decision } from '../index.js';
+import { plan } from './plans.spec.support.js';
+import { agent, PERSON, SESSION, type Store } from './store.spec.support.js';
+import { Workers, type Offer, type Stay } from './workers.spec.support.js';
+
+/** What may happen next, and how often. */
+const WEIGHTS = {
+  work: 30,
+  take: 6,
+  'take twice': 3,
+  deliver: 6,
+  'lose reply': 4,
+  'repeat recent': 6,
+  'repeat any': 4,
+  'lose work': 1,
+  crash: 1,
+  release: 2,
+  expire: 3,
+  overdue: 5,
+  deploy: 4,
+  tick: 6,
+  create: 2,
+  answer: 6,
+  cancel: 2,
+  review: 5,
+  'any move': 2,
+  calm: 1,
+};
+type Happening = keyof typeof WEIGHTS;
+
+const root: fc.Arbitrary<RootSpec> = fc.record({
+  capability: fc.constant('work'),
+  input: plan(2),
+  sign_off: fc.constantFrom('manual', 'manual', 'manual', 'auto'),
+  stop_conditions: fc.record({ max_retries: fc.constantFrom(2, 1, 0) }),
+});
+
+const happening = fc.constantFrom(
+  ...Object.entries(WEIGHTS).flatMap(([name, weight]) => Array.from({ length: weight }, () => name as Happening)),
+);
+
+/** Each happening has a number, which picks the task, message or worker that it befalls. */
+export const scenario = fc.record({
+  roots: fc.array(root, { minLength: 1, maxLength: 3 }),
+  script: fc.array(fc.tuple(fc.noBias(happening), fc.noBias(fc.nat(9999))), {
+    minLength: 40,
+    maxLength: 300,
+    size: 'max',
+  }),
+});
+
+const MOVES: Move[] = [{ type: 'accept' }, { type: 'retry' }, { type: 'rework', reason: 'Again' }];
+const MAX_ROUNDS = 1000;
+
+/** The broker, workers, clock and people around the rules, with all that can go wrong between them. */
+export class Simulation {
+  private readonly workers = new Workers();
+  private readonly offers: Offer[] = [];
+  private readonly sent: Command[] = [];
+
+  constructor(
+    private readonly store: Store,
+    private readonly roots: RootSpec[],
+    private readonly execute: (command: Command) => Decision,
+  ) {
+    this.create(0);
+  }
+
+  play(what: Happening, pick: number): void {
+    const { store, workers, offers } = this;
+    const one = <T>(items: T[], act: (item: T) => unknown): void => {
+      const item = items[pick % items.length];
+      if (item !== undefined) act(item);
+    };
+    const tasks = store.tasks();
+    const turns = tasks.flatMap(({ task_id, turn }) => (turn ? [{ task_id, turn_id: turn.turn_id }] : []));
+    const pull = (): Offer[] => offers.splice(pick % offers.length, 1);
+    const take = (offer: Offer): void => workers.take(offer, `w${pick % 3}`);
+    store.now += pick % 3;
+
+    const happenings: Record<Happening, () => void> = {
+      work: () => {
+        pull().forEach(take);
+        workers.stays.filter((_, i) => (pick >> i) % 4 > 0).forEach((stay) => this.deliver(stay));
+      },
+      take: () => pull().forEach(take),
+      'take twice': () => one(offers, take),
+      deliver: () => one(workers.stays, (stay) => this.deliver(stay)),
+      'lose reply': () => one(workers.stays, ({ request }) => this.send(request)),
+      'repeat recent': () => one(this.sent.slice(-8), (command) => this.send(command)),
+      'repeat any': () => one(this.sent, (command) => this.send(command)),
+      'lose work': pull,
+      crash: () =>
+        one(workers.stays, (stay) => {
+          // Its last request may still arrive, much later.
+          this.sent.push(stay.request);
+          workers.drop(stay);
+        }),
+      release: () => one(workers.stays, (stay) => (stay.leaving = true)),
+      expire: () => one(turns, (turn) => this.send({ type: 'expire', ...turn })),
+      overdue: () => one(turns, (turn) => this.send({ type: 'overdue', ...turn, lost: pick % 5 < 2 })),
+      deploy: () => {
+        store.directory = {
+          agents: [agent('a', { version: `${pick}` }), agent('b', { online: pick % 2 > 0 })],
+          teams: [],
+        };
+      },
+      tick: () => {
+        store.now += pick % 4000;
+        for (const task of tasks) if (dueOf(task) < Infinity) this.send({ type: 'tick', task_id: task.task_id });
+      },
+      create: () => this.create(pick % this.roots.length),
+      answer: () =>
+        one(questionsOf(tasks), ({ task_id, question_id }) => {
+          const answer = pick % 7 < 2 ? 'not a boolean' : true;
+          this.move(pick % 5 < 2 ? rootOf(task_id) : task_id, { type: 'answer', question_id, answer });
+        }),
+      cancel: () => one(tasks.filter(isOpen), ({ task_id }) => this.move(task_id, { type: 'cancel' })),
+      review: () =>
+        one(tasks.filter(awaitsPerson), ({ task_id, state }) => {
+          if (state === 'failed') this.move(task_id, { type: 'retry' });
+          else this.move(task_id, pick % 5 === 0 ? { type: 'accept' } : { type: 'rework', reason: 'Again' });
+        }),
+      'any move': () => one(tasks, ({ task_id }) => this.move(task_id, MOVES[(pick >> 6) % 4] ?? { type: 'cancel' })),
+      calm: () => this.calm(),
+    };
+    happenings[what]();
+  }
+
+  /** Faults stop. The runtime makes good what was lost, once, and then everyone behaves until nothing is left to do. */
+  calm(): void {
+    const { store, workers, offers } = this;
+    for (const { task_id, turn } of store.tasks()) {
+      if (!turn) continue;
+      const { turn_id, claim } = turn;
+      if (!claim) this.send({ type: 'overdue', task_id, turn_id, lost: true });
+      else if (!workers.stays.some((stay) => stay.claim.claim_id === claim.claim_id))
+        this.send({ type: 'expire', task_id, turn_id });
+    }
+    for (let round = 0, sent = -1; sent < this.sent.length; round++) {
+      if (round > MAX_ROUNDS) throw new Error('The work never ends');
+      sent = this.sent.length;
+      store.now += 1000;
+      for (const offer of offers.splice(0)) workers.take(offer, 'w0');
+      for (const stay of workers.stays) this.deliver(stay);
+      if (sent < this.sent.length) continue;
+      store.now += 60_000;
+      const tasks = store.tasks();
+      for (const task of tasks) if (dueOf(task) < Infinity) this.send({ type: 'tick', task_id: task.task_id });
+      for (const { task_id, question_id } of questionsOf(tasks))
+        this.move(task_id, { type: 'answer', question_id, answer: true });
+    }
+    const stuck = store.tasks().filter(isOpen);
+    if (stuck.length > 0) throw new Error(`Nothing is left to do, yet tasks are open: ${JSON.stringify(stuck)}`);
+  }
+
+  private create(nth: number): void {
+    const spec = this.roots[nth];
+    if (spec) this.send({ type: 'create', ...rootIds(PERSON, SESSION, `${nth}`), by: PERSON, spec, digest: `${nth}` });
+  }
+
+  private move(task_id: string, move: Move): void {
+    this.send({ ...move, task_id, by: PERSON, message_id: `m${this.sent.length}` });
+  }
+
+  private deliver(stay: Stay): void {
+    this.workers.hear(stay, this.send(stay.request));
+  }
+
+  private send(command: Command): unknown {
+    this.sent.push(command);
+    const { work, reply } = this.execute(command);
+    this.offers.push(...work);
+    return reply;
+  }
+}
+
+const isOpen = ({ state }: TaskRecord): boolean => !isSettled(state);
+const awaitsPerson = ({ link, state }: TaskRecord): boolean => !link && (state === 'completed' || state === 'failed');
+
+function questionsOf(tasks: TaskRecord[]): { task_id: string; question_id: string }[] {
+  return tasks.flatMap(({ task_id, questions = [] }) => questions.map(({ question_id }) => ({ task_id, question_id })));
+}

@@ -1,0 +1,61 @@
+import { must, range, recordsOf, rootOf, treeField } from '#contracts';
+import type { Command, Directory, DirectoryEntry, Records, TaskRecord } from '#contracts';
+import { decide, type Decision, type Facts, type World } from '../index.js';
+
+export const PERSON = { tenant: 'default', user: 'admin' };
+export const SESSION = 'chat';
+
+/** A value as it comes back from storage or the wire, frozen so that any change to it throws. */
+export const stored = <T>(value: T): T =>
+  JSON.parse(JSON.stringify(value), (_key, inner: unknown) => Object.freeze(inner)) as T;
+
+export function agent(agent_id: string, rest: Partial<DirectoryEntry> = {}): DirectoryEntry {
+  return { agent_id, version: '1', environment: 'default', capabilities: ['work'], online: true, since: 0, ...rest };
+}
+
+/** One session and its trees, kept as the runtime and state keep them. */
+export class Store {
+  now = 1_000_000;
+  directory: Directory = { agents: [agent('a'), agent('b')], teams: [] };
+  readonly session = new Map<string, unknown>();
+  private readonly trees = new Map<string, Map<string, unknown>>();
+
+  get world(): World {
+    return { now: this.now, lease: 15_000, directory: () => this.directory };
+  }
+
+  tree(taskId: string): Map<string, unknown> {
+    const tree = this.trees.get(rootOf(taskId)) ?? new Map<string, unknown>();
+    this.trees.set(rootOf(taskId), tree);
+    return tree;
+  }
+
+  facts(taskId: string): Facts {
+    return { session: recordsOf(this.session), tree: recordsOf(this.tree(taskId)) };
+  }
+
+  task(taskId: string): TaskRecord {
+    return must(recordsOf(this.tree(taskId)), treeField.task(taskId));
+  }
+
+  tasks(): TaskRecord[] {
+    return [...this.trees].flatMap(([rootId, tree]) => tasksIn(recordsOf(tree), rootId));
+  }
+
+  decide(command: Command): Decision {
+    return decide(this.facts(command.task_id), command, this.world);
+  }
+
+  execute(command: Command): Decision {
+    const decision = this.decide(command);
+    for (const [field, record] of decision.session) this.session.set(field, stored(record));
+    for (const [field, record] of decision.tree) this.tree(command.task_id).set(field, stored(record));
+    return decision;
+  }
+}
+
+export function tasksIn(tree: Records, rootId: string): TaskRecord[] {
+  if (!tree.get(treeField.tree)) return [];
+  const children = range(1, tree.get(treeField.tally)?.children ?? 0).map((nth) => `${rootId}-${nth}`);
+  return [rootId, ...children].map((id) => must(tree, treeField.task(id)));
+}
