@@ -11,7 +11,8 @@ export class Claims {
   }
 
   follow({ before, after }: TaskChange): void {
-    if (before?.turn?.claim && before.turn.turn_id !== after.turn?.turn_id) this.held.delete(before.turn.turn_id);
+    if (before?.turn?.claim === after.turn?.claim) return;
+    if (before?.turn) this.held.delete(before.turn.turn_id);
     if (after.turn?.claim) this.grant(after.turn.turn_id, after.turn.claim.worker);
   }
 

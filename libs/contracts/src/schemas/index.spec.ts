@@ -50,3 +50,7 @@ describe('checkerFor', () => {
     expect(() => checkerFor({ type: 'text' })).toThrow('The schema is invalid');
   });
 });
+
+test('a schema that Ajv would check asynchronously is refused', () => {
+  expect(() => checkerFor({ $async: true, type: 'boolean' })).toThrow('$async');
+});

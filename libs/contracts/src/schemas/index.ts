@@ -35,6 +35,8 @@ function compile(schema: JsonSchema): ValidateFunction {
   const text = JSON.stringify(schema);
   let validate = compiled.get(text);
   if (!validate) {
+    // Ajv would answer with a promise, which passes for "valid".
+    if ('$async' in schema) throw new Refusal('invalid_request', 'The schema is invalid: $async is not JSON Schema');
     const Dialect = String(schema.$schema).includes('draft-07') ? Ajv : Ajv2020;
     try {
       // An instance keeps all that it has compiled, so each schema gets its own.
