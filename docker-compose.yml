@@ -74,6 +74,7 @@ configs:
       requirepass "${REDIS_PASSWORD}"
       appendonly yes
       appendfsync always
+      hash-max-listpack-value 1024
       maxmemory-policy noeviction
       save ""
 

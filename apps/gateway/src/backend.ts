@@ -34,7 +34,7 @@ export class Backend {
   }
 
   /** Resolves once the command's effect is on disk. A cancel goes past whatever waits in the inbox. */
-  async command(command: CreateCommand | MoveCommand): Promise<Task> {
+  async command(command: CreateCommand | MoveCommand): Promise<Task | null> {
     if (!isTaskId(command.task_id)) throw noSuchTask(command.task_id);
     const { bus, lease } = this.mesh;
     this.partitions ??= (await this.state('mesh', {})).partitions;
@@ -51,13 +51,13 @@ export class Backend {
 
   private async attempt<T>(request: () => Promise<T>, longer = 0): Promise<T> {
     if (this.inFlight >= MAX_IN_FLIGHT) throw new Refusal('busy', 'The gateway has too many requests in hand');
-    const { bus, signal } = this.mesh;
+    const { mesh } = this;
     const start = performance.now();
     this.inFlight += 1;
     try {
       return await persist(
         request,
-        () => !signal.aborted && performance.now() - start < PATIENCE + (bus.connected ? longer : 0),
+        () => !mesh.signal.aborted && performance.now() - start < PATIENCE + (mesh.connected ? longer : 0),
       );
     } finally {
       this.inFlight -= 1;

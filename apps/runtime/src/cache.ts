@@ -28,8 +28,9 @@ export class Cache {
 
   constructor(private readonly load: (load: Load) => Promise<Loaded>) {}
 
-  acquire(kind: Load['kind'], id: string): Cached {
-    const entry = this.inUse.get(id) ?? this.idle.get(id) ?? this.fetch(kind, id);
+  /** A tree is given its session, as one that state has never heard of has no tree to load. */
+  acquire(kind: Load['kind'], id: string, session?: Cached): Cached {
+    const entry = this.inUse.get(id) ?? this.idle.get(id) ?? this.fetch(kind, id, session);
     entry.users += 1;
     this.inUse.set(id, entry);
     return entry;
@@ -43,15 +44,17 @@ export class Cache {
     if (keep) this.idle.set(entry.id, entry);
   }
 
-  private fetch(kind: Load['kind'], id: string): Cached {
+  private fetch(kind: Load['kind'], id: string, session?: Cached): Cached {
     const entry: Cached = { id, records: new Map(), loaded: Promise.resolve(), bytes: 0, users: 0 };
-    entry.loaded = this.fill(kind, entry);
+    entry.loaded = this.fill(kind, entry, session);
     // Its users hear of a failure when their turn comes. Half a tree must not be kept.
     entry.loaded.catch(() => entry.records.clear());
     return entry;
   }
 
-  private async fill(kind: Load['kind'], entry: Cached): Promise<void> {
+  private async fill(kind: Load['kind'], entry: Cached, session?: Cached): Promise<void> {
+    if (session) await session.loaded;
+    if (session?.records.size === 0) return;
     let cursor: string | undefined;
     do {
       const page = await this.load({ kind, id: entry.id, cursor });

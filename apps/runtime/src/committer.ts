@@ -1,9 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { chunks, type Commit } from '#contracts';
-import { batched, Mesh, pause } from '#service';
-
-/** In UTF-16 units, each at most 3 bytes on the wire, so that a request fits NATS's default limit of 1 MiB. */
-const MAX_TEXT = 300_000;
+import { batched, MAX_REQUEST_TEXT, Mesh, pause } from '#service';
 
 /** The right to write to one partition. */
 export interface Tenure {
@@ -24,7 +21,7 @@ export class Committer {
     const texts = new Map<Tenure, string>();
     for (const { tenure, writes } of items) texts.set(tenure, (texts.get(tenure) ?? '') + writes);
     const commits = [...texts].flatMap(([tenure, text]) => commitsOf(tenure, text));
-    for (const request of chunks(commits, ({ commit }) => commit.writes.length + 100, MAX_TEXT))
+    for (const request of chunks(commits, ({ commit }) => commit.writes.length + 100, MAX_REQUEST_TEXT))
       await this.send(request);
     return items.map(({ tenure }) => !tenure.signal.aborted);
   });
@@ -55,7 +52,7 @@ function commitsOf(tenure: Tenure, text: string): { tenure: Tenure; commit: Comm
   const commits = [];
   let start = 0;
   do {
-    let end = start + MAX_TEXT;
+    let end = start + MAX_REQUEST_TEXT;
     // Never between the halves of a surrogate pair.
     if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end -= 1;
     const commit = {

@@ -1,6 +1,6 @@
 import { assertReadable, isSettled, isTaskId, noSuchTask, recordsOf, Refusal, rootOf } from '#contracts';
-import { sessionField, sessionKeyOf, treeField } from '#contracts';
-import type { Command, Load, Loaded } from '#contracts';
+import { sessionField, sessionKeyOf, taskView, treeField } from '#contracts';
+import type { Command, Load, Loaded, Task } from '#contracts';
 import { decide, type Decision } from '#core';
 import { batched, persist, type Mesh } from '#service';
 import { Cache, type Cached } from './cache.js';
@@ -9,7 +9,9 @@ import type { DirectoryCopy } from './directory-copy.js';
 import type { Outbox } from './outbox.js';
 import { indexWrites, recordWrites } from './writes.js';
 
-const MAX_IN_FLIGHT = 4096;
+const SMALL_TREE = 64 * 1024;
+
+const nothing = (): void => undefined;
 
 /** What a runtime's partitions share. */
 export interface Shared {
@@ -26,8 +28,8 @@ export function sharedLoad(mesh: Mesh): Shared['load'] {
 
 /** A command's way through one partition: load, decide, commit, publish, answer. */
 export class Engine {
+  inFlight = 0;
   private readonly cache: Cache;
-  private inFlight = 0;
 
   constructor(
     private readonly shared: Shared,
@@ -40,13 +42,12 @@ export class Engine {
   /** A session's commands are decided in the order of these calls. None waits for the commit of the one before. */
   async execute(command: Command): Promise<unknown> {
     if (!isTaskId(command.task_id)) throw noSuchTask(command.task_id);
-    if (this.inFlight >= MAX_IN_FLIGHT) throw new Refusal('busy', 'The runtime has too many commands in hand');
     const session = this.cache.acquire('session', sessionKeyOf(command.task_id));
-    const tree = this.cache.acquire('tree', rootOf(command.task_id));
+    const tree = this.cache.acquire('tree', rootOf(command.task_id), session);
     this.inFlight += 1;
     try {
       const deciding = this.decideInTurn(command, session, tree);
-      session.decided = deciding.catch(() => undefined).then(() => undefined);
+      session.decided = deciding.then(nothing, nothing);
       const { decision, published } = await deciding;
       await published;
       if (decision.reply instanceof Refusal) throw decision.reply;
@@ -66,8 +67,10 @@ export class Engine {
     tree: Cached,
   ): Promise<{ decision: Decision; published: Promise<void> }> {
     const { mesh, directory } = this.shared;
-    await Promise.all([session.decided, directory.current]);
-    await Promise.all([session.loaded, tree.loaded]);
+    await session.decided;
+    await session.loaded;
+    await tree.loaded;
+    await directory.current;
     const facts = { session: recordsOf(session.records), tree: recordsOf(tree.records) };
     const head = facts.tree.get(treeField.tree);
     if (head) assertReadable(head.format, `Task ${tree.id}`);
@@ -88,16 +91,20 @@ export class Engine {
     }
     const tenant = facts.tree.get(treeField.tree)?.tenant ?? '';
     const all = writes + recordWrites('session', session.id, decision.session) + indexWrites(tenant, decision.tasks);
-    return { decision, published: this.commitAndPublish(session.id, decision, all) };
+    const settles = decision.events.some(
+      (event) => event.task_id === tree.id && 'state' in event && isSettled(event.state),
+    );
+    const settled = settles && tree.bytes < SMALL_TREE ? taskView(facts.tree, tree.id) : undefined;
+    return { decision, published: this.commitAndPublish(session.id, decision, all, settled) };
   }
 
-  private async commitAndPublish(key: string, decision: Decision, writes: string): Promise<void> {
+  private async commitAndPublish(key: string, decision: Decision, writes: string, settled?: Task): Promise<void> {
     const { tenure, shared } = this;
     if (!(await shared.committer.commit({ tenure, writes }))) {
       throw new Refusal('unavailable', `Partition ${tenure.partition} has moved to another runtime`);
     }
     this.onCommitted(decision);
-    await shared.outbox.publish(tenure.partition, key, decision);
+    await shared.outbox.publish(tenure.partition, key, decision, settled);
   }
 
   private persist<T>(attempt: () => Promise<T>): Promise<T> {

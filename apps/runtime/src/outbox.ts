@@ -1,12 +1,25 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { KeyedLog, WorkQueues } from '#channels';
-import { chunks, FORMAT, jsonBytes, streams, subjects, type EventRecord, type Work } from '#contracts';
+import {
+  chunks,
+  FORMAT,
+  jsonBytes,
+  streams,
+  subjects,
+  type EventRecord,
+  type LiveEvents,
+  type Task,
+  type Work,
+} from '#contracts';
 import type { Decision } from '#core';
 import { Mesh } from '#service';
 import { SETTINGS, type RuntimeSettings } from './settings.js';
 
 const MAX_EVENT_BYTES = 512 * 1024;
 const WORK_AT_ONCE = 256;
+
+/** A change of state without a reason is the common event, and is never large. */
+const sizeOf = (event: EventRecord): number => ('state' in event && !event.reason ? 2500 : jsonBytes(event));
 
 /** Sends what a committed decision has to say. What fails here is made good from state, or reported as a gap. */
 @Injectable()
@@ -33,15 +46,16 @@ export class Outbox {
   }
 
   /** Resolves once the broker has the output, which slows a handler that emits faster than it can be kept. */
-  async publish(partition: number, key: string, { events, work, notices }: Decision): Promise<void> {
+  async publish(partition: number, key: string, { events, work, notices }: Decision, settled?: Task): Promise<void> {
     const { mesh } = this;
     if (work.length > 0) this.offer(partition, work).catch(mesh.complain);
     for (const { worker, notice } of notices) mesh.broadcast(subjects.notices(worker), notice);
     const kept: Promise<void>[] = [];
-    for (const batch of events.length === 1 ? [events] : chunks(events, jsonBytes, MAX_EVENT_BYTES)) {
+    for (const batch of chunks(events, sizeOf, MAX_EVENT_BYTES)) {
       const output = batch.filter((event) => event.type === 'output');
       if (output.length > 0) kept.push(this.output.append(key, output).catch(mesh.complain));
-      mesh.broadcast(subjects.events(key), batch);
+      const live: LiveEvents = { events: batch, settled: batch.at(-1) === events.at(-1) ? settled : undefined };
+      mesh.broadcast(subjects.events(key), live);
     }
     if (kept.length > 0) await Promise.all(kept);
   }

@@ -9,7 +9,7 @@ import { Partition } from './partition.js';
 import { SETTINGS, type RuntimeSettings } from './settings.js';
 import { sweep } from './sweep.js';
 
-export const PATTERNS = { command: 'runtime.command', heartbeat: 'runtime.heartbeat' };
+export const PATTERNS = { commands: 'runtime.commands', heartbeat: 'runtime.heartbeat' };
 
 /** Keeps this instance's share of the partitions: renews their leases, opens new ones and drops those that moved. */
 @Injectable()
@@ -97,7 +97,7 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
     this.partitions.set(number, partition);
     signal.addEventListener('abort', () => this.partitions.delete(number));
     const serve = (): Promise<void> => {
-      for (const request of ['command', 'heartbeat'] as const) {
+      for (const request of ['commands', 'heartbeat'] as const) {
         this.server.route(subjects.runtime('*', number, request), PATTERNS[request], signal);
       }
       return sweep(this.shared, partition, Date.now()).catch(this.mesh.complain);

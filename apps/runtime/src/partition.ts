@@ -10,6 +10,7 @@ import { Engine, type Shared } from './engine.js';
 import { signed } from './senders.js';
 
 const PAGE = 256;
+const MAX_IN_FLIGHT = 4096;
 
 /** One partition, for one epoch. All that it holds is rebuilt from state by the next owner. */
 export class Partition implements Tenure {
@@ -70,18 +71,29 @@ export class Partition implements Tenure {
     }
   }
 
+  /** Answers a command that was sent straight here. */
+  async answer(command: Command, subject: string): Promise<Reply> {
+    // New tasks are turned away first, to the inbox, so that they cannot crowd out the work that is under way.
+    if (this.engine.inFlight >= (command.type === 'create' ? MAX_IN_FLIGHT / 4 : MAX_IN_FLIGHT)) {
+      return { err: { code: 'busy', message: 'The runtime has too many commands in hand' } };
+    }
+    return this.execute(command, subject);
+  }
+
   /** Answers a command from the inbox. It is acknowledged last, and not at all if it must be tried again. */
   private async take({ format, data, reply_to }: Request<Command>, subject: string): Promise<void> {
-    const { nats, log } = this.shared.mesh;
     assertReadable(format, 'A message in the inbox');
-    let reply: Reply;
+    const reply = await this.execute(data, subject);
+    if (reply.err?.code === 'unavailable') throw new Refusal(reply.err.code, reply.err.message);
+    if (reply_to) sendReply(this.shared.mesh.nats, reply_to, reply);
+  }
+
+  private async execute(command: Command, subject: string): Promise<Reply> {
     try {
-      reply = { response: await this.engine.execute(signed(data, subject)) };
+      return { response: await this.engine.execute(signed(command, subject)) };
     } catch (error) {
-      if (error instanceof Refusal && error.temporary) throw error;
-      reply = { err: errorPacket(error, log) };
+      return { err: errorPacket(error, this.shared.mesh.log) };
     }
-    if (reply_to) sendReply(nats, reply_to, reply);
   }
 
   private follow({ tasks }: Decision): void {

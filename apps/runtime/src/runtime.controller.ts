@@ -1,18 +1,19 @@
 import { Controller } from '@nestjs/common';
 import { Ctx, MessagePattern, NatsContext, Payload } from '@nestjs/microservices';
 import { partitionIn, senderOf, type Command } from '#contracts';
+import type { Reply } from '#service';
 import { Ownership, PATTERNS } from './ownership.js';
-import { signed } from './senders.js';
 
 /** Requests to a partition's owner. `Ownership` routes each partition's subjects here while it holds it. */
 @Controller()
 export class RuntimeController {
   constructor(private readonly ownership: Ownership) {}
 
-  @MessagePattern(PATTERNS.command)
-  command(@Payload() command: Command, @Ctx() context: NatsContext): Promise<unknown> {
+  @MessagePattern(PATTERNS.commands)
+  commands(@Payload() commands: Command[], @Ctx() context: NatsContext): Promise<Reply[]> {
     const subject = context.getSubject();
-    return this.ownership.partition(partitionIn(subject)).engine.execute(signed(command, subject));
+    const partition = this.ownership.partition(partitionIn(subject));
+    return Promise.all(commands.map((command) => partition.answer(command, subject)));
   }
 
   @MessagePattern(PATTERNS.heartbeat)

@@ -1,15 +1,20 @@
-import { chunks, encodeWrite, indexEntries } from '#contracts';
+import { encodeWrite, indexEntries, type Write } from '#contracts';
 import type { TaskChange } from '#core';
 
 /** Lua passes only so many arguments to one command. */
-const FIELDS_PER_WRITE = 500;
+const MAX_WORDS = 1000;
 
 export function recordWrites(kind: 'session' | 'tree', id: string, records: ReadonlyMap<string, unknown>): string {
   let text = '';
-  for (const chunk of chunks(records, () => 1, FIELDS_PER_WRITE)) {
-    text += encodeWrite([kind, id, ...chunk.flatMap(([field, record]) => [field, JSON.stringify(record)])]);
+  let write: Write = [kind, id];
+  for (const [field, record] of records) {
+    if (write.length > MAX_WORDS) {
+      text += encodeWrite(write);
+      write = [kind, id];
+    }
+    write.push(field, JSON.stringify(record));
   }
-  return text;
+  return records.size > 0 ? text + encodeWrite(write) : '';
 }
 
 export function indexWrites(tenant: string, tasks: TaskChange[]): string {

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { chunks, jsonBytes, MAX_VALUE_BYTES, must, range, sessionField, treeField } from '#contracts';
+import { chunks, jsonBytes, MAX_VALUE_BYTES, must, range, sessionField, treeField, unpackEvent } from '#contracts';
 import type { HistoryItem, Session, StateApi, StoredEvents } from '#contracts';
 import { Store } from './store.js';
 
@@ -32,9 +32,13 @@ export class Sessions {
     const session = (await this.store.read('session', key, [sessionField.session])).get(sessionField.session);
     const { seq: last = 0, at: last_at = 0 } = session ?? {};
     const through = Math.min(last, after + EVENTS_PAGE);
-    const fields = range(after + 1, through).map(sessionField.event);
-    const records = await this.store.read('session', key, fields);
-    return { events: fields.flatMap((field) => records.get(field) ?? []), through, last, last_at };
+    const numbers = range(after + 1, through);
+    const records = await this.store.read('session', key, numbers.map(sessionField.event));
+    const events = numbers.flatMap((seq) => {
+      const stored = records.get(sessionField.event(seq));
+      return stored ? unpackEvent(key, seq, stored) : [];
+    });
+    return { events, through, last, last_at };
   }
 
   private async historyItem(task_id: string): Promise<HistoryItem> {

@@ -52,8 +52,12 @@ export class Stream {
     }
   }
 
+  /** Bytes are taken to be JSON already. */
   publish(subject: string, message: unknown): Promise<void> {
-    return this.publisher.publish(subject, Buffer.from(JSON.stringify(message)));
+    return this.publisher.publish(
+      subject,
+      message instanceof Uint8Array ? message : Buffer.from(JSON.stringify(message)),
+    );
   }
 
   /** The subject's first message at or after a sequence. It needs no consumer. */

@@ -10,6 +10,8 @@ export interface CreateCommand {
   spec: RootSpec;
   /** Tells a repeated request from another one under the same idempotency key. */
   digest?: string;
+  /** The sender will wait for the task, and so needs no reply but null if it is new. */
+  waits?: true;
 }
 
 export type Move =
@@ -125,7 +127,7 @@ export type ReplyTo<C> = C extends { type: 'claim' }
   : C extends { type: 'report' }
     ? JournalPage
     : C extends CreateCommand | MoveCommand
-      ? Task
+      ? Task | null
       : null;
 
 /** A turn that waits for a worker. */

@@ -36,6 +36,13 @@ export type EventBody = StateChange | RunEnded | QuestionAsked | QuestionAnswere
 /** An event inside the mesh. `seq` counts from 1 in its session, without holes. */
 export type EventRecord = EventBody & { seq: number; at: number; task_id: string; run_id?: string; turn_id?: string };
 
+/** What is published of one decision. */
+export interface LiveEvents {
+  events: EventRecord[];
+  /** The root, if these events settle it and it is small, which spares those who wait for it a read. */
+  settled?: Task;
+}
+
 interface Envelope {
   /** Resumes a stream just after this event. It is the SSE `id`. */
   cursor: string;

@@ -11,6 +11,7 @@ export * from './records.js';
 export * from './refusal.js';
 export type * from './session.js';
 export * from './state-api.js';
+export * from './stored-events.js';
 export * from './subjects.js';
 export * from './task.js';
 export * from './views.js';

@@ -1,6 +1,6 @@
 import type { Team } from './directory.js';
-import type { EventRecord } from './events.js';
 import type { Entry } from './journal.js';
+import type { StoredEvent } from './stored-events.js';
 import type { ChildSpec, ContextPackage, Question, Reason, RootSpec } from './task.js';
 import type { RunCause, RunOutcome, TaskState } from './task.js';
 
@@ -140,7 +140,7 @@ export const sessionField = {
   session: 'session' as Field<SessionRecord>,
   state: 'state' as Field<[key: string, value: unknown][]>,
   root: (number: number): Field<string> => `root:${number}`,
-  event: (seq: number): Field<EventRecord> => `event:${seq}`,
+  event: (seq: number): Field<StoredEvent> => `event:${seq}`,
 };
 
 /** Within its tree, a task goes by the end of its id: nothing for the root, `-3` for a child. */

@@ -13,7 +13,7 @@ export const subjects = {
   state: (request: keyof StateApi): string => `hb.state.${request}`,
   registry: (sender: string, request: keyof RegistryApi): string => `hb.from.${sender}.registry.${request}`,
   /** Heard by the partition's owner alone. */
-  runtime: (sender: string, partition: number, request: 'command' | 'heartbeat'): string =>
+  runtime: (sender: string, partition: number, request: 'commands' | 'heartbeat'): string =>
     `hb.from.${sender}.runtime.${partition}.${request}`,
   replies: (receiver: string): string => `hb.to.${receiver}.reply`,
   notices: (worker: string): string => `hb.to.${worker}.notice`,

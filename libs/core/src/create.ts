@@ -7,7 +7,7 @@ import { queueTurn } from './turns.js';
 
 const DEFAULT_MAX_RETRIES = 2;
 
-export function createRoot(d: Draft, command: CreateCommand): Task {
+export function createRoot(d: Draft, command: CreateCommand): Task | null {
   const { task_id, by, session_id, spec, digest } = command;
   const existing = d.tree.get(treeField.tree);
   if (existing) {
@@ -45,7 +45,7 @@ export function createRoot(d: Draft, command: CreateCommand): Task {
   if (route instanceof Refusal) throw route;
   task.route = route;
   queueTurn(d, task);
-  return taskView(d.tree, task_id);
+  return command.waits ? null : taskView(d.tree, task_id);
 }
 
 function assertLed({ spec }: CreateCommand, team: Team | undefined): void {

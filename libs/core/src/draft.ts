@@ -1,4 +1,4 @@
-import { must, runId, sessionField, treeField } from '#contracts';
+import { must, packEvent, runId, sessionField, treeField } from '#contracts';
 import type { Directory, EventBody, EventRecord, Field, Records, TaskRecord, TreeRecord } from '#contracts';
 import type { Facts, World } from './decision.js';
 
@@ -67,12 +67,18 @@ export class Draft {
   announce(task: Readonly<TaskRecord>, body: EventBody): number {
     const session = must(this.session, sessionField.session);
     const { task_id, turn, runs } = task;
-    const event: EventRecord = { seq: session.seq + 1, at: this.world.now, task_id, ...body };
+    const { now } = this.world;
     const run = runs.at(-1);
-    if (turn?.claim) event.turn_id = turn.turn_id;
-    if (run && (run.outcome === undefined || run.ended_at === event.at)) event.run_id = runId(task_id, runs.length);
+    const event: EventRecord = {
+      seq: session.seq + 1,
+      at: now,
+      task_id,
+      run_id: run && (run.outcome === undefined || run.ended_at === now) ? runId(task_id, runs.length) : undefined,
+      turn_id: turn?.claim && turn.turn_id,
+      ...body,
+    };
     this.session.put(sessionField.session, { ...session, seq: event.seq, at: event.at });
-    if (body.type !== 'output') this.session.put(sessionField.event(event.seq), event);
+    if (body.type !== 'output') this.session.put(sessionField.event(event.seq), packEvent(event, body));
     this.events.push(event);
     return event.seq;
   }

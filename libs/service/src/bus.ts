@@ -1,146 +1,97 @@
-import { ClientProxy, type ReadPacket, type WritePacket } from '@nestjs/microservices';
-import { createInbox, type Msg, type NatsConnection } from '@nats-io/transport-node';
-import { firstValueFrom } from 'rxjs';
+import type { NatsConnection } from '@nats-io/transport-node';
 import { ChannelFull, Inbox } from '#channels';
-import { FORMAT, Refusal, sessionKeyOf, streams, subjects } from '#contracts';
+import { chunks, Refusal, sessionKeyOf, streams, subjects } from '#contracts';
 import type { Command, RegistryApi, ReplyTo, StateApi } from '#contracts';
-import { assemble, type Request } from './replies.js';
+import { MeshClient } from './client.js';
+import type { Reply } from './replies.js';
 
-const TIMEOUT = 5000;
-const NO_RESPONDERS = 503;
-
-/** A subject, or a session's channel in the runtime's inbox. */
-type Address = string | { partition: number; key: string };
-
-interface Pending {
-  to: Address;
-  parts: Uint8Array[];
-  settle: (packet: WritePacket) => void;
-}
+/** In UTF-16 units, each at most 3 bytes on the wire, so that a request fits NATS's default limit of 1 MiB. */
+export const MAX_REQUEST_TEXT = 300_000;
 
 type Sent<C> = C extends unknown ? Omit<C, 'worker'> : never;
 
-/**
- * Nest's client for the mesh. Unlike the stock one it takes all replies on one private subscription, reads those
- * that come in parts, and gives up on a request with a temporary refusal, never with silence.
- */
-export class Bus extends ClientProxy {
+interface Asked {
+  json: string;
+  resolve: (response: never) => void;
+  reject: (error: unknown) => void;
+}
+
+/** The requests that one service can make of the others. */
+export class Bus {
   readonly inbox: Inbox;
-  connected = true;
-  private readonly replies: string;
-  private readonly pending = new Map<string, Pending>();
-  private sent = 0;
+  readonly client: MeshClient;
+  private asked = new Map<number, Asked[]>();
 
   constructor(
-    private readonly nats: NatsConnection,
-    readonly sender: string,
+    nats: NatsConnection,
+    private readonly sender: string,
   ) {
-    super();
     this.inbox = new Inbox(nats, streams.inbox);
-    this.replies = createInbox(subjects.replies(sender));
-    nats.subscribe(`${this.replies}.*`, {
-      callback: (error, message) => {
-        if (!error) this.receive(message);
-      },
-    });
+    this.client = new MeshClient(nats, subjects.replies(sender));
   }
 
   state<K extends keyof StateApi>(name: K, request: Parameters<StateApi[K]>[0]): Promise<ReturnType<StateApi[K]>> {
-    return this.request(subjects.state(name), request);
+    return this.client.request({ service: 'state service', via: subjects.state(name) }, JSON.stringify(request));
   }
 
   registry<K extends keyof RegistryApi>(
     name: K,
     request: Parameters<RegistryApi[K]>[0],
   ): Promise<ReturnType<RegistryApi[K]>> {
-    return this.request(subjects.registry(this.sender, name), request);
-  }
-
-  /** Sends a command straight to the partition's owner, so that no backlog delays it. */
-  ask<C extends Sent<Command>>(partition: number, command: C): Promise<ReplyTo<C>> {
-    return this.request(subjects.runtime(this.sender, partition, 'command'), command);
-  }
-
-  /** Sends a command by the inbox, which holds it while the runtime is away. */
-  post<C extends Sent<Command>>(partition: number, command: C): Promise<ReplyTo<C>> {
-    return this.request({ partition, key: sessionKeyOf(command.task_id) }, command);
+    const via = subjects.registry(this.sender, name);
+    return this.client.request({ service: 'registry', via }, JSON.stringify(request));
   }
 
   /** Renews the claims, and answers with those that have ended. */
   heartbeat(partition: number, turns: string[]): Promise<string[]> {
-    return this.request(subjects.runtime(this.sender, partition, 'heartbeat'), turns);
+    const via = subjects.runtime(this.sender, partition, 'heartbeat');
+    return this.client.request({ service: 'runtime', via }, JSON.stringify(turns));
   }
 
-  /** No reply crosses a broken connection, so none is waited for. */
-  disconnected(): void {
-    this.connected = false;
-    for (const { settle } of this.pending.values()) settle(unavailable('The connection to NATS is down'));
+  /** Sends a command to the partition's owner. Those of one turn of the event loop share a request. */
+  ask<C extends Sent<Command>>(partition: number, command: C): Promise<ReplyTo<C>> {
+    return new Promise((resolve, reject) => {
+      if (this.asked.size === 0) setImmediate(() => this.flush());
+      const asked = this.asked.get(partition) ?? [];
+      this.asked.set(partition, asked);
+      asked.push({ json: JSON.stringify(command), resolve, reject });
+    });
   }
 
-  connect(): Promise<void> {
-    return Promise.resolve();
+  /** As `ask`, but if the owner is away or busy, the command waits for it in its session's channel of the inbox. */
+  post<C extends Sent<Command>>(partition: number, command: C): Promise<ReplyTo<C>> {
+    return this.ask(partition, command).catch((error: unknown) => {
+      if (!(error instanceof Refusal && error.temporary)) throw error;
+      const via = (request: Uint8Array): Promise<void> =>
+        this.inbox.send(this.sender, partition, sessionKeyOf(command.task_id), request).catch(inboxRefused);
+      return this.client.request({ service: 'runtime', via }, JSON.stringify(command));
+    });
   }
 
-  close(): void {
-    this.disconnected();
+  private flush(): void {
+    const { asked } = this;
+    this.asked = new Map();
+    for (const [partition, all] of asked) {
+      for (const batch of chunks(all, ({ json }) => json.length + 1, MAX_REQUEST_TEXT))
+        void this.send(partition, batch);
+    }
   }
 
-  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- the signature is Nest's
-  unwrap<T>(): T {
-    return this.nats as T;
-  }
-
-  protected dispatchEvent<T>({ pattern, data }: ReadPacket): Promise<T> {
-    this.nats.publish(pattern as string, JSON.stringify({ format: FORMAT, data: data as unknown }));
-    return Promise.resolve(undefined as T);
-  }
-
-  protected publish(packet: ReadPacket, settle: (packet: WritePacket) => void): () => void {
-    const to = packet.pattern as Address;
-    const id = (this.sent++).toString(36);
-    const reply = `${this.replies}.${id}`;
-    const request: Request = { format: FORMAT, id, data: packet.data };
-    const timer = setTimeout(() => settle(unavailable(`The ${nameOf(to)} did not answer in time`)), TIMEOUT);
-    this.pending.set(id, { to, parts: [], settle });
-
-    if (!this.connected) {
-      settle(unavailable('The connection to NATS is down'));
-    } else if (typeof to === 'string') {
-      this.nats.publish(to, Buffer.from(JSON.stringify(request)), { reply });
-    } else {
-      this.inbox.send(this.sender, to.partition, to.key, { ...request, reply_to: reply }).catch((error: unknown) => {
-        const { message } = error as Error;
-        settle({ err: new Refusal(error instanceof ChannelFull ? 'busy' : 'unavailable', `The inbox: ${message}`) });
+  private async send(partition: number, batch: Asked[]): Promise<void> {
+    const to = { service: 'runtime', via: subjects.runtime(this.sender, partition, 'commands') };
+    try {
+      const replies = await this.client.request<Reply[]>(to, `[${batch.map(({ json }) => json).join()}]`);
+      batch.forEach(({ resolve, reject }, i) => {
+        const { err, response } = replies[i] ?? {};
+        if (err) reject(new Refusal(err.code, err.message));
+        else resolve(response as never);
       });
+    } catch (error) {
+      for (const { reject } of batch) reject(error);
     }
-    return () => {
-      clearTimeout(timer);
-      this.pending.delete(id);
-    };
-  }
-
-  private request<T>(to: Address, data: unknown): Promise<T> {
-    return firstValueFrom(this.send<T>(to, data));
-  }
-
-  private receive(message: Msg): void {
-    const pending = this.pending.get(message.subject.slice(this.replies.length + 1));
-    if (!pending) return;
-    if (message.headers?.code === NO_RESPONDERS) {
-      pending.settle(unavailable(`The ${nameOf(pending.to)} is not running`));
-      return;
-    }
-    const reply = assemble(pending.parts, message);
-    if (reply?.err) pending.settle({ err: new Refusal(reply.err.code, reply.err.message) });
-    else if (reply) pending.settle({ response: reply.response ?? null, isDisposed: true });
   }
 }
 
-function unavailable(message: string): WritePacket {
-  return { err: new Refusal('unavailable', message) };
-}
-
-function nameOf(to: Address): string {
-  if (typeof to === 'string' && to.startsWith('hb.state.')) return 'state service';
-  return typeof to === 'string' && to.includes('.registry.') ? 'registry' : 'runtime';
+function inboxRefused(error: unknown): never {
+  throw new Refusal(error instanceof ChannelFull ? 'busy' : 'unavailable', `The inbox: ${(error as Error).message}`);
 }

@@ -1,5 +1,5 @@
 export { batched } from './batched.js';
-export { Bus } from './bus.js';
+export { MAX_REQUEST_TEXT } from './bus.js';
 export { Mesh } from './mesh.js';
 export { nestModule, nestOptions, startMicroservice, type Service } from './nest.js';
 export { every, pause, persist } from './repeat.js';

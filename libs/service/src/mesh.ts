@@ -52,6 +52,10 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
     throw new Error(`NATS at ${String(options.servers)} runs without JetStream. Start it with -js.`);
   }
 
+  get connected(): boolean {
+    return this.bus.client.connected;
+  }
+
   /** Waits for something that the service cannot start without. */
   waitFor<T>(what: string, attempt: () => Promise<T>): Promise<T> {
     return sayIfSlow(
@@ -85,15 +89,15 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
 
   /** For errors in background work that will be tried again. An outage is logged once, not by each of its victims. */
   readonly complain = (error: unknown): void => {
-    const expected = this.signal.aborted || !this.bus.connected || (error instanceof Refusal && error.temporary);
+    const expected = this.signal.aborted || !this.connected || (error instanceof Refusal && error.temporary);
     this.log[expected ? 'debug' : 'warn']({ err: error }, 'Background work failed, and will be tried again');
   };
 
   async leave(): Promise<void> {
     this.stopping.abort();
-    if (this.bus.connected)
+    if (this.connected)
       await Promise.race([this.nats.flush(), delay(PATIENCE, undefined, { ref: false })]).catch(this.complain);
-    this.bus.close();
+    this.bus.client.close();
     await this.nats.close();
   }
 
@@ -101,10 +105,10 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
     for await (const { type } of this.nats.status()) {
       if (type === 'disconnect') {
         this.log.warn('Lost the connection to NATS');
-        this.bus.disconnected();
+        this.bus.client.close();
       } else if (type === 'reconnect') {
         this.log.warn('Reconnected to NATS');
-        this.bus.connected = true;
+        this.bus.client.connected = true;
         this.emit('reconnect');
       }
     }

@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
-import { Refusal, subjects, type EventRecord } from '#contracts';
+import { Refusal, subjects, type EventRecord, type LiveEvents } from '#contracts';
 import { Mesh } from '#service';
 import { Backend } from '../backend.js';
 import { Listener } from './listener.js';
@@ -41,8 +41,8 @@ export class Feed {
 
   private subscribe(key: string): { listeners: Set<Listener>; unsubscribe: () => void } {
     const listeners = new Set<Listener>();
-    const unsubscribe = this.mesh.listen(subjects.events(key), (events: EventRecord[]) => {
-      for (const listener of listeners) listener.hear(events);
+    const unsubscribe = this.mesh.listen(subjects.events(key), (live: LiveEvents) => {
+      for (const listener of listeners) listener.hear(live);
     });
     this.sessions.set(key, { listeners, unsubscribe });
     return { listeners, unsubscribe };

@@ -1,4 +1,4 @@
-import type { EventRecord } from '#contracts';
+import type { EventRecord, LiveEvents, Task } from '#contracts';
 
 const MAX_BUFFERED = 1 << 20;
 const EVENT_BYTES = 256;
@@ -8,6 +8,8 @@ const LOOK_AGAIN = 30_000;
 /** One reader's bounded share of a session's live events. When it falls behind it drops them, and says so. */
 export class Listener {
   closed = false;
+  /** The root that the last events settled, if it came with them. */
+  settled?: Task;
   private buffer: EventRecord[] | undefined = [];
   private bytes = 0;
   private wake?: () => void;
@@ -17,7 +19,8 @@ export class Listener {
     private readonly onClose: () => void,
   ) {}
 
-  hear(events: EventRecord[]): void {
+  hear({ events, settled }: LiveEvents): void {
+    this.settled = settled;
     for (const event of events) {
       if (!this.buffer || !this.matters(event)) continue;
       this.buffer.push(event);

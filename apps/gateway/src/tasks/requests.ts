@@ -1,23 +1,31 @@
+import { createParamDecorator } from '@nestjs/common';
+import { ApiQuery } from '@nestjs/swagger';
 import { IsDefined } from 'class-validator';
+import type { FastifyRequest } from 'fastify';
 import { MAX_REASON_LENGTH, parseDuration, Refusal, TASK_STATES, type TaskFilter, type TaskState } from '#contracts';
 import { field, Optional, Required } from '#contracts/dto';
 import { digits } from '../http/inputs.js';
 
-const LONGEST_WAIT = '1h';
+const LONGEST_WAIT = parseDuration('1h');
 
-export class WaitQuery {
-  @Optional(
-    field.text(32),
-    'A duration such as `30s`. Answers once the task is settled, its tree needs a person, or the time is up.',
-  )
-  wait?: string;
-}
-
-export function millisToWait({ wait = '0s' }: WaitQuery): number {
+/** How many milliseconds `?wait=` asks for. It is on the hot path, where a DTO would cost ten times as much. */
+export const Wait = createParamDecorator((_, context): number => {
+  const { wait = '0s', ...rest } = context.switchToHttp().getRequest<FastifyRequest>().query as Record<string, string>;
+  const [unknown] = Object.keys(rest);
+  if (unknown !== undefined)
+    throw new Refusal('invalid_request', `The query: unknown field ${JSON.stringify(unknown)} (known: wait)`);
   const millis = parseDuration(wait);
-  if (millis > parseDuration(LONGEST_WAIT)) throw new Refusal('invalid_request', `wait may be at most ${LONGEST_WAIT}`);
+  if (millis > LONGEST_WAIT) throw new Refusal('invalid_request', 'wait may be at most 1h');
   return millis;
-}
+});
+
+export const ApiWait = ApiQuery({
+  name: 'wait',
+  type: String,
+  required: false,
+  description:
+    'A duration such as `30s`. Answers once the task is settled, its tree needs a person, or the time is up.',
+});
 
 export class ListQuery implements TaskFilter {
   @Optional(field.oneOf(TASK_STATES), 'Only tasks in this state.')

@@ -10,7 +10,7 @@ import { Caller } from '../http/auth.js';
 import { ApiIdempotencyKey, CheckedBody, CheckedQuery, IdempotencyKey } from '../http/inputs.js';
 import { ApiEventStream, ApiGroup } from '../http/openapi.js';
 import { PackageDto, TaskDto, TaskLogDto, TaskPageDto } from '../responses.js';
-import { ListQuery, LogQuery, millisToWait, PackageQuery, WaitQuery } from './requests.js';
+import { ApiWait, ListQuery, LogQuery, PackageQuery, Wait } from './requests.js';
 import { Tasks } from './tasks.js';
 
 @ApiGroup('tasks')
@@ -25,17 +25,18 @@ export class TasksController {
   @Post()
   @ApiOperation({ summary: 'Submit a task' })
   @ApiIdempotencyKey()
+  @ApiWait
   @ApiCreatedResponse({ type: TaskDto, description: 'The task, once it is on disk.' })
   @ApiEventStream("With `Accept: text/event-stream`: its tree's events, until it is settled.")
   async submit(
     @Caller() by: Identity,
     @CheckedBody(RootSpecDto) spec: RootSpecDto,
-    @CheckedQuery(WaitQuery) query: WaitQuery,
+    @Wait() millis: number,
     @IdempotencyKey() key: string | undefined,
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const streamed = reply.request.headers.accept?.includes('text/event-stream');
-    const waiting = { millis: millisToWait(query), response: reply.raw };
+    const waiting = { millis, response: reply.raw };
     const task = await this.tasks.submit(by, spec, key, streamed ? undefined : waiting);
     reply.raw.setHeader('Location', `/v1/tasks/${task.task_id}`);
     if (streamed) await this.streams.task(reply, { tenant: by.tenant, task_id: task.task_id });
@@ -52,14 +53,15 @@ export class TasksController {
 
   @Get(':id')
   @ApiOperation({ summary: 'Read a task' })
+  @ApiWait
   @ApiOkResponse({ type: TaskDto })
   get(
     @Caller() { tenant }: Identity,
     @Param('id') task_id: string,
-    @CheckedQuery(WaitQuery) query: WaitQuery,
+    @Wait() millis: number,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Task> {
-    return this.tasks.get({ tenant, task_id }, { millis: millisToWait(query), response: reply.raw });
+    return this.tasks.get({ tenant, task_id }, { millis, response: reply.raw });
   }
 
   @Get(':id/events')

@@ -3,7 +3,7 @@ import type { ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { stringify } from 'safe-stable-stringify';
 import { isSettled, isTaskId, noSuchTask, rootIds, rootOf, sessionKeyOf } from '#contracts';
-import type { CreateCommand, EventRecord, Identity, Move, RootSpec, Task, TaskRef } from '#contracts';
+import type { CreateCommand, EventRecord, Identity, Move, RootSpec, Snapshot, Task, TaskRef } from '#contracts';
 import { Backend } from '../backend.js';
 import { Feed } from '../events/feed.js';
 
@@ -25,15 +25,20 @@ export class Tasks {
   ) {}
 
   submit(by: Identity, spec: RootSpec, key: string | undefined, waiting?: Waiting): Promise<Task> {
-    const ids = rootIds(by, spec.session_id, key);
-    const command: CreateCommand = { type: 'create', ...ids, by, spec, digest: key && digest(spec) };
-    if (!waiting?.millis) return this.backend.command(command);
-    const ref = { tenant: by.tenant, task_id: ids.task_id };
-    return this.wait(ref, waiting, async () => {
-      const task = await this.backend.command(command);
-      // Only a repeated request can meet a task that has already run.
-      return task.runs.length > 0 ? this.backend.snapshot(ref) : { task, needs_person: false };
-    });
+    const { task_id, session_id } = rootIds(by, spec.session_id, key);
+    const waits = waiting?.millis ? true : undefined;
+    const command: CreateCommand = {
+      type: 'create',
+      task_id,
+      session_id,
+      by,
+      spec,
+      digest: key && digest(spec),
+      waits,
+    };
+    if (!waiting?.millis) return this.backend.command(command) as Promise<Task>;
+    const ref = { tenant: by.tenant, task_id };
+    return this.wait(ref, waiting, async () => (await this.backend.command(command)) && this.backend.snapshot(ref));
   }
 
   async get(ref: TaskRef, waiting: Waiting): Promise<Task> {
@@ -43,15 +48,16 @@ export class Tasks {
   }
 
   move(by: Identity, task_id: string, move: Move, key: string = randomUUID()): Promise<Task> {
-    return this.backend.command({ ...move, task_id, by, message_id: digest([by, task_id, move, key]) });
+    return this.backend.command({
+      ...move,
+      task_id,
+      by,
+      message_id: digest([by, task_id, move, key]),
+    }) as Promise<Task>;
   }
 
-  /** Listens before it looks, so that nothing can happen unseen in between. */
-  private async wait(
-    ref: TaskRef,
-    { millis, response }: Waiting,
-    look: () => Promise<{ task: Task; needs_person: boolean }>,
-  ): Promise<Task> {
+  /** Listens before it looks, so that nothing can happen unseen in between. `look` gives null for a new task. */
+  private async wait(ref: TaskRef, { millis, response }: Waiting, look: () => Promise<Snapshot | null>): Promise<Task> {
     const deadline = performance.now() + millis;
     const matters = (event: EventRecord): boolean =>
       'state' in event
@@ -59,12 +65,12 @@ export class Tasks {
         : event.type === 'question.asked' && rootOf(event.task_id) === rootOf(ref.task_id);
     const listener = this.feed.listen(sessionKeyOf(ref.task_id), response, matters);
     try {
-      let { task, needs_person } = await look();
-      while (!isSettled(task.state) && !needs_person && performance.now() < deadline && !listener.closed) {
-        await listener.next(deadline - performance.now());
-        ({ task, needs_person } = await this.backend.snapshot(ref));
+      for (let seen = await look(); ; seen = await this.backend.snapshot(ref)) {
+        const left = deadline - performance.now();
+        if (seen && (isSettled(seen.task.state) || seen.needs_person || left <= 0 || listener.closed)) return seen.task;
+        await listener.next(left);
+        if (listener.settled?.task_id === ref.task_id) return listener.settled;
       }
-      return task;
     } finally {
       listener.close();
     }

@@ -1,4 +1,14 @@
-import { isSettled, must, recordsOf, Refusal, rootOf, sessionField, treeField } from '#contracts';
+import {
+  isSettled,
+  must,
+  recordsOf,
+  Refusal,
+  rootOf,
+  sessionField,
+  sessionKeyOf,
+  treeField,
+  unpackEvent,
+} from '#contracts';
 import type { Command, Entry, EventRecord, Records, TaskRecord } from '#contracts';
 import type { Decision } from '../index.js';
 import { INVARIANTS, isAtWork, type Tree } from './invariants.spec.support.js';
@@ -16,6 +26,14 @@ function ensure(holds: boolean, rule: string, subject: unknown = null): void {
 }
 
 const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
+const sorted = (event: object): unknown =>
+  Object.entries(event)
+    .filter(([, value]) => value !== undefined)
+    .sort();
+const readsBack = (session: Records, event: EventRecord): boolean => {
+  const packed = must(session, sessionField.event(event.seq));
+  return same(sorted(unpackEvent(sessionKeyOf(event.task_id), event.seq, packed)), sorted(event));
+};
 const whole = ({ session, tree, tasks, ...rest }: Decision): unknown => [[...session], [...tree], rest];
 const butIgnored = (task?: TaskRecord): unknown =>
   task && { ...task, updated_at: 0, runs: task.runs.map(({ ignored, ...run }) => run) };
@@ -107,7 +125,7 @@ export class Auditor {
         const grant = this.grants.get(event.turn_id ?? '');
         ensure(grant !== undefined && event.text === `${grant.emitted++}`, 'output comes once, in order', event);
       } else {
-        ensure(same(session.get(sessionField.event(event.seq)), event), 'a lifecycle event is stored', event);
+        ensure(readsBack(session, event), 'a lifecycle event is stored', event);
       }
     }
     ensure(must(session, sessionField.session).seq === this.seq, 'the session knows its last event');

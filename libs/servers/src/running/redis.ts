@@ -11,6 +11,8 @@ appendonly yes
 appendfsync always
 maxmemory-policy noeviction
 save ""
+# Small trees and sessions then take one allocation each.
+hash-max-listpack-value 1024
 `,
   url: ({ port, password }) => `redis://:${encodeURIComponent(password)}@${HOST}:${port}`,
   ping: ({ password }) => `AUTH ${JSON.stringify(password)}\r\nPING\r\n`,
