@@ -1,0 +1,108 @@
+import { execFile } from 'node:child_process';
+import { cp, mkdir, readFile, symlink } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
+import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
+import { CHECKOUT, Project, until } from '../support/up.js';
+
+const INSTALL_TIMEOUT_MS = 600_000;
+
+const typedAgent = (result: string) => `
+import { defineAgent } from 'handbrain';
+import { z } from 'zod';
+
+export default defineAgent({
+  agent_id: 'counter',
+  capabilities: [{
+    name: 'count',
+    input_schema: z.object({ text: z.string() }),
+    output_schema: z.number(),
+    run: (input) => ({ result: ${result} }),
+  }],
+});`;
+
+async function run(cwd: string, command: string, ...args: string[]): Promise<string> {
+  // Git's variables, which are set when a hook runs the tests, would point at the checkout.
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_')));
+  return (await promisify(execFile)(command, args, { cwd, env: { ...env, npm_config_loglevel: 'error' } })).stdout;
+}
+
+// Packing builds, so it happens in a copy: other tests are running from the checkout's own `dist`.
+let copy: Project;
+
+beforeAll(async () => {
+  copy = await Project.create();
+  const local = ['.git', '.nx', '.handbrain', 'node_modules'];
+  await cp(CHECKOUT, copy.dir, {
+    recursive: true,
+    preserveTimestamps: true,
+    filter: (path) => !local.includes(basename(path)),
+  });
+  await symlink(join(CHECKOUT, 'node_modules'), join(copy.dir, 'node_modules'));
+});
+
+afterAll(() => copy.remove());
+
+const sources = {
+  'npm pack': async () => {
+    const printed = await run(copy.dir, 'npm', 'pack');
+    return join(copy.dir, printed.trim().split('\n').at(-1) ?? '');
+  },
+  'a git URL': async () => {
+    const settings = ['user.name=test', 'user.email=test@example.com', 'commit.gpgsign=false'];
+    await run(copy.dir, 'git', 'init');
+    await run(copy.dir, 'git', 'add', '.');
+    await run(copy.dir, 'git', ...settings.flatMap((setting) => ['-c', setting]), 'commit', '--quiet', '-m', 'Copy');
+    return `git+${pathToFileURL(copy.dir).href}`;
+  },
+};
+
+describe.each(Object.entries(sources))('installed from %s', (_, source) => {
+  let project: Project;
+
+  beforeAll(async () => {
+    project = await Project.create();
+    project.command = ['npx', '--no', '--', 'handbrain'];
+    await project.write('package.json', '{ "type": "module" }');
+    await run(project.dir, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', await source());
+  }, INSTALL_TIMEOUT_MS);
+
+  afterAll(() => project.remove());
+
+  it('brings up the chat example, and stops on Ctrl-C', async () => {
+    const { client, process: up } = await project.up(['node_modules/handbrain/examples/chat/chat.ts']);
+    const say = (text: string) =>
+      client.submit({ capability: 'chat', session_id: 'talk', input: { text } }, { wait: '60s' });
+    await say('My name is Ada');
+    expect((await say('What is my name?')).output?.result).toBe('Your name is Ada.');
+
+    process.kill(-up.pid, 'SIGINT');
+    await up.exited;
+    await until('no process is left', async () => (await project.processes()).length === 0);
+  });
+
+  it('runs the demo', async () => {
+    const sentence = 'The harbour closes at dusk whenever the northern wind is strong.';
+    await mkdir(join(project.dir, 'notes'));
+    await project.write('notes/harbour.md', `# Harbour\n\n${sentence}\n`);
+    const demo = project.launch(['demo', 'notes']);
+    expect({ code: await demo.exited, stderr: demo.stderr }).toMatchObject({ code: 0 });
+    expect(await readFile(join(project.dir, 'digest.md'), 'utf8')).toContain(sentence);
+    expect(await project.processes()).toEqual([]);
+  });
+
+  it("types an agent's input and result by its schemas", async () => {
+    await project.write('right.ts', typedAgent('input.text.length'));
+    await project.write('wrong-input.ts', typedAgent('input.txet.length'));
+    await project.write('wrong-result.ts', typedAgent('input.text'));
+    const tsc = [join(CHECKOUT, 'node_modules/typescript/bin/tsc'), '--noEmit', '--strict', '--module', 'nodenext'];
+    const files = ['right.ts', 'wrong-input.ts', 'wrong-result.ts'];
+    const report = await run(project.dir, process.execPath, ...tsc, ...files).catch(
+      (error: unknown) => (error as { stdout: string }).stdout,
+    );
+    expect(new Set(report.match(/^\S+(?=\(\d+,\d+\): error)/gm))).toEqual(new Set(files.slice(1)));
+    expect(report).toContain("Property 'txet' does not exist");
+    expect(report).toContain("Type 'string' is not assignable to type 'number'");
+  });
+});
