@@ -4,7 +4,7 @@ import type { Logger } from '#telemetry';
 /** A service whose server has died may never finish closing. Whatever it acknowledged is on disk already. */
 const SERVICES_TIMEOUT_MS = 5000;
 
-type PartName = 'worker' | 'gateway' | 'runtime' | 'registry' | 'state' | 'nats' | 'redis' | 'lock';
+type PartName = 'worker' | 'gateway' | 'registry' | 'runtime and state' | 'nats' | 'redis' | 'lock';
 
 interface Part {
   close: () => Promise<void> | void;
@@ -28,7 +28,7 @@ export class Parts {
   async close(): Promise<void> {
     await this.closeEach('worker');
     await Promise.race([
-      this.closeEach('gateway', 'runtime', 'registry', 'state'),
+      this.closeEach('gateway', 'registry', 'runtime and state'),
       delay(SERVICES_TIMEOUT_MS, undefined, { ref: false }),
     ]);
     await Promise.all([this.closeEach('nats'), this.closeEach('redis')]);

@@ -13,6 +13,7 @@ import { choosePort, LOOPBACK } from './port.js';
 import { SERVICES } from './services.js';
 import { unlessAborted } from './signals.js';
 import { supervise, type Supervised } from './supervise.js';
+import { startInThread, type ThreadPlan } from './thread.js';
 import { startWorkerProcess } from './worker-process.js';
 
 interface UpOptions {
@@ -133,12 +134,15 @@ async function startServices(
   { env, parts, closing }: Hosting,
 ): Promise<string> {
   const gatewayEnv = { ...env, HANDBRAIN_HOST: LOOPBACK, HANDBRAIN_PORT: String(port), HANDBRAIN_TOKEN: token };
+  const plan: ThreadPlan = [
+    // Under a fixed name the runtime takes its partitions back at once, instead of waiting out its old leases.
+    ['runtime', { ...env, HANDBRAIN_INSTANCE: 'up' }],
+    ['state', { ...env, HANDBRAIN_REDIS_URL: redisUrl }],
+  ];
   const [{ url }] = await Promise.all([
     parts.hold('gateway', unlessAborted(SERVICES.gateway(gatewayEnv), closing)),
-    // Under a fixed name the runtime takes its partitions back at once, instead of waiting out its old leases.
-    parts.hold('runtime', unlessAborted(SERVICES.runtime({ ...env, HANDBRAIN_INSTANCE: 'up' }), closing)),
     parts.hold('registry', unlessAborted(SERVICES.registry(env), closing)),
-    parts.hold('state', unlessAborted(SERVICES.state({ ...env, HANDBRAIN_REDIS_URL: redisUrl }), closing)),
+    parts.hold('runtime and state', unlessAborted(startInThread(plan), closing)),
   ]);
   while (!(await unlessAborted(fetch(`${url}/readyz`, { method: 'HEAD' }), closing)).ok) await delay(20);
   return url;
