@@ -1,0 +1,331 @@
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { MAX_VALUE_BYTES, range, REFUSAL_STATUS, type Problem, type RefusalCode, type Task } from '#contracts';
+import { runsOf, TOKEN, type Api, type Sending } from '../support/api.js';
+import { Mesh } from '../support/mesh.js';
+import { checkerOf, routesOf, type Content, type Document } from '../support/openapi.js';
+import { is } from '../support/stream.js';
+
+const mesh = new Mesh();
+let api: Api;
+let document: Document;
+
+beforeAll(async () => {
+  await mesh.start('basic');
+  api = mesh.api;
+  document = await api.get<Document>('/openapi.json');
+});
+afterAll(() => mesh.remove());
+
+const post = (body: unknown, key?: string, query = '') =>
+  api.send<Task>('POST', `/v1/tasks${query}`, { body, headers: { 'idempotency-key': key } });
+const asked = async () => api.reaches(await api.submit({ capability: 'asker' }), 'input_required');
+
+describe('S1, request and response', () => {
+  test.concurrent('answers once the task has completed or failed', async () => {
+    const slow = await post({ capability: 'sleeper', input: '300ms' }, undefined, '?wait=1h');
+    expect(slow).toMatchObject({ status: 201, body: { state: 'completed', output: { result: 'after' } } });
+    expect((await post({ capability: 'fails' }, undefined, '?wait=1h')).body.state).toBe('failed');
+  });
+
+  test.concurrent('answers once anything in the tree needs a person', async () => {
+    const { body: root } = await post({ capability: 'relay', input: { capability: 'asker' } }, undefined, '?wait=1h');
+    expect((await api.child(root, 'part')).questions).toHaveLength(1);
+    expect((await api.get(`/v1/tasks/${root.task_id}?wait=1h`)).state).toBe('waiting');
+  });
+
+  test.concurrent('answers when the time is up, and a later wait hears of a cancel', async () => {
+    const { status, body } = await post({ capability: 'sleeper', input: '1h' }, undefined, '?wait=200ms');
+    expect([status, body.output]).toEqual([201, null]);
+    const waiting = api.get(`/v1/tasks/${body.task_id}?wait=1h`);
+    await api.reaches(body, 'waiting');
+    await api.move(body, 'cancel');
+    expect((await waiting).state).toBe('canceled');
+  });
+});
+
+describe('S3, a handle', () => {
+  test.concurrent('comes at once, holds what was submitted, and can be read later', async () => {
+    const spec = { capability: 'gated', goal: 'Wait', scope: ['a'], constraints: { b: 1 }, language: 'zh' };
+    const { status, headers, body } = await post(spec);
+    expect([status, body]).toMatchObject([201, { ...spec, state: 'queued', output: null }]);
+    await mesh.open(body);
+    expect(await api.get(`${headers.get('location') ?? ''}?wait=1h`)).toMatchObject({ ...spec, state: 'completed' });
+  });
+
+  test.concurrent('a body may have a BOM, CRLF, any Content-Type and any field names in its input', async () => {
+    const input = '{"__proto__":{"a":1},"constructor":"你好"}';
+    const { body } = await api.send<Task>('POST', '/v1/tasks?wait=1h', {
+      body: `\uFEFF{\r\n"capability": "echo",\r\n"input": ${input}\r\n}\r\n`,
+      headers: { 'content-type': 'application/x-www-form-urlencoded' },
+    });
+    expect(JSON.stringify(body.output?.result)).toBe(input);
+  });
+});
+
+describe('refusals', () => {
+  const ids: Record<string, string> = { NOBODY: '0'.repeat(26) };
+  const fill = (text: string) => text.replace(/\b[A-Z]{4,}\b/g, (name) => ids[name] ?? name);
+  const everything = () => Promise.all([api.list(), api.get('/v1/sessions/kept'), api.get('/v1/agents')]);
+
+  beforeAll(async () => {
+    const session_id = 'kept';
+    const done = await api.run({ capability: 'relay', input: { capability: 'echo' }, session_id });
+    ids.DONE = done.task_id;
+    ids.CHILD = done.children[0] ?? '';
+    ids.FAILED = (await api.run({ capability: 'fails', session_id })).task_id;
+    ids.ARCHIVED = (await api.run({ capability: 'echo', sign_off: 'auto', session_id })).task_id;
+    ids.ASKING = (await asked()).task_id;
+  });
+
+  test('every route but the open ones refuses a missing or a wrong token', async () => {
+    const before = await everything();
+    const routes = [...routesOf(document)];
+    const guarded = routes.filter(([, { security }]) => security?.length).map(([route]) => route);
+    expect(routes.filter(([route]) => !guarded.includes(route)).map(([route]) => route)).toEqual([
+      'GET /healthz',
+      'GET /readyz',
+    ]);
+    for (const route of guarded) {
+      const [method = '', path = ''] = fill(route.replace(/\{\w+\}/, 'ASKING')).split(' ');
+      for (const authorization of [undefined, 'Bearer wrong', `Bearer ${TOKEN}x`, TOKEN]) {
+        const { status, headers, body } = await api.send<Problem>(method, path, { headers: { authorization } });
+        expect([route, status, body.code, headers.get('www-authenticate')]).toEqual([
+          route,
+          401,
+          'unauthorized',
+          'Bearer',
+        ]);
+      }
+    }
+    expect(await everything()).toEqual(before);
+    for (const path of ['/healthz', '/readyz', '/openapi.json']) {
+      expect((await api.send('GET', path, { headers: { authorization: undefined } })).status).toBe(200);
+    }
+  });
+
+  const task = (fields: object) => ({ body: { capability: 'echo', session_id: 'kept', ...fields } });
+  const deep = `{"capability":"echo","input":${'['.repeat(20_000)}${']'.repeat(20_000)}}`;
+  const REFUSALS: [route: string, code: RefusalCode, cause: string, sending?: Sending][] = [
+    ['POST /v1/tasks', 'malformed_json', 'not valid JSON', { body: '{"capability": "echo",' }],
+    ['POST /v1/tasks', 'malformed_json', 'utf-8', { body: Buffer.from('{"capability":"é"}', 'latin1') }],
+    ['POST /v1/tasks', 'invalid_request', 'must be an object', { body: [] }],
+    ['POST /v1/tasks', 'invalid_request', 'must name a capability'],
+    ['POST /v1/tasks', 'invalid_request', 'unknown field "inputs"', task({ inputs: 1 })],
+    ['POST /v1/tasks', 'invalid_request', 'unknown field "retries"', task({ stop_conditions: { retries: 1 } })],
+    ['POST /v1/tasks', 'invalid_request', 'max_retries must', task({ stop_conditions: { max_retries: -1 } })],
+    ['POST /v1/tasks', 'invalid_request', 'goal must', task({ goal: 7 })],
+    ['POST /v1/tasks', 'invalid_request', 'session_id must', task({ session_id: '' })],
+    ['POST /v1/tasks', 'invalid_request', 'environment must', task({ environment: 'a.>' })],
+    [
+      'POST /v1/tasks',
+      'invalid_request',
+      'Idempotency-Key',
+      { ...task({}), headers: { 'idempotency-key': 'k'.repeat(257) } },
+    ],
+    ['POST /v1/tasks?wait=30', 'invalid_request', '"30" is not a duration', task({})],
+    ['POST /v1/tasks', 'too_large', `limit is ${MAX_VALUE_BYTES}`, task({ input: 'x'.repeat(MAX_VALUE_BYTES) })],
+    ['POST /v1/tasks', 'too_large', 'larger than the limit', task({ input: 'x'.repeat(5 * MAX_VALUE_BYTES) })],
+    ['POST /v1/tasks', 'too_large', 'nested', { body: deep }],
+    ['POST /v1/tasks', 'unknown_capability', 'The nearest is "echo"', task({ capability: 'ecko' })],
+    ['POST /v1/tasks', 'unknown_capability', 'of "relay"', task({ agent: 'relay' })],
+    ['POST /v1/tasks', 'unknown_agent', '"nobody"', task({ agent: 'nobody' })],
+    ['GET /v1/tasks?state=done', 'invalid_request', 'state must be one of'],
+    ['GET /v1/tasks?limit=501', 'invalid_request', 'limit must'],
+    ['GET /v1/tasks?status=failed', 'invalid_request', 'unknown field "status"'],
+    ['GET /v1/tasks?cursor=nonsense', 'invalid_request', 'cursor'],
+    ['GET /v1/tasks/DONE?wait=2h', 'invalid_request', 'at most 1h'],
+    ['GET /v1/tasks/DONE/events?from=1', 'invalid_request', 'unknown field "from"'],
+    ['GET /v1/tasks/DONE/package?version=last', 'invalid_request', 'version must'],
+    ['GET /v1/tasks/DONE/package?version=2', 'not_found', 'version 2'],
+    ['GET /v1/tasks/FAILED/package', 'not_found', 'FAILED'],
+    ['GET /v1/tasks/DONE/log?cursor=-1', 'invalid_request', 'cursor must'],
+    ['POST /v1/tasks/ASKING/cancel', 'invalid_request', 'unknown field "force"', { body: { force: true } }],
+    ['POST /v1/tasks/DONE/cancel', 'forbidden_move', 'is completed'],
+    ['POST /v1/tasks/DONE/accept', 'malformed_json', 'not valid JSON', { body: 'yes' }],
+    ['POST /v1/tasks/ASKING/accept', 'forbidden_move', 'is input_required'],
+    ['POST /v1/tasks/CHILD/accept', 'forbidden_move', 'reviewed by task DONE'],
+    ['POST /v1/tasks/FAILED/retry', 'invalid_request', 'unknown field "times"', { body: { times: 2 } }],
+    ['POST /v1/tasks/DONE/retry', 'forbidden_move', 'Only a failed task'],
+    ['POST /v1/tasks/DONE/rework', 'invalid_request', 'reason must', { body: {} }],
+    ['POST /v1/tasks/ARCHIVED/rework', 'forbidden_move', 'is archived', { body: { reason: 'Again' } }],
+    ['POST /v1/tasks/ASKING/answer', 'invalid_request', 'answer must be given', { body: { question_id: 'ASKING.q1' } }],
+    [
+      'POST /v1/tasks/ASKING/answer',
+      'invalid_answer',
+      'must be integer',
+      { body: { question_id: 'ASKING.q1', answer: 'two' } },
+    ],
+    [
+      'POST /v1/tasks/ASKING/answer',
+      'forbidden_move',
+      'no open question',
+      { body: { question_id: 'ASKING.q2', answer: 2 } },
+    ],
+    [
+      'POST /v1/tasks/DONE/answer',
+      'forbidden_move',
+      'no open question',
+      { body: { question_id: 'ASKING.q1', answer: 2 } },
+    ],
+    ['GET /v1/sessions/unheard-of', 'not_found', 'no session "unheard-of"'],
+    ['GET /v1/sessions/kept?limit=0', 'invalid_request', 'limit must'],
+    ['GET /v1/sessions/%E4%BC', 'invalid_request', '%E4%BC'],
+    ['GET /v1/sessions/kept/events?from=1', 'invalid_request', 'unknown field "from"'],
+    ['GET /v1/agents?capability=echo', 'invalid_request', 'unknown field "capability"'],
+    ['PUT /v1/teams/desk', 'invalid_request', 'team must be given', { body: {} }],
+    ['PUT /v1/teams/desk', 'invalid_request', 'unknown field "boss"', { body: { team: { boss: 'echo' } } }],
+    ['PUT /v1/teams/desk', 'invalid_request', 'topology must', { body: { team: { topology: 'ring' } } }],
+    ['PUT /v1/teams/desk', 'invalid_request', 'the path "desk"', { body: { team: { name: 'other' } } }],
+    ['PUT /v1/teams/a%20b', 'invalid_request', 'name must', { body: { team: {} } }],
+    // None of the refused teams was stored.
+    ['POST /v1/tasks', 'unknown_team', 'None is known yet', task({ team: 'desk' })],
+    ['GET /v1/task', 'not_found', '/v1/task'],
+  ];
+
+  test.each(REFUSALS)('%s is refused as %s, says "%s" and changes nothing', async (...refusal) => {
+    const [route, code, cause, { body, headers } = {}] = refusal;
+    const [method = '', path = ''] = fill(route).split(' ');
+    const before = await everything();
+    const sent =
+      body === undefined || typeof body === 'string' || body instanceof Buffer ? body : fill(JSON.stringify(body));
+    const reply = await api.send<Problem>(method, path, { body: sent, headers });
+    const status = REFUSAL_STATUS[code];
+    expect(reply).toMatchObject({ status, body: { status, code, detail: expect.stringContaining(fill(cause)) } });
+    expect(reply.headers.get('content-type')).toContain('application/problem+json');
+    expect(await everything()).toEqual(before);
+  });
+
+  test('every route behind the token has a refusal above', () => {
+    const tried = REFUSALS.map(([route]) => route.replace(/\?.*/, ''));
+    const untried = [...routesOf(document).keys()].filter((route) => {
+      const pattern = new RegExp(`^${route.replace(/\{\w+\}/, '[^/]+')}$`);
+      return route.includes('/v1/') && !tried.some((one) => pattern.test(one));
+    });
+    expect(untried).toEqual([]);
+  });
+
+  test.each(['NOBODY', 'DONE-9', 'no such task'])('every route of a task says that there is no task %s', async (id) => {
+    const bodies: Record<string, object> = { rework: { reason: 'Again' }, answer: { question_id: 'q', answer: 1 } };
+    const before = await everything();
+    for (const route of [...routesOf(document).keys()].filter((name) => name.includes('/v1/tasks/{id}'))) {
+      const [method = '', path = ''] = route.split(' ');
+      const sending = { body: bodies[path.split('/')[4] ?? ''] };
+      const { status, body } = await api.send<Problem>(method, path.replace('{id}', fill(id)), sending);
+      expect([route, status, body.detail]).toEqual([route, 404, `There is no task "${fill(id)}"`]);
+    }
+    expect(await everything()).toEqual(before);
+  });
+});
+
+describe('OpenAPI', () => {
+  test('every route has a summary, and every schema has fields with a type and a description', () => {
+    expect([...routesOf(document)].filter(([, { summary }]) => !summary)).toEqual([]);
+    const schemas = Object.entries(document.components.schemas);
+    expect(schemas.length).toBeGreaterThan(10);
+    expect(schemas.filter(([, { properties = {} }]) => Object.keys(properties).length === 0)).toEqual([]);
+    const fields = schemas.flatMap(([, { properties = {} }]) => Object.entries(properties));
+    expect(fields.filter(([, field]) => !field.description || !(field.type ?? field.allOf ?? field.anyOf))).toEqual([]);
+  });
+
+  test('real requests and responses of every route meet its schemas', async () => {
+    const [routes, faultOf] = [routesOf(document), checkerOf(document)];
+    const faults: string[] = [];
+    const unchecked = new Set(routes.keys());
+    const check = (route: string, content: Content | undefined, type: string, value: unknown) => {
+      const ref = content?.[type]?.schema?.$ref;
+      const fault = ref ? faultOf(ref, value) : `no schema for ${type}`;
+      if (fault) faults.push(`${route}: ${fault}`);
+      unchecked.delete(route);
+    };
+    const call = async (route: string, id = '', body?: object) => {
+      const [method = '', path = ''] = route.replace(/\{\w+\}/, id).split(' ');
+      const { requestBody, responses = {} } = routes.get(route) ?? {};
+      const reply = await api.send<Task>(method, path, { body });
+      if (body) check(route, requestBody?.content, 'application/json', body);
+      const type = reply.headers.get('content-type')?.split(';')[0] ?? '';
+      check(route, responses[reply.status < 400 ? reply.status : 'default']?.content, type, reply.body);
+      return reply.body;
+    };
+
+    const session_id = 'described';
+    const team = { leader: 'relay', members: ['asker'], handoff_fields: ['goal'], stop_conditions: { max_retries: 0 } };
+    await call('PUT /v1/teams/{name}', 'described', { team });
+    const root = await call('POST /v1/tasks', '', { team: 'described', session_id, input: { capability: 'asker' } });
+    const { task_id, questions } = await api.reaches(await api.child(root, 'part'), 'input_required');
+    await call('GET /v1/tasks/{id}', task_id);
+    await call('POST /v1/tasks/{id}/answer', task_id, { question_id: questions[0]?.question_id, answer: 1 });
+    await api.settled(root);
+    await call('POST /v1/tasks/{id}/rework', root.task_id, { reason: 'Again' });
+    await api.settled(root);
+    await call('POST /v1/tasks/{id}/accept', root.task_id);
+    await call('POST /v1/tasks/{id}/cancel', (await asked()).task_id);
+    const failed = await api.run({
+      capability: 'relay',
+      input: { capability: 'fails' },
+      session_id,
+      stop_conditions: { max_retries: 0 },
+    });
+    await call('POST /v1/tasks/{id}/retry', failed.task_id);
+    const empty = await api.run({ capability: 'echo', input: [null], known_facts: [null], session_id });
+    const last = await api.run({ capability: 'echo', session_id });
+    for (const id of [root.task_id, task_id, failed.task_id, empty.task_id, last.task_id, 'unknown']) {
+      for (const part of ['', '/package', '/log']) await call(`GET /v1/tasks/{id}${part}`, id);
+    }
+    for (const path of ['/v1/tasks', '/v1/agents', '/v1/sessions/{id}', '/healthz', '/readyz']) {
+      await call(`GET ${path}`, session_id);
+    }
+    const session = await api.stream(`/v1/sessions/${session_id}/events`, 'a cursor that makes a gap');
+    const streams = {
+      'GET /v1/sessions/{id}/events': await session.through(is(last, 'task.completed')).finally(() => session.close()),
+      'GET /v1/tasks/{id}/events': await api.events(root),
+    };
+    for (const [route, events] of Object.entries(streams)) {
+      for (const event of events) check(route, routes.get(route)?.responses[200]?.content, 'text/event-stream', event);
+    }
+
+    expect([...new Set(faults)]).toEqual([]);
+    expect([...unchecked]).toEqual([]);
+  });
+});
+
+describe('Idempotency-Key', () => {
+  test('requests with one key make one task, however their JSON is laid out', async () => {
+    const bodies = ['{"capability":"sleeper","input":"1ms"}', '{ "input": "1ms", "capability": "sleeper" }'];
+    const replies = await Promise.all(range(0, 19).map((n) => post(bodies[n % 2], 'once', '?wait=1h')));
+    const { body: task } = await post(bodies[0], 'once');
+    expect(replies.map(({ status, body }) => [status, body])).toEqual(replies.map(() => [201, task]));
+    expect(await mesh.marks(task, 'before')).toHaveLength(1);
+  });
+
+  test('a key is scoped to its session, and without a key each request makes a task', async () => {
+    const send = async (session_id?: string, key?: string) =>
+      (await post({ agent: 'echo', session_id }, key)).body.task_id;
+    const ids = await Promise.all([send('one', 'k'), send('two', 'k'), send(undefined, 'k'), send('one'), send('one')]);
+    expect(new Set(ids).size).toBe(5);
+  });
+
+  test('a refused request does not use its key up', async () => {
+    expect((await post({ capability: 'ecko' }, 'typo')).status).toBe(422);
+    expect((await post({ capability: 'echo' }, 'typo')).status).toBe(201);
+  });
+
+  test('after a restart of everything, a key gives the same task, refuses another body, and repeats no move', async () => {
+    const spec = { capability: 'echo', input: 1 };
+    const rework = ({ task_id }: Task) => api.call('POST', `/v1/tasks/${task_id}/rework`, { reason: 'Again' }, 'move');
+    const task = await api.settled(await rework(await api.settled(await api.submit(spec, 'lasting'))));
+
+    const parts = [mesh.gateway, mesh.runtime, mesh.registry, mesh.state, mesh.nats, mesh.redis];
+    await Promise.all(parts.map((part) => part.stop('SIGKILL')));
+    await Promise.all(parts.map((part) => part.start()));
+    await mesh.ready();
+    api = mesh.api;
+
+    expect(await api.submit(spec, 'lasting')).toEqual(task);
+    expect(await post({ ...spec, input: 2 }, 'lasting')).toMatchObject({
+      status: 422,
+      body: { code: 'idempotency_conflict', detail: expect.stringContaining(task.task_id) },
+    });
+    expect(await rework(task)).toEqual(task);
+    expect(runsOf(await api.task(task))).toEqual(['initial:submitted', 'rework:submitted']);
+  });
+});

@@ -1,0 +1,260 @@
+import { cp, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { ADMIN, FORMAT, partitionOf, range, sessionKey, type Problem, type Task } from '#contracts';
+import { runsOf } from '../support/api.js';
+import { Mesh, type Backing, type Member } from '../support/mesh.js';
+import { is, textsOf } from '../support/stream.js';
+import { until } from '../support/up.js';
+
+const PARTITIONS = 4;
+const mesh = new Mesh({ HANDBRAIN_LEASE: '2s', HANDBRAIN_PARTITIONS: String(PARTITIONS) });
+
+beforeAll(() => mesh.start('basic'));
+afterAll(() => mesh.remove());
+
+/** A task in each partition, standing at its gate. */
+async function setOut(capability = 'journey', mark = 'midway'): Promise<Task[]> {
+  const sessions = range(1, 100).map((n) => `session-${n}`);
+  const tasks = await Promise.all(
+    range(0, PARTITIONS - 1).map((partition) => {
+      const session_id = sessions.find((id) => partitionOf(sessionKey(ADMIN.tenant, id), PARTITIONS) === partition);
+      return mesh.api.submit({ capability, session_id });
+    }),
+  );
+  await Promise.all(tasks.map((task) => mesh.marked(task, mark)));
+  return tasks;
+}
+
+const goOn = (tasks: Task[]) => Promise.all(tasks.map((task) => mesh.open(task)));
+
+/** Each has one result from one run, and has done each step and child once. */
+async function expectArrival(tasks: Task[]) {
+  for (const task of tasks) {
+    const done = await mesh.api.settled(task);
+    expect(done).toMatchObject({ state: 'completed', output: { result: 3, version: 1 } });
+    expect(runsOf(done)).toEqual(['initial:submitted']);
+    expect(done.children).toHaveLength(2);
+    expect((await mesh.marks(task)).map(({ what }) => what).filter((what) => what !== 'midway')).toEqual([
+      'first',
+      'second',
+    ]);
+  }
+}
+
+describe('kill -9 mid-task', () => {
+  const parts: [string, () => Member | Backing][] = [
+    ['the runtime', () => mesh.runtime],
+    ['state', () => mesh.state],
+    ['Redis', () => mesh.redis],
+    ['NATS', () => mesh.nats],
+  ];
+
+  test.each(parts)('of %s loses no acknowledged task, timer or question, and repeats no step', async (_, part) => {
+    const { api } = mesh;
+    const journeys = await setOut();
+    const readers = await Promise.all(journeys.map(({ task_id }) => api.stream(`/v1/tasks/${task_id}/events`)));
+    const asking = await api.reaches(await api.submit({ capability: 'asker' }), 'input_required');
+    const sleeping = await api.submit({ capability: 'sleeper', input: '1s' });
+    const watcher = await api.stream(`/v1/tasks/${sleeping.task_id}/events`);
+    await watcher.through(is(sleeping, 'task.waiting'));
+    await watcher.close();
+
+    // The kill falls among commits: some of these are acknowledged before it, and the others are sent again.
+    const burst = range(1, 40).map((input) => api.submit({ capability: 'relay', input: { agent: 'echo', input } }));
+    await Promise.race(burst);
+    await part().stop('SIGKILL');
+    await goOn(journeys);
+    await part().start();
+
+    await expectArrival(journeys);
+    for (const [i, task] of (await Promise.all(burst)).entries()) {
+      const done = await api.settled(task);
+      expect([done.output?.result, done.output?.version, done.children.length]).toEqual([i + 1, 1, 1]);
+    }
+    expect((await api.settled(await api.answer(asking, 7))).output?.result).toBe(7);
+    expect((await api.settled(sleeping)).state).toBe('completed');
+    expect((await mesh.marks(sleeping)).map(({ what }) => what)).toEqual(['before', 'after']);
+    for (const [i, task] of journeys.entries()) {
+      const events = (await readers[i]?.rest()) ?? [];
+      expect(textsOf(events)).toEqual(['setting out']);
+      expect(events).toEqual(await api.events(task));
+    }
+  });
+});
+
+describe('an outage', () => {
+  test('while state is down the gateway is alive, not ready, and says to try again', async () => {
+    const { api } = mesh;
+    await mesh.state.stop('SIGKILL');
+    const [health, ready, list] = await Promise.all(
+      ['/healthz', '/readyz', '/v1/tasks'].map((path) => api.send<Problem>('GET', path)),
+    );
+    await mesh.state.start();
+    expect([health?.status, ready?.status, list?.status]).toEqual([200, 503, 503]);
+    expect(list?.body).toMatchObject({ code: 'unavailable', detail: expect.stringContaining('state') });
+    expect(list?.headers.get('retry-after')).toMatch(/^\d+$/);
+    await mesh.ready();
+  });
+
+  test('work flows while the registry is down, also once the workers look offline', async () => {
+    await mesh.registry.stop('SIGKILL');
+    try {
+      await until('presence has expired', async () => {
+        const task = await mesh.api.submit({ capability: 'echo', input: 1 });
+        expect((await mesh.api.settled(task)).state).toBe('completed');
+        return task.reason?.code === 'agent_offline';
+      });
+      const journeys = await setOut();
+      await goOn(journeys);
+      await expectArrival(journeys);
+    } finally {
+      await mesh.registry.start();
+    }
+    await until('the workers are back', async () => (await mesh.api.submit({ capability: 'echo' })).reason === null);
+  });
+
+  test('long: what a replaced worker sends, not having heard of it, is recorded and ignored', async () => {
+    const { api } = mesh;
+    const environment = 'cut-off';
+    const frozen = await mesh.worker(['workers'], { environment });
+    const submit = (input: string) => api.submit({ capability: 'replaced', input, environment });
+    const tasks = await Promise.all([submit('return'), submit('delegate')]);
+    const [returning, delegating] = tasks;
+    await Promise.all(tasks.map((task) => mesh.marked(task, 'started')));
+    // Its connection is gone before its claims are, so no notice reaches it.
+    frozen.freeze();
+    await mesh.nats.stop('SIGKILL');
+    await mesh.nats.start();
+    await mesh.worker(['workers'], { environment });
+    await Promise.all(tasks.map((task) => mesh.marked(task, 'started', 2)));
+    await goOn(tasks);
+
+    frozen.thaw();
+    const ignored = (task: Task) => until('it has spoken', async () => (await api.task(task)).runs[0]?.ignored[0]);
+    expect([await ignored(returning), await ignored(delegating)]).toEqual(['result', 'delegate']);
+    for (const task of tasks) {
+      await mesh.open(task, 'finish');
+      const done = await api.settled(task);
+      expect(done).toMatchObject({ output: { result: 'from the second run', version: 1 }, children: [] });
+      expect(runsOf(done)).toEqual(['initial:lost', 'retry:submitted']);
+    }
+    expect(await frozen.stop()).toBe(0);
+    expect(await mesh.marks(delegating, 'aborted')).toMatchObject([{ run: 1 }]);
+  });
+});
+
+describe("the broker's store", () => {
+  test.each(['emptied', 'replaced by an older copy'])(
+    'restore: when it is %s, every acknowledged task finishes with one result',
+    async (fate) => {
+      const { api } = mesh;
+      const [store, copy] = [join(mesh.nats.options.dir, 'jetstream'), join(mesh.project.dir, 'older')];
+      const environment = fate === 'emptied' ? 'emptied' : 'replaced';
+      const queue = (input: number) => api.submit({ capability: 'sleeper', input: `${input}ms`, environment });
+
+      // The older copy offers these again, though they have finished since.
+      const early = await Promise.all(range(1, 5).map(queue));
+      await mesh.nats.stop();
+      await cp(store, copy, { recursive: true });
+      await mesh.nats.start();
+      const worker = await mesh.worker(['basic'], { environment });
+      await Promise.all(early.map((task) => api.settled(task)));
+      await worker.stop();
+
+      const queued = await Promise.all(range(1, 10).map(queue));
+      const journeys = await setOut();
+      const asking = await api.reaches(await api.submit({ capability: 'asker' }), 'input_required');
+      await mesh.nats.stop('SIGKILL');
+      await rm(store, { recursive: true });
+      await (fate === 'emptied' ? rm(copy, { recursive: true }) : rename(copy, store));
+      await goOn(journeys);
+      await mesh.nats.start();
+      await worker.start();
+
+      await expectArrival(journeys);
+      expect((await api.settled(await api.answer(asking, 7))).output?.result).toBe(7);
+      for (const task of [...queued, ...early]) {
+        const done = await api.settled(task);
+        expect([done.output?.version, ...runsOf(done)]).toEqual([1, 'initial:submitted']);
+        expect((await mesh.marks(task)).map(({ what }) => what)).toEqual(['before', 'after']);
+      }
+      for (const task of journeys) {
+        // Output is all that may be lost, and it says so.
+        const events = await api.events(task);
+        expect(events.filter(({ type }) => type === 'gap' || type === 'output')).toMatchObject([{ type: 'gap' }]);
+        expect(events.filter(is(task, 'task.completed'))).toHaveLength(1);
+      }
+      await worker.stop();
+    },
+  );
+});
+
+describe('two runtimes', () => {
+  const share = (instance: string, count: number) =>
+    until(`"${instance}" owns ${count} partitions`, async () => {
+      const owners = await mesh.inRedis((redis) =>
+        Promise.all(range(0, PARTITIONS - 1).map((n) => redis.hget(`handbrain:{${n}}:lease`, 'owner'))),
+      );
+      return owners.filter((owner) => owner === instance).length === count;
+    });
+  const addSecond = async () => {
+    const second = await mesh.serve('runtime', { HANDBRAIN_INSTANCE: 'second' });
+    await Promise.all([share('first', PARTITIONS / 2), share('second', PARTITIONS / 2)]);
+    return second;
+  };
+
+  test('share the partitions, and running tasks move with them when one comes and when it is killed', async () => {
+    const early = await setOut();
+    const second = await addSecond();
+    await goOn(early);
+    await expectArrival(early);
+
+    const late = await setOut();
+    await second.stop('SIGKILL');
+    await goOn(late);
+    await expectArrival(late);
+    await share('first', PARTITIONS);
+  });
+
+  test('a frozen one is replaced, and is fenced when it thaws', async () => {
+    const { api } = mesh;
+    const second = await addSecond();
+    const tasks = await setOut('gated', 'started');
+
+    // The results wait in its socket. If it could commit them later, it would undo the sign-off.
+    second.freeze();
+    await goOn(tasks);
+    await share('first', PARTITIONS);
+    const archived = await Promise.all(tasks.map(async (task) => api.move(await api.settled(task), 'accept')));
+    const stories = await Promise.all(tasks.map((task) => api.events(task)));
+
+    second.thaw();
+    await share('second', PARTITIONS / 2);
+    const journeys = await setOut();
+    await goOn(journeys);
+    await expectArrival(journeys);
+    expect(archived.map(runsOf)).toEqual(tasks.map(() => ['initial:submitted']));
+    expect(await Promise.all(tasks.map((task) => api.task(task)))).toEqual(archived);
+    expect(await Promise.all(tasks.map((task) => api.events(task)))).toEqual(stories);
+  });
+});
+
+describe('state refuses to start', () => {
+  const refusal = async (env: Record<string, string> = {}) => {
+    const state = mesh.launch(['serve', 'state'], env);
+    expect(await state.exited).toBe(1);
+    return state.stderr;
+  };
+
+  test('with another number of partitions', async () => {
+    expect(await refusal({ HANDBRAIN_PARTITIONS: '16' })).toContain(`created with ${PARTITIONS}`);
+  });
+
+  test('on a store of a newer format, which it leaves as it is', async () => {
+    const newer = JSON.stringify({ format: FORMAT + 1, partitions: PARTITIONS });
+    await mesh.inRedis((redis) => redis.set('handbrain:mesh', newer));
+    expect(await refusal()).toMatch(new RegExp(`format ${FORMAT + 1}.*Upgrade Handbrain`));
+    expect(await mesh.inRedis((redis) => redis.get('handbrain:mesh'))).toBe(newer);
+  });
+});

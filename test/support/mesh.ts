@@ -1,0 +1,175 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Redis } from 'ioredis';
+import type { Task } from '#contracts';
+import { findServers, startNats, startRedis, type Server, type ServerOptions } from '#servers';
+import { Api, TOKEN } from './api.js';
+import { CHECKOUT, Project, until, type Launched } from './up.js';
+
+type Environment = Record<string, string | undefined>;
+type ServiceName = 'state' | 'registry' | 'runtime' | 'gateway';
+type TaskIds = Pick<Task, 'root_id'>;
+
+/** What an agent of `test/fixtures/mesh` has noted down, outside the mesh. */
+export interface Mark {
+  what: string;
+  detail?: unknown;
+  task_id: string;
+  run: number;
+  pid: number;
+}
+
+/** A service or a worker, in a process of its own. */
+export class Member {
+  process: Launched;
+
+  constructor(private readonly launch: () => Launched) {
+    this.process = launch();
+  }
+
+  get pid(): number {
+    return this.process.pid;
+  }
+
+  /** A gateway's HTTP API. Its port changes with each start. */
+  get api(): Api {
+    return new Api(this.process.stdout.replace('ready', '').trim());
+  }
+
+  async ready(): Promise<this> {
+    await this.process.ready();
+    return this;
+  }
+
+  /** Starts it again, once it has ended. */
+  start(): Promise<this> {
+    this.process = this.launch();
+    return this.ready();
+  }
+
+  /** Resolves to the exit code, or to the signal that ended it. */
+  stop(signal: NodeJS.Signals = 'SIGTERM'): Launched['exited'] {
+    process.kill(this.pid, signal);
+    return this.process.exited;
+  }
+
+  freeze(): void {
+    process.kill(this.pid, 'SIGSTOP');
+  }
+
+  thaw(): void {
+    process.kill(this.pid, 'SIGCONT');
+  }
+}
+
+/** NATS or Redis, which comes back under the same URL. */
+export class Backing {
+  private constructor(
+    private readonly launch: typeof startNats,
+    readonly options: ServerOptions,
+    public server: Server,
+  ) {}
+
+  static async start(launch: typeof startNats, options: ServerOptions): Promise<Backing> {
+    return new Backing(launch, options, await launch(options));
+  }
+
+  async start(): Promise<void> {
+    this.server = await this.launch({ ...this.options, port: this.server.port, password: this.server.password });
+  }
+
+  stop(signal?: NodeJS.Signals): Promise<void> {
+    return this.server.stop(signal);
+  }
+}
+
+/** Real servers, and each service as its own `handbrain` process. Call `start` first and `remove` last. */
+export class Mesh {
+  project!: Project;
+  nats!: Backing;
+  redis!: Backing;
+  state!: Member;
+  registry!: Member;
+  runtime!: Member;
+  gateway!: Member;
+
+  /** The lease is long unless one is given, so that a starved process does not lose its claims. */
+  constructor(private readonly settings: Environment = {}) {}
+
+  get api(): Api {
+    return this.gateway.api;
+  }
+
+  /** With a first worker, if any fixtures are named. */
+  async start(...fixtures: string[]): Promise<void> {
+    this.project = await Project.create();
+    const programs = await findServers();
+    [this.nats, this.redis] = await Promise.all([
+      Backing.start(startNats, { program: programs.nats, dir: join(this.project.dir, 'nats') }),
+      Backing.start(startRedis, { program: programs.redis, dir: join(this.project.dir, 'redis') }),
+    ]);
+    [this.state, this.registry, this.runtime, this.gateway] = await Promise.all([
+      this.serve('state'),
+      this.serve('registry'),
+      this.serve('runtime', { HANDBRAIN_INSTANCE: 'first' }),
+      this.serve('gateway'),
+      fixtures.length > 0 && this.worker(fixtures),
+    ]);
+    await this.ready();
+  }
+
+  async ready(): Promise<void> {
+    await until('the mesh is ready', async () => (await this.api.send('GET', '/readyz')).status === 200);
+  }
+
+  /** Starts a process without waiting for it. Only state is told where Redis is. */
+  launch(args: string[], env: Environment = {}): Launched {
+    return this.project.launch(args, {
+      HANDBRAIN_NATS_URL: this.nats.server.url,
+      HANDBRAIN_REDIS_URL: args[1] === 'state' ? this.redis.server.url : undefined,
+      HANDBRAIN_TOKEN: args[1] === 'gateway' ? TOKEN : undefined,
+      HANDBRAIN_PORT: '0',
+      HANDBRAIN_LEASE: '15s',
+      ...this.settings,
+      ...env,
+    });
+  }
+
+  serve(service: ServiceName, env?: Environment): Promise<Member> {
+    return new Member(() => this.launch(['serve', service], env)).ready();
+  }
+
+  worker(
+    fixtures: string[],
+    { env, ...options }: { environment?: string; concurrency?: number; env?: Environment } = {},
+  ): Promise<Member> {
+    const files = fixtures.map((name) => join(CHECKOUT, 'test/fixtures/mesh', `${name}.mjs`));
+    const flags = Object.entries(options).flatMap(([flag, value]) => [`--${flag}`, String(value)]);
+    return new Member(() => this.launch(['worker', ...files, ...flags], env)).ready();
+  }
+
+  async inRedis<T>(use: (redis: Redis) => Promise<T>): Promise<T> {
+    const redis = new Redis(this.redis.server.url);
+    return use(redis).finally(() => redis.disconnect());
+  }
+
+  /** The marks made in a task's tree, oldest first. */
+  async marks({ root_id }: TaskIds, what?: string): Promise<Mark[]> {
+    const marks = (await this.project.lines(`${root_id}.marks`)).map((line) => JSON.parse(line) as Mark);
+    return marks.filter((mark) => what === undefined || mark.what === what);
+  }
+
+  /** Waits for the nth mark of a kind. */
+  marked(task: TaskIds, what: string, nth = 1): Promise<Mark> {
+    return until(`an agent marks "${what}" (${nth})`, async () => (await this.marks(task, what))[nth - 1]);
+  }
+
+  /** Lets the agents of a task's tree past a gate, now and later. */
+  open({ root_id }: TaskIds, gate = 'go'): Promise<void> {
+    return writeFile(join(this.project.dir, `${root_id}.${gate}`), '');
+  }
+
+  remove(): Promise<void> {
+    return this.project.remove();
+  }
+}
