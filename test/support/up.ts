@@ -35,9 +35,10 @@ export interface Up extends Connection {
 }
 
 export async function until<T>(what: string, check: () => T | Promise<T>): Promise<NonNullable<Exclude<T, false>>> {
-  for (const deadline = Date.now() + 90_000; Date.now() < deadline; await delay(25)) {
+  for (const deadline = Date.now() + 90_000; Date.now() < deadline;) {
     const found = await check();
     if (found) return found as NonNullable<Exclude<T, false>>;
+    await delay(25);
   }
   throw new Error(`Gave up waiting until ${what}`);
 }
