@@ -217,26 +217,47 @@ describe('two runtimes', () => {
     await share('first', PARTITIONS);
   });
 
-  test('a frozen one is replaced, and is fenced when it thaws', async () => {
+  /** Results wait in the frozen runtime's socket. If it could commit them once thawed, it would undo the sign-off. */
+  async function expectFenced(frozen: Member, replaceIt: () => Promise<unknown>, thawIt: () => Promise<unknown>) {
     const { api } = mesh;
-    const second = await addSecond();
     const tasks = await setOut('gated', 'started');
-
-    // The results wait in its socket. If it could commit them later, it would undo the sign-off.
-    second.freeze();
+    frozen.freeze();
     await goOn(tasks);
-    await share('first', PARTITIONS);
+    await replaceIt();
     const archived = await Promise.all(tasks.map(async (task) => api.move(await api.settled(task), 'accept')));
     const stories = await Promise.all(tasks.map((task) => api.events(task)));
 
-    second.thaw();
-    await share('second', PARTITIONS / 2);
+    await thawIt();
     const journeys = await setOut();
     await goOn(journeys);
     await expectArrival(journeys);
     expect(archived.map(runsOf)).toEqual(tasks.map(() => ['initial:submitted']));
     expect(await Promise.all(tasks.map((task) => api.task(task)))).toEqual(archived);
     expect(await Promise.all(tasks.map((task) => api.events(task)))).toEqual(stories);
+  }
+
+  test('a frozen one loses its partitions, and is fenced when it thaws', async () => {
+    const second = await addSecond();
+    const thaw = () => {
+      second.thaw();
+      return share('second', PARTITIONS / 2);
+    };
+    await expectFenced(second, () => share('first', PARTITIONS), thaw);
+    await second.stop();
+  });
+
+  test('one that is replaced under its own name is fenced, though it still trusts its lease', async () => {
+    const serve = () => mesh.serve('runtime', { HANDBRAIN_INSTANCE: 'first', HANDBRAIN_LEASE: '2m' });
+    await mesh.runtime.stop();
+    const frozen = await serve();
+    let successor: Member;
+    const thaw = async () => {
+      await successor.stop();
+      frozen.thaw();
+    };
+    await expectFenced(frozen, async () => (successor = await serve()), thaw);
+    await frozen.stop();
+    await mesh.runtime.start();
   });
 });
 
