@@ -36,6 +36,8 @@ export class Backend {
   /** Resolves once the command's effect is on disk. A cancel goes past whatever waits in the inbox. */
   async command(command: CreateCommand | MoveCommand): Promise<Task | null> {
     if (!isTaskId(command.task_id)) throw noSuchTask(command.task_id);
+    // Only here, before the command is sent, as `busy` promises that nothing has changed.
+    if (this.inFlight >= MAX_IN_FLIGHT) throw new Refusal('busy', 'The gateway has too many requests in hand');
     const { bus, lease } = this.mesh;
     this.partitions ??= (await this.state('mesh', {})).partitions;
     const partition = partitionOf(command.task_id, this.partitions);
@@ -50,7 +52,6 @@ export class Backend {
   }
 
   private async attempt<T>(request: () => Promise<T>, longer = 0): Promise<T> {
-    if (this.inFlight >= MAX_IN_FLIGHT) throw new Refusal('busy', 'The gateway has too many requests in hand');
     const { mesh } = this;
     const start = performance.now();
     this.inFlight += 1;

@@ -4,7 +4,7 @@ import { Refusal, type AgentListing, type Identity, type Page, type TeamFile } f
 import { check, TeamDto, TeamFileDto } from '#contracts/dto';
 import { Backend } from './backend.js';
 import { Caller } from './http/auth.js';
-import { CheckedBody } from './http/inputs.js';
+import { CheckedBody, CheckedQuery, Nothing } from './http/inputs.js';
 import { ApiGroup } from './http/openapi.js';
 import { AgentPageDto } from './responses.js';
 
@@ -16,7 +16,7 @@ export class DirectoryController {
   @Get('agents')
   @ApiOperation({ summary: 'List the agents that have registered' })
   @ApiOkResponse({ type: AgentPageDto })
-  async agents(@Caller() { tenant }: Identity): Promise<Page<AgentListing>> {
+  async agents(@Caller() { tenant }: Identity, @CheckedQuery(Nothing) _query: object): Promise<Page<AgentListing>> {
     return { items: await this.backend.registry('agents', { tenant }), next_cursor: null };
   }
 

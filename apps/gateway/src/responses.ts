@@ -14,7 +14,7 @@ const count = kind({ type: 'integer' });
 const time = kind({ type: String, format: 'date-time' });
 const object = kind({ type: 'object', additionalProperties: true, selfRequired: true });
 const optionalObject = kind({ type: Object, additionalProperties: true });
-const value = orNull(field.json);
+const value = field.json;
 const nextCursor = Required(orNull(string), 'Pass it as `cursor` for the next page. Null on the last.');
 
 export class ProblemDto implements C.Problem {
@@ -104,6 +104,7 @@ class EntryDto {
   @Required(string, 'The kind and name of the call that it answers.') key!: string;
   @Optional(value, 'The answer.') value?: unknown;
   @Optional(optionalObject, 'What was thrown.') error?: C.Failure;
+  @Optional(kind({ type: Boolean }), 'Set on what a retry does again.') redo?: true;
 }
 
 export class TaskLogDto implements C.TaskLog {

@@ -55,9 +55,11 @@ export class Engine {
     } finally {
       this.inFlight -= 1;
       const root = recordsOf(tree.records).get(treeField.task(tree.id));
-      const open = root !== undefined && !isSettled(root.state);
-      this.cache.release(tree, open && session.records.size > 0);
-      this.cache.release(session, open && session.records.size > 0);
+      // Stale work may still come for a settled tree, and a large one must not be loaded for each piece of it.
+      const keep =
+        root !== undefined && (!isSettled(root.state) || tree.bytes >= SMALL_TREE) && session.records.size > 0;
+      this.cache.release(tree, keep);
+      this.cache.release(session, keep);
     }
   }
 

@@ -2,7 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { KeyedLog, WorkQueues } from '#channels';
 import {
   chunks,
-  FORMAT,
+  MESSAGE_FORMAT,
   jsonBytes,
   streams,
   subjects,
@@ -32,7 +32,7 @@ export class Outbox {
     @Inject(SETTINGS) private readonly settings: RuntimeSettings,
   ) {
     this.queues = new WorkQueues(mesh.nats, streams.work);
-    this.output = new KeyedLog(mesh.nats, streams.output, FORMAT);
+    this.output = new KeyedLog(mesh.nats, streams.output, MESSAGE_FORMAT);
   }
 
   /** The broker may have come back empty. */
@@ -63,7 +63,7 @@ export class Outbox {
   private async offer(partition: number, offers: Decision['work']): Promise<void> {
     for (const chunk of chunks(offers, () => 1, WORK_AT_ONCE)) {
       await Promise.all(
-        chunk.map(({ queue, work }) => this.queues.send(queue, { format: FORMAT, partition, ...work })),
+        chunk.map(({ queue, work }) => this.queues.send(queue, { format: MESSAGE_FORMAT, partition, ...work })),
       );
     }
   }

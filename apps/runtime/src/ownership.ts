@@ -72,10 +72,11 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
   private async renew(): Promise<void> {
     const { bus, lease, complain } = this.mesh;
     const sent = performance.now();
+    const before = this.held();
     const { held } = await bus.state('lease', {
       instance: this.settings.HANDBRAIN_INSTANCE,
       ttl: lease,
-      held: this.held(),
+      held: before,
     });
     const epochs = new Map(held);
     // After a freeze or an outage, the workers' silence proves nothing.
@@ -87,7 +88,8 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
       else partition.expireClaims().catch(complain);
     }
     for (const [number, epoch] of held) {
-      if (!this.partitions.has(number)) this.open(new Partition(this.shared, number, epoch));
+      // An epoch is opened once, as its commits are numbered. For one lost meanwhile, the next renewal starts another.
+      if (new Map(before).get(number) !== epoch) this.open(new Partition(this.shared, number, epoch));
     }
   }
 

@@ -1,5 +1,16 @@
 import { setMaxListeners } from 'node:events';
-import { assertReadable, chunks, dueOf, index, Refusal, sortable, subjects, taskOf, timeOf, wordOf } from '#contracts';
+import {
+  assertUnderstood,
+  chunks,
+  dueOf,
+  index,
+  Refusal,
+  sortable,
+  subjects,
+  taskOf,
+  timeOf,
+  wordOf,
+} from '#contracts';
 import type { Command } from '#contracts';
 import type { Decision } from '#core';
 import { errorPacket, persist, sendReply, type Reply, type Request } from '#service';
@@ -82,7 +93,7 @@ export class Partition implements Tenure {
 
   /** Answers a command from the inbox. It is acknowledged last, and not at all if it must be tried again. */
   private async take({ format, data, reply_to }: Request<Command>, subject: string): Promise<void> {
-    assertReadable(format, 'A message in the inbox');
+    assertUnderstood(format, 'A message in the inbox');
     const reply = await this.execute(data, subject);
     if (reply.err?.code === 'unavailable') throw new Refusal(reply.err.code, reply.err.message);
     if (reply_to) sendReply(this.shared.mesh.nats, reply_to, reply);

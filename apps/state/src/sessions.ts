@@ -4,6 +4,7 @@ import type { HistoryItem, Session, StateApi, StoredEvents } from '#contracts';
 import { Store } from './store.js';
 
 const EVENTS_PAGE = 256;
+const HISTORY_STEP = 25;
 
 @Injectable()
 export class Sessions {
@@ -14,11 +15,7 @@ export class Sessions {
     const session = records.get(sessionField.session);
     if (!session) return null;
     const last = Math.min(session.roots, (before ?? Infinity) - 1);
-    const fields = range(Math.max(1, last - limit + 1), last).map(sessionField.root);
-    const roots = await this.store.read('session', key, fields);
-    const items = await Promise.all(fields.map((field) => this.historyItem(must(roots, field))));
-    // Where not all fit, the latest matter most.
-    const history = (chunks(items.reverse(), jsonBytes, MAX_VALUE_BYTES).next().value ?? []).reverse();
+    const history = await this.history(key, range(Math.max(1, last - limit + 1), last));
     const first = last - history.length + 1;
     return {
       session_id: session.session_id,
@@ -39,6 +36,21 @@ export class Sessions {
       return stored ? unpackEvent(key, seq, stored) : [];
     });
     return { events, through, last, last_at };
+  }
+
+  /** Reads from the latest back, as those matter most where not all fit. */
+  private async history(key: string, numbers: number[]): Promise<HistoryItem[]> {
+    const history: HistoryItem[] = [];
+    let bytes = 0;
+    for (const fields of chunks(numbers.toReversed().map(sessionField.root), () => 1, HISTORY_STEP)) {
+      const roots = await this.store.read('session', key, fields);
+      for (const item of await Promise.all(fields.map((field) => this.historyItem(must(roots, field))))) {
+        bytes += jsonBytes(item);
+        if (bytes > MAX_VALUE_BYTES && history.length > 0) return history;
+        history.unshift(item);
+      }
+    }
+    return history;
   }
 
   private async historyItem(task_id: string): Promise<HistoryItem> {

@@ -4,7 +4,7 @@ import type { ChildSpec, HistoryItem, Resolution } from '#contracts';
 import { check, ChildSpecDto } from '#contracts/dto';
 import type { Context, Draft } from '#sdk';
 import type { Execution } from './execution.js';
-import { compile } from './schemas.js';
+import { compile, SchemaViolation } from './schemas.js';
 import { asJson, assertText } from './values.js';
 
 const MAX_SCHEMA_BYTES = 32 * 1024;
@@ -48,7 +48,16 @@ export function contextFor(execution: Execution): Context {
         assertText(question, 'A question', MAX_REASON_LENGTH);
         const { json, parse } = compile(schema, 'answer');
         assertFits(json, "A question's schema", MAX_SCHEMA_BYTES);
-        return parse(await execution.call({ kind: 'ask', name, question, schema: json }));
+        // The runtime checks only what JSON Schema can say. An answer that fails the rest is asked for again.
+        for (let nth = 0, asked = question; ; nth++) {
+          const answer = await execution.call({ kind: 'ask', name, nth, question: asked, schema: json });
+          try {
+            return await parse(answer);
+          } catch (error) {
+            if (!(error instanceof SchemaViolation)) throw error;
+            asked = `${question} (${error.message.slice(0, 500)})`;
+          }
+        }
       }),
     sleep: (name, duration) =>
       named(name, "A sleep's name", () => execution.call({ kind: 'sleep', name, millis: parseDuration(duration) })),

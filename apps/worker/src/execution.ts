@@ -73,11 +73,11 @@ export class Execution {
     return this.answer({ kind: 'step', name }, () => this.steps.push({ name, body }));
   }
 
-  emit(text: string): Promise<void> {
+  async emit(text: string): Promise<void> {
     const { turn } = this;
     // A loop that only emits must still let the worker breathe.
     if (!turn) return nextLoop();
-    if (this.replay.reached <= turn.replayed) return Promise.resolve();
+    if (this.replay.reached <= turn.replayed) return;
     turn.stir();
     return this.outgoing.emit(text);
   }
@@ -118,12 +118,14 @@ export class Execution {
     this.running += 1;
     // New work is being done, so the replay is over.
     if (this.turn) this.turn.replayed = -1;
+    let call: Call;
     try {
-      const value = asJson(await insideStep.run(name, body), `The value of step "${name}"`);
-      this.outgoing.calls.push({ kind: 'step', name, value });
+      call = { kind: 'step', name, value: asJson(await insideStep.run(name, body), `The value of step "${name}"`) };
     } catch (error) {
-      this.outgoing.calls.push({ kind: 'step', name, error: toFailure(error) });
+      call = { kind: 'step', name, error: toFailure(error) };
     }
+    // A step that the signal cut short has no answer. Whoever goes on with the run does it again.
+    if (!this.aborted) this.outgoing.calls.push(call);
     this.running -= 1;
     this.turn?.stir();
   }

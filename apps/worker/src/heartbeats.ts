@@ -16,7 +16,8 @@ export class Heartbeats implements OnApplicationShutdown {
   }
 
   /** The lease is the runtime's, whatever this process was told. */
-  hold(turn: Turn, lease: number): void {
+  hold(turn: Turn): void {
+    const { lease } = turn.grant;
     this.turns.set(turn.work.turn_id, turn);
     if (lease === this.lease) return;
     this.lease = lease;

@@ -20,6 +20,11 @@ export class Outgoing {
     return this.calls.length === 0 && this.texts.length === 0;
   }
 
+  /** Whether an `emit` waits for room. Its handler is then not idle. */
+  get isFull(): boolean {
+    return this.room !== undefined;
+  }
+
   /** Resolves when there is room for more. */
   emit(text: string): Promise<void> {
     assertFits(text, 'One piece of output');

@@ -1,5 +1,17 @@
-import { jsonBytes, type Entry, type JournalPage } from '#contracts';
+import { setImmediate as nextLoop } from 'node:timers/promises';
+import { jsonBytes, Refusal, type Entry, type JournalPage } from '#contracts';
 import { toError } from './values.js';
+
+const MAX_REPEATS = 10_000;
+
+/** A loop over calls that are all answered never leaves the microtask queue, and would freeze the whole worker. */
+async function endlessLoop(key: string): Promise<never> {
+  await nextLoop();
+  throw new Refusal(
+    'invalid_request',
+    `${key} is called over and over, and keeps its first answer. Give each pass of a loop its own name.`,
+  );
+}
 
 interface Waiter {
   resolve: (value: unknown) => void;
@@ -23,6 +35,8 @@ export class Replay {
   /** Entries that the handler has asked for, the latest first. */
   private ready: Entry[] = [];
   private sorted = true;
+  /** How often it has given an old answer since it last gave a new one. */
+  private repeats = 0;
 
   /** How many calls have no answer yet. */
   get unanswered(): number {
@@ -36,7 +50,7 @@ export class Replay {
   /** The answer under a key. `request` is called if the journal has none and nobody has asked before. */
   answer(key: string, request: () => void): Promise<unknown> {
     let promise = this.promises.get(key);
-    if (promise) return promise;
+    if (promise) return ++this.repeats < MAX_REPEATS ? promise : endlessLoop(key);
     const entry = this.entries.get(key);
     if (entry) this.offer(entry);
     else request();
@@ -61,6 +75,7 @@ export class Replay {
     this.sorted = true;
     const entry = this.ready.pop();
     if (!entry) return false;
+    this.repeats = 0;
     const waiter = this.waiters.get(entry.key);
     this.waiters.delete(entry.key);
     this.reached = Math.max(this.reached, entry.position);

@@ -12,7 +12,7 @@ export interface Compiled {
 
 export class SchemaViolation extends Error {
   override readonly name = 'SchemaViolation';
-  /** A second try gets the same input or answer, but may give another result. */
+  /** A second try gets the same input, but may give another result. */
   readonly retryable: boolean;
 
   constructor(what: What, fault: string) {

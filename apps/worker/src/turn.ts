@@ -19,7 +19,7 @@ export class Turn {
     private readonly mesh: Mesh,
     readonly work: Work,
     readonly execution: Execution,
-    private readonly grant: Grant,
+    readonly grant: Grant,
     /** When the claim, or the last heartbeat that renewed it, was sent. */
     private renewed: number,
   ) {}
@@ -52,6 +52,7 @@ export class Turn {
 
     this.fate = 'ended';
     this.execution.suspend();
+    if (this.execution.running > 0) this.execution.abort('The run has ended without this step');
     let progress = this.progress();
     for (; !this.execution.outgoing.isEmpty; progress = this.progress()) await this.report(progress);
     // What was read while sending the rest has not been given to the handler, so it must wake the task.
@@ -92,7 +93,7 @@ export class Turn {
     if (ending) return ending;
     // Reading on is cheaper than a new turn. But new waits go with the suspension, so that both are one commit.
     if (this.behind && outgoing.calls.length === 0) return undefined;
-    const idle = !hasSteps && outgoing.calls.every(({ kind }) => WAITS.includes(kind));
+    const idle = !hasSteps && !outgoing.isFull && outgoing.calls.every(({ kind }) => WAITS.includes(kind));
     return idle && replay.unanswered > 0 ? { as: 'suspended' } : undefined;
   }
 

@@ -2,14 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { WorkQueues, type Delivery, type WorkConsumer } from '#channels';
-import { assertReadable, queueOf, Refusal, streams, type Assignment, type Work } from '#contracts';
+import { WorkQueues, type WorkConsumer } from '#channels';
+import { assertUnderstood, queueOf, Refusal, streams, type Assignment, type Work } from '#contracts';
 import { Mesh, persist } from '#service';
 import type { ServedAgent } from './agents.js';
 import { Execution } from './execution.js';
 import { Heartbeats } from './heartbeats.js';
 import { OPTIONS, type WorkerOptions } from './options.js';
 import { Presence } from './presence.js';
+import { Quarantine } from './quarantine.js';
 import { Turn } from './turn.js';
 
 const DEFAULT_MAX_CONCURRENCY = 100_000;
@@ -28,7 +29,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     ttl: 600_000,
     ttlAutopurge: true,
   });
-  private hasSuspect = false;
+  private readonly quarantine = new Quarantine();
   private phase: 'serving' | 'draining' | 'leaving' = 'serving';
 
   constructor(
@@ -53,7 +54,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
         slots: options.concurrency,
         window: agent.max_concurrency ?? DEFAULT_MAX_CONCURRENCY,
         ackWait: lease,
-        handle: (delivery) => this.take(agent, queue, delivery),
+        handle: (work) => this.take(agent, queue, work, lease),
         onError: mesh.complain,
       });
     });
@@ -70,24 +71,18 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     await Promise.race([drained, delay(HANDOVER, undefined, { ref: false })]);
   }
 
-  private async take(agent: ServedAgent, queue: string, { message: work, defer }: Delivery<Work>): Promise<void> {
-    assertReadable(work.format, 'A message in the work queue');
-    if (work.suspect && this.hasSuspect) {
-      defer(500);
-      return;
-    }
-    if (work.suspect) this.hasSuspect = true;
+  private async take(agent: ServedAgent, queue: string, work: Work, lease: number): Promise<void> {
+    assertUnderstood(work.format, 'A message in the work queue');
+    const turn = async (): Promise<void> => this.run(await this.claim(agent, queue, work));
     try {
-      await this.run(await this.claim(agent, queue, work));
+      await (work.suspect ? this.quarantine.run(turn, lease / 2) : turn());
     } catch (error) {
       // Canceled, finished and duplicate work is refused, and that is the end of it.
       if (!(error instanceof Refusal && (error.code === 'stale_claim' || error.code === 'not_found'))) throw error;
-    } finally {
-      if (work.suspect) this.hasSuspect = false;
     }
   }
 
-  private async claim(agent: ServedAgent, queue: string, work: Work): Promise<{ turn: Turn; lease: number }> {
+  private async claim(agent: ServedAgent, queue: string, work: Work): Promise<Turn> {
     const { task_id, turn_id, partition } = work;
     const kept = this.suspended.get(task_id);
     const cached = kept && { run_id: kept.assignment.run.run_id, seen: kept.replay.seen };
@@ -103,7 +98,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     this.suspended.delete(task_id);
     const execution = grant.assignment ? this.execute(agent, grant.assignment) : kept;
     if (!execution) throw new Error(`The grant for ${turn_id} has no assignment`);
-    return { turn: new Turn(this.mesh, work, execution, grant, sent), lease: grant.lease };
+    return new Turn(this.mesh, work, execution, grant, sent);
   }
 
   private execute({ declaration, handlers }: ServedAgent, assignment: Assignment): Execution {
@@ -113,15 +108,17 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     return new Execution(assignment, handlers.get(capability) ?? missing, this.mesh.log);
   }
 
-  private async run({ turn, lease }: { turn: Turn; lease: number }): Promise<void> {
+  private async run(turn: Turn): Promise<void> {
     const { execution, work } = turn;
-    this.heartbeats.hold(turn, lease);
+    this.heartbeats.hold(turn);
     if (this.phase === 'leaving') turn.release();
     try {
       // A run that waits for a person ends as paused, and the next one starts from the top.
       await turn.run(() => execution.hasAsked || this.suspended.set(work.task_id, execution));
     } catch (error) {
-      turn.revoke();
+      // Also when it was the turn's end that was refused.
+      if (this.suspended.peek(work.task_id) === execution) this.suspended.delete(work.task_id);
+      execution.abort('The task was canceled, or this worker lost its claim');
       throw error;
     } finally {
       this.heartbeats.drop(turn);

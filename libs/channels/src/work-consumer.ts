@@ -2,12 +2,6 @@ import { AckPolicy, type Consumer, type ConsumerMessages, type JsMsg } from '@na
 import { nanos } from '@nats-io/transport-node';
 import { hasCode, keepRunning, type Stream } from './stream.js';
 
-export interface Delivery<Message> {
-  message: Message;
-  /** Gives the message back, to come again after a time. */
-  defer: (millis: number) => void;
-}
-
 export interface ConsumerOptions<Message> {
   queue: string;
   /** How many messages this consumer holds at once. */
@@ -17,7 +11,7 @@ export interface ConsumerOptions<Message> {
   /** How long a dead consumer keeps its messages. */
   ackWait: number;
   /** Resolving acknowledges the message, and rejecting has it sent again. */
-  handle: (delivery: Delivery<Message>) => Promise<void>;
+  handle: (message: Message) => Promise<void>;
   onError: (error: unknown) => void;
 }
 
@@ -110,8 +104,7 @@ export class WorkConsumer<Message> {
 
   private async take(message: JsMsg): Promise<void> {
     try {
-      // Only a message's first ack or nak counts.
-      await this.options.handle({ message: message.json(), defer: (millis) => message.nak(millis) });
+      await this.options.handle(message.json());
       message.ack();
     } catch (error) {
       message.nak(1000);

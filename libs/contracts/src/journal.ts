@@ -17,7 +17,8 @@ export type Call =
   | { kind: 'rework'; name: string; nth: number; reason: string }
   /** `nth` numbers the resolution that is accepted. */
   | { kind: 'accept'; name: string; nth: number }
-  | { kind: 'ask'; name: string; question: string; schema?: JsonSchema }
+  /** `nth` counts the times that it was asked before. */
+  | { kind: 'ask'; name: string; nth?: number; question: string; schema?: JsonSchema }
   | { kind: 'sleep'; name: string; millis: number }
   /** Session calls have no name of their own, so `nth` counts those of one kind and key. */
   | { kind: 'get'; name: string; nth: number }

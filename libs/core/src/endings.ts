@@ -4,7 +4,7 @@ import { takeProgress } from './calls.js';
 import { finish, PARENT_ENDED } from './closing.js';
 import { start } from './delegation.js';
 import type { Draft } from './draft.js';
-import { fence } from './fencing.js';
+import { fence, isRepeatedEnd } from './fencing.js';
 import { submit } from './review.js';
 import { scatter } from './routing.js';
 import { become, endRun, forbidden } from './tasks.js';
@@ -15,7 +15,7 @@ const LONGEST_BACKOFF = 60_000;
 
 export function end(d: Draft, command: EndCommand): Refusal | null {
   const refusal = fence(d, command);
-  if (refusal) return refusal;
+  if (refusal) return isRepeatedEnd(d, command) ? null : refusal;
   const task = d.edit(command.task_id);
   takeProgress(d, task, command);
   const { ending } = command;

@@ -1,9 +1,23 @@
 import { Refusal, runId } from '#contracts';
-import type { EndCommand, ReportCommand } from '#contracts';
+import type { EndCommand, ReportCommand, RunRecord } from '#contracts';
 import type { Draft } from './draft.js';
 
 export function staleClaim(turnId: string): Refusal {
   return new Refusal('stale_claim', `Turn ${turnId} is over, or belongs to another claim`);
+}
+
+const isRunOf =
+  ({ task_id, turn_id }: ReportCommand | EndCommand) =>
+  (_run: RunRecord, i: number): boolean =>
+    turn_id.startsWith(`${runId(task_id, i + 1)}.`);
+
+const wasReplaced = ({ outcome }: RunRecord): boolean => outcome === 'lost' || outcome === 'canceled';
+
+/** Whether the turn has already ended as its worker said. Such a worker only missed the reply, and lost nothing. */
+export function isRepeatedEnd(d: Draft, command: EndCommand): boolean {
+  const { turn, runs } = d.read(command.task_id);
+  const run = runs.find(isRunOf(command));
+  return run !== undefined && !wasReplaced(run) && turn?.turn_id !== command.turn_id;
 }
 
 /** Refuses what comes from anyone but the turn's holder. What a replaced worker sent is noted on its run. */
@@ -12,9 +26,9 @@ export function fence(d: Draft, command: ReportCommand | EndCommand): Refusal | 
   const { turn, runs } = d.read(task_id);
   if (turn?.turn_id === turn_id && turn.claim?.worker === worker) return undefined;
 
-  const at = runs.findIndex((_, i) => turn_id.startsWith(`${runId(task_id, i + 1)}.`));
+  const at = runs.findIndex(isRunOf(command));
   const run = runs[at];
-  if (run?.outcome === 'lost' || run?.outcome === 'canceled') {
+  if (run && wasReplaced(run)) {
     const known = run.ignored ?? [];
     const ignored = [...new Set([...known, ...kindsIn(command)])];
     if (ignored.length > known.length) d.edit(task_id).runs = runs.with(at, { ...run, ignored });

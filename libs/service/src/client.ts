@@ -1,7 +1,7 @@
 import { ClientProxy, type ReadPacket, type WritePacket } from '@nestjs/microservices';
 import { createInbox, type Msg, type NatsConnection } from '@nats-io/transport-node';
 import { firstValueFrom } from 'rxjs';
-import { FORMAT, Refusal } from '#contracts';
+import { MESSAGE_FORMAT, Refusal } from '#contracts';
 import { assemble } from './replies.js';
 
 const TIMEOUT = 5000;
@@ -74,7 +74,8 @@ export class MeshClient extends ClientProxy {
     const { service, via } = pattern as Address;
     const id = (this.sent++).toString(36);
     const reply = `${this.replies}.${id}`;
-    const request = (extra: string): Buffer => Buffer.from(`{"format":${FORMAT},"id":"${id}",${extra}"data":${data}}`);
+    const request = (extra: string): Buffer =>
+      Buffer.from(`{"format":${MESSAGE_FORMAT},"id":"${id}",${extra}"data":${data}}`);
     if (!this.connected) settle(unavailable(DISCONNECTED));
     else if (typeof via === 'string') this.nats.publish(via, request(''), { reply });
     else via(request(`"reply_to":"${reply}",`)).catch((err: unknown) => settle({ err }));

@@ -2,7 +2,7 @@ import { EventEmitter, setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { connect, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
 import { coalesceWrites } from '#channels';
-import { assertReadable, FORMAT, Refusal, subjects } from '#contracts';
+import { assertUnderstood, MESSAGE_FORMAT, Refusal, subjects } from '#contracts';
 import { createLogger, type Logger } from '#telemetry';
 import { Bus } from './bus.js';
 import { persist } from './repeat.js';
@@ -67,7 +67,8 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
 
   /** Tells whoever listens now. Nothing may depend on it arriving. */
   broadcast(subject: string, data: unknown = null): void {
-    if (!this.nats.isClosed()) this.nats.publish(subject, Buffer.from(JSON.stringify({ format: FORMAT, data })));
+    if (!this.nats.isClosed())
+      this.nats.publish(subject, Buffer.from(JSON.stringify({ format: MESSAGE_FORMAT, data })));
   }
 
   /** Returns a function that stops listening. */
@@ -77,7 +78,7 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
         try {
           if (error) throw error;
           const { format, data } = message.json<Request<never>>();
-          assertReadable(format, `A message on ${subject}`);
+          assertUnderstood(format, `A message on ${subject}`);
           hear(data);
         } catch (fault) {
           this.complain(fault);
@@ -114,7 +115,10 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
     }
     const error = await this.nats.closed();
     // NATS gives up only on a credential that no longer works. Running on, deaf, would hide that.
-    if (error && !this.signal.aborted) throw error;
+    if (!error || this.signal.aborted) return;
+    process.nextTick(() => {
+      throw error;
+    });
   }
 }
 

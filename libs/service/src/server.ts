@@ -1,6 +1,6 @@
 import { ServerNats } from '@nestjs/microservices';
 import type { Msg, NatsConnection } from '@nats-io/transport-node';
-import { assertReadable } from '#contracts';
+import { assertUnderstood } from '#contracts';
 import type { Mesh } from './mesh.js';
 import { sendReply, type Reply, type Request } from './replies.js';
 
@@ -12,7 +12,7 @@ export class MeshServer extends ServerNats {
       deserializer: {
         deserialize(message: Msg) {
           const request = message.json<Request>();
-          assertReadable(request.format, `A message on ${message.subject}`);
+          assertUnderstood(request.format, `A message on ${message.subject}`);
           return { ...request, pattern: message.subject };
         },
       },

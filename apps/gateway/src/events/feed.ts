@@ -21,9 +21,13 @@ export class Feed {
     mesh.listen(subjects.resync, (partition: number) => this.resync((key) => backend.mayBeIn(partition, key)));
   }
 
+  /** To be called before a request that will listen has changed anything. */
+  assertRoom(): void {
+    if (this.count >= MAX_LISTENERS) throw new Refusal('busy', 'The gateway has too many open streams and waits');
+  }
+
   /** Listens until the response closes. */
   listen(key: string, response: ServerResponse, matters: (event: EventRecord) => boolean = () => true): Listener {
-    if (this.count >= MAX_LISTENERS) throw new Refusal('busy', 'The gateway has too many open streams and waits');
     const session = this.sessions.get(key) ?? this.subscribe(key);
     const listener = new Listener(matters, () => {
       this.count -= 1;

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { KeyedLog } from '#channels';
-import { FORMAT, Refusal, streams, type EventRecord, type StoredEvents } from '#contracts';
+import { MESSAGE_FORMAT, Refusal, streams, type EventRecord, type StoredEvents } from '#contracts';
 import { Mesh, pause, persist } from '#service';
 import type { Listener } from './listener.js';
 
@@ -28,7 +28,7 @@ export class SessionReader {
   private readonly log: KeyedLog<EventRecord>;
 
   constructor(private readonly mesh: Mesh) {
-    this.log = new KeyedLog(mesh.nats, streams.output, FORMAT);
+    this.log = new KeyedLog(mesh.nats, streams.output, MESSAGE_FORMAT);
   }
 
   /** Gives each number after `after` once, or a gap in its place, until the listener closes. */

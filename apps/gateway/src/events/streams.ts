@@ -21,10 +21,14 @@ export class Streams {
   ) {}
 
   session(reply: FastifyReply, key: string, after?: string): Promise<void> {
+    this.feed.assertRoom();
     return send(reply, key, this.open(reply, key, resumePoint(reply, key, after, 0), 0));
   }
 
-  async task(reply: FastifyReply, ref: TaskRef, after?: string): Promise<void> {
+  /** `find` may create the task. It is called once there is room for the stream. */
+  async task(reply: FastifyReply, find: () => TaskRef | Promise<TaskRef>, after?: string): Promise<void> {
+    this.feed.assertRoom();
+    const ref = await find();
     const { task, event, after: start } = await this.backend.snapshot(ref);
     const key = sessionKeyOf(ref.task_id);
     const from = resumePoint(reply, key, after, start);
@@ -32,7 +36,6 @@ export class Streams {
     else await send(reply, key, this.untilSettled(ref, this.open(reply, key, from, start)));
   }
 
-  /** Listens at once, so that a refusal comes before the response has begun. */
   private open(reply: FastifyReply, key: string, from: number | undefined, start: number): AsyncIterable<Read[]> {
     const batches = this.reader.read(key, this.feed.listen(key, reply.raw), Math.max(from ?? 0, start), start);
     return (async function* () {

@@ -11,7 +11,7 @@ import { ApiIdempotencyKey, CheckedBody, CheckedQuery, IdempotencyKey } from '..
 import { ApiEventStream, ApiGroup } from '../http/openapi.js';
 import { PackageDto, TaskDto, TaskLogDto, TaskPageDto } from '../responses.js';
 import { ApiWait, ListQuery, LogQuery, PackageQuery, Wait } from './requests.js';
-import { Tasks } from './tasks.js';
+import { Tasks, type Waiting } from './tasks.js';
 
 @ApiGroup('tasks')
 @Controller('v1/tasks')
@@ -35,12 +35,16 @@ export class TasksController {
     @IdempotencyKey() key: string | undefined,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const streamed = reply.request.headers.accept?.includes('text/event-stream');
-    const waiting = { millis, response: reply.raw };
-    const task = await this.tasks.submit(by, spec, key, streamed ? undefined : waiting);
-    reply.raw.setHeader('Location', `/v1/tasks/${task.task_id}`);
-    if (streamed) await this.streams.task(reply, { tenant: by.tenant, task_id: task.task_id });
-    else reply.status(201).send(task);
+    const submit = async (waiting?: Waiting): Promise<Task> => {
+      const task = await this.tasks.submit(by, spec, key, waiting);
+      reply.raw.setHeader('Location', `/v1/tasks/${task.task_id}`);
+      return task;
+    };
+    if (reply.request.headers.accept?.includes('text/event-stream')) {
+      await this.streams.task(reply, async () => ({ tenant: by.tenant, task_id: (await submit()).task_id }));
+    } else {
+      reply.status(201).send(await submit({ millis, response: reply.raw }));
+    }
   }
 
   @Get()
@@ -74,7 +78,7 @@ export class TasksController {
     @CheckedQuery(ResumeQuery) { after }: ResumeQuery,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    return this.streams.task(reply, { tenant, task_id }, after);
+    return this.streams.task(reply, () => ({ tenant, task_id }), after);
   }
 
   @Get(':id/package')

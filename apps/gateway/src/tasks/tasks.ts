@@ -58,6 +58,7 @@ export class Tasks {
 
   /** Listens before it looks, so that nothing can happen unseen in between. `look` gives null for a new task. */
   private async wait(ref: TaskRef, { millis, response }: Waiting, look: () => Promise<Snapshot | null>): Promise<Task> {
+    this.feed.assertRoom();
     const deadline = performance.now() + millis;
     const matters = (event: EventRecord): boolean =>
       'state' in event

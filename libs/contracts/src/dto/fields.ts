@@ -56,6 +56,7 @@ export const someOf = (values: readonly string[]): Kind => ({
 });
 
 const ANY_JSON = {
+  nullable: true,
   anyOf: [
     { type: 'object' },
     { type: 'array', items: {} },

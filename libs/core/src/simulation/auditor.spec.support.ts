@@ -43,7 +43,7 @@ export class Auditor {
   private seq = 0;
   private readonly announced = new Map<string, EventRecord>();
   /** By turn: the claim that it was granted to, and whether that claim still holds. */
-  private readonly grants = new Map<string, { claim_id: string; holds: boolean; emitted: number }>();
+  private readonly grants = new Map<string, { claim_id: string; holds: boolean; ended?: true; emitted: number }>();
   private readonly failures = new Map<string, number>();
   private readonly answered = new Set<string>();
   private readonly moves = new Set<string>();
@@ -107,8 +107,12 @@ export class Auditor {
       ensure(!rival || rival[0] === turn_id, 'a task has one turn at a time', rival);
       if (!grant) this.grants.set(turn_id, { claim_id, holds: true, emitted: 0 });
     }
-    if (command.type === 'report' || command.type === 'end')
-      ensure(taken === grant?.holds, 'the holder of a turn is heard, and a replaced worker is not');
+    if (command.type === 'report' || command.type === 'end') {
+      // A worker that missed the reply to its `end` may be told yes again, to no effect.
+      const repeated = command.type === 'end' && grant?.ended === true && taken && tasks.length === 0;
+      ensure(repeated || taken === grant?.holds, 'the holder of a turn is heard, and a replaced worker is not');
+      if (command.type === 'end' && grant?.holds) grant.ended = true;
+    }
     if (grant && (command.type === 'end' || command.type === 'expire')) grant.holds = false;
     for (const { before, after } of tasks) {
       const held = before?.turn && this.grants.get(before.turn.turn_id);
