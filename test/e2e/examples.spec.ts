@@ -50,7 +50,7 @@ test('chat remembers each session apart, and streams its reply', async () => {
     return result;
   };
   expect(await say('one', { text: 'My editor is Vim.' })).toBe('Noted. Your editor is Vim.');
-  expect(await say('two', 'What is my editor?')).toBe('You have not told me your name.');
+  expect(await say('two', 'What is my editor?')).toBe('You have not told me your editor.');
   expect(await say('one', 'What is my editor?')).toBe('Your editor is Vim.');
   expect(await say('one', 'And so far?')).toBe('Here is what you said last. "My editor is Vim." "What is my editor?"');
   expect((await client.session('one')).state).toEqual({ editor: 'Vim' });

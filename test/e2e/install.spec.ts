@@ -74,8 +74,8 @@ describe.each(Object.entries(sources))('installed from %s', (_, source) => {
     const { client, process: up } = await project.up(['node_modules/handbrain/examples/chat/chat.ts']);
     const say = (text: string) =>
       client.submit({ capability: 'chat', session_id: 'talk', input: { text } }, { wait: '60s' });
-    await say('My name is Ada');
-    expect((await say('What is my name?')).output?.result).toBe('Your name is Ada.');
+    await say('My editor is Vim');
+    expect((await say('What is my editor?')).output?.result).toBe('Your editor is Vim.');
 
     process.kill(-up.pid, 'SIGINT');
     await up.exited;
