@@ -42,8 +42,8 @@ export class Turn {
     this.stop('released', 'This worker is stopping, and the run goes on elsewhere');
   }
 
-  /** `keep` is called before a suspension is sent, as the next turn may arrive before the reply does. */
-  async run(keep: () => void): Promise<void> {
+  /** `onEnding` is called before the end is sent: the slot is then free, and the next turn may beat the reply. */
+  async run(onEnding: (ending: Ending) => void): Promise<void> {
     this.read(this.grant.journal);
     while (this.behind && !this.fate) await this.report(this.progress());
     if (!this.fate) this.execution.resume(this.grant.replayed, this.stir);
@@ -57,7 +57,7 @@ export class Turn {
     for (; !this.execution.outgoing.isEmpty; progress = this.progress()) await this.report(progress);
     // What was read while sending the rest has not been given to the handler, so it must wake the task.
     progress.seen = ending.seen;
-    if (ending.ending.as === 'suspended') keep();
+    onEnding(ending.ending);
     const { task_id, turn_id, partition } = this.work;
     await this.send(() =>
       this.mesh.bus.post(partition, { type: 'end', task_id, turn_id, ...progress, ending: ending.ending }),

@@ -54,7 +54,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
         slots: options.concurrency,
         window: agent.max_concurrency ?? DEFAULT_MAX_CONCURRENCY,
         ackWait: lease,
-        handle: (work) => this.take(agent, queue, work, lease),
+        handle: (work, vacate) => this.take(work, lease, () => this.claim(agent, queue, work), vacate),
         onError: mesh.complain,
       });
     });
@@ -71,9 +71,9 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     await Promise.race([drained, delay(HANDOVER, undefined, { ref: false })]);
   }
 
-  private async take(agent: ServedAgent, queue: string, work: Work, lease: number): Promise<void> {
+  private async take(work: Work, lease: number, claim: () => Promise<Turn>, vacate: () => void): Promise<void> {
     assertUnderstood(work.format, 'A message in the work queue');
-    const turn = async (): Promise<void> => this.run(await this.claim(agent, queue, work));
+    const turn = async (): Promise<void> => this.run(await claim(), vacate);
     try {
       await (work.suspect ? this.quarantine.run(turn, lease / 2) : turn());
     } catch (error) {
@@ -108,13 +108,16 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     return new Execution(assignment, handlers.get(capability) ?? missing, this.mesh.log);
   }
 
-  private async run(turn: Turn): Promise<void> {
+  private async run(turn: Turn, vacate: () => void): Promise<void> {
     const { execution, work } = turn;
     this.heartbeats.hold(turn);
     if (this.phase === 'leaving') turn.release();
     try {
-      // A run that waits for a person ends as paused, and the next one starts from the top.
-      await turn.run(() => execution.hasAsked || this.suspended.set(work.task_id, execution));
+      await turn.run((ending) => {
+        // A run that waits for a person ends as paused, and the next one starts from the top.
+        if (ending.as === 'suspended' && !execution.hasAsked) this.suspended.set(work.task_id, execution);
+        vacate();
+      });
     } catch (error) {
       // Also when it was the turn's end that was refused.
       if (this.suspended.peek(work.task_id) === execution) this.suspended.delete(work.task_id);

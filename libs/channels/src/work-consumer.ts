@@ -10,8 +10,8 @@ export interface ConsumerOptions<Message> {
   window: number;
   /** How long a dead consumer keeps its messages. */
   ackWait: number;
-  /** Resolving acknowledges the message, and rejecting has it sent again. */
-  handle: (message: Message) => Promise<void>;
+  /** Resolving acknowledges the message, and rejecting has it sent again. `vacate` frees its slot before that. */
+  handle: (message: Message, vacate: () => void) => Promise<void>;
   onError: (error: unknown) => void;
 }
 
@@ -103,15 +103,20 @@ export class WorkConsumer<Message> {
   }
 
   private async take(message: JsMsg): Promise<void> {
+    let slots = 1;
+    const vacate = (): void => {
+      this.release(slots);
+      slots = 0;
+    };
     try {
-      await this.options.handle(message.json());
+      await this.options.handle(message.json(), vacate);
       message.ack();
     } catch (error) {
       message.nak(1000);
       throw error;
     } finally {
       this.held.delete(message);
-      this.release(1);
+      vacate();
     }
   }
 }
