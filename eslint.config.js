@@ -14,7 +14,7 @@ const may = (sourceTag, onlyDependOnLibsWithTags, rest = { bannedExternalImports
 const depConstraints = [
   may('contracts', []),
   may('core', ['contracts'], { allowedExternalImports: ['@jest/globals', 'fast-check', 'fastest-levenshtein'] }),
-  may('channels', [], { allowedExternalImports: ['@jest/globals', '@nats-io/*'] }),
+  may('channels', [], { allowedExternalImports: ['@jest/globals', '@nats-io/*', '@nestjs/*', 'rxjs'] }),
   may('telemetry', []),
   may('servers', []),
   may('sdk', ['contracts'], { bannedExternalImports: ['ioredis', '@nats-io/*', '@nestjs/*'] }),
@@ -27,7 +27,7 @@ const depConstraints = [
   may('worker', [...shell, 'sdk', 'adapters']),
   may('cli', [...shell, ...services, 'sdk', 'servers']),
   may('example', ['sdk']),
-  may('test', ['contracts', 'sdk', 'servers'], {}),
+  may('test', ['channels', 'contracts', 'sdk', 'servers'], {}),
 ];
 
 export default defineConfig(
@@ -55,6 +55,12 @@ export default defineConfig(
       'no-restricted-imports': ['error', { patterns: ['node:*'] }],
       'no-restricted-properties': ['error', { object: 'Math', property: 'random' }],
     },
+  },
+  {
+    // The library stands alone. Only its Nest transport, an entry of its own, may load Nest.
+    files: ['libs/channels/src/**/*.ts'],
+    ignores: ['libs/channels/src/nest.ts'],
+    rules: { 'no-restricted-imports': ['error', { patterns: ['@nestjs/*', 'rxjs', '**/nest.js'] }] },
   },
   { files: ['**/*.spec.ts', 'test/**'], rules: { '@typescript-eslint/explicit-function-return-type': 'off' } },
   {

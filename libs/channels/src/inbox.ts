@@ -1,87 +1,132 @@
-import { AckPolicy, DiscardPolicy, RetentionPolicy, type JsMsg } from '@nats-io/jetstream';
-import { nanos, type NatsConnection } from '@nats-io/transport-node';
-import { ifMissing, keepRunning, Stream, type StreamName } from './stream.js';
+import type { NatsConnection } from '@nats-io/transport-node';
+import type { DeadLetter, Inspection } from './api.js';
+import { ChannelClass } from './channel-class.js';
+import { claim } from './consuming/claim.js';
+import { WINDOW } from './consuming/consume.js';
+import type { Work } from './consuming/driver.js';
+import { newOwnerId } from './consuming/member.js';
+import { listPlaces } from './consuming/place.js';
+import { Tenure } from './consuming/tenure.js';
+import { DeadLetters } from './operating/dead-letters.js';
+import { inspect } from './operating/inspect.js';
+import { NEVER } from './options.js';
+import { dataIn } from './payload.js';
+import { Slots } from './slots.js';
+import { ifMissing, type StreamName } from './stream.js';
+import { every, keepRunning } from './timing.js';
 
+const GROUP = 'runtime';
 const MAX_MESSAGES = 1_000_000;
-/** How many messages a partition's owner holds unacknowledged. */
-const WINDOW = 256;
-const ACK_WAIT = 60_000;
+const MAX_ATTEMPTS = 5;
+const RETRY_MILLIS = 1000;
+const RECLAIM_MILLIS = 1000;
 
 export interface Ownership {
   partition: number;
   epoch: number;
   signal: AbortSignal;
-  /** Is called in the stream's order. Resolving acknowledges the message, and rejecting has it sent again. */
+  /**
+   * Is called for one message of a key at a time, in order. Resolving acknowledges the message. Rejecting has it tried
+   * again: for ever if the error is `temporary`, and otherwise until it becomes a dead letter.
+   */
   handle: (message: unknown, subject: string) => Promise<void>;
   onError: (error: unknown) => void;
 }
 
-/**
- * Keyed channels in partitions, each read by one owner. Delivery is at least once. A message leaves the stream when
- * it is acknowledged, so the stream itself is the cursor, and a new owner starts at the oldest one not yet done.
- */
+const asItIs = (token: string): string => token;
+
+/** A class of channels whose caller decides the partitions and their owners. Its keys must be subject tokens. */
 export class Inbox {
-  private readonly stream: Stream;
+  private readonly of: ChannelClass;
+  private readonly letters: DeadLetters;
 
   /** A `*` in the prefix stands for the sender. */
   constructor(nats: NatsConnection, name: StreamName) {
-    this.stream = new Stream(nats, name);
+    const of = (this.of = new ChannelClass(nats, name, {}, { max_msgs: MAX_MESSAGES }));
+    this.letters = new DeadLetters(of, GROUP, asItIs, (...message) => of.messages.store(...message));
   }
 
-  ensure(): Promise<void> {
-    return this.stream.ensure({
-      retention: RetentionPolicy.Workqueue,
-      discard: DiscardPolicy.New,
-      max_msgs: MAX_MESSAGES,
+  async ensure(): Promise<void> {
+    const { name, manager } = this.of.messages;
+    await this.of.ensure().catch(async (error: unknown) => {
+      // A work queue cannot be converted. Nothing in it was acknowledged to its caller, who sends it again.
+      const { streams } = await manager;
+      if (!this.of.link.connected || (await streams.info(name)).config.retention !== 'workqueue') throw error;
+      await streams.delete(name).catch(ifMissing);
+      await this.of.ensure();
     });
   }
 
-  /** `key` must be a subject token. */
   send(sender: string, partition: number, key: string, message: unknown): Promise<void> {
-    return this.stream.publish(`${this.stream.prefix.replace('*', sender)}.${partition}.${key}`, message);
+    return this.of.messages.publish(this.of.subject(partition, key).replace('*', sender), message);
   }
 
-  /** Reads a partition until the signal aborts. */
+  /** Takes a partition from whoever has it, and reads it until the signal aborts. */
   own(ownership: Ownership): Promise<void> {
-    return keepRunning(() => this.read(ownership), ownership.signal, ownership.onError);
+    return keepRunning(() => this.hold(ownership), ownership.signal, ownership.onError);
   }
 
-  private async read({ partition, epoch, signal, handle, onError }: Ownership): Promise<void> {
-    const { name: stream, prefix, client, manager } = this.stream;
-    const { consumers } = await manager;
-    await this.ensure();
-    // Deleting the old consumer cuts off a stalled owner, and frees what it had not acknowledged.
-    for await (const { name } of consumers.list(stream)) {
-      if (name.startsWith(`${partition}-`) && !signal.aborted) await consumers.delete(stream, name).catch(ifMissing);
-    }
-    if (signal.aborted) return;
-    const info = await consumers.add(stream, {
-      durable_name: `${partition}-${epoch}`,
-      filter_subject: `${prefix}.${partition}.*`,
-      ack_policy: AckPolicy.Explicit,
-      ack_wait: nanos(ACK_WAIT),
-      max_ack_pending: WINDOW,
-    });
+  /** Covers the partitions that have had an owner. */
+  async inspect(limit = 20): Promise<Inspection> {
+    await this.of.ensure();
+    const partitions = (await listPlaces(this.of)).map(({ partition }) => partition).sort((a, b) => a - b);
+    return inspect(this.of, GROUP, partitions, limit, asItIs);
+  }
 
-    const take = async (message: JsMsg): Promise<void> => {
-      try {
-        await handle(message.json(), message.subject);
-      } catch (error) {
-        message.nak(1000);
-        throw error;
-      }
-      message.ack();
+  deadLetters(page?: { after?: string; limit?: number }): Promise<DeadLetter[]> {
+    return this.letters.list(page);
+  }
+
+  replay(id: string): Promise<void> {
+    return this.letters.replay(id);
+  }
+
+  discard(id: string): Promise<void> {
+    return this.letters.discard(id);
+  }
+
+  private async hold(ownership: Ownership): Promise<void> {
+    const { of } = this;
+    const { partition, epoch, signal, onError } = ownership;
+    const claimed = await claim(of, { group: GROUP, partition, epoch, owner: newOwnerId(), lease: NEVER });
+    if (!claimed) return;
+    const tenure = new Tenure(of, claimed, workOf(ownership));
+    const end = (): void => tenure.end();
+    signal.addEventListener('abort', end);
+    if (signal.aborted) end();
+
+    // It has one group and no readers, so whatever is consumed can go.
+    let purged = 0;
+    const reclaim = async (): Promise<void> => {
+      const { floor, leased } = claimed.log;
+      if (!leased || floor === purged) return;
+      await of.messages.purge(floor, of.subject(partition));
+      purged = floor;
     };
-    const messages = await client.consumers.getConsumerFromInfo(info).consume({
-      max_messages: WINDOW,
-      expires: 10_000,
-      abort_on_missing_resource: true,
-      callback: (message) => void take(message).catch(onError),
-    });
-    const stop = (): void => messages.stop();
-    signal.addEventListener('abort', stop);
-    if (signal.aborted as boolean) stop();
-    await messages.closed();
-    signal.removeEventListener('abort', stop);
+    const held = new AbortController();
+    every(RECLAIM_MILLIS, held.signal, reclaim, onError);
+    await tenure.ended;
+    held.abort();
+    signal.removeEventListener('abort', end);
   }
+}
+
+function workOf({ handle, onError }: Ownership): Work {
+  return {
+    slots: new Slots(WINDOW),
+    window: WINDOW,
+    handle: async ({ data, subject }, { suspendUntil }) => {
+      try {
+        await handle(dataIn(data), subject);
+      } catch (error) {
+        if ((error as { temporary?: unknown } | null)?.temporary !== true) throw error;
+        // Unlike a failure, a suspension uses up no attempt.
+        suspendUntil(Date.now() + RETRY_MILLIS);
+        onError(error);
+      }
+    },
+    retryIn: (_, failures) => (failures < MAX_ATTEMPTS ? RETRY_MILLIS : undefined),
+    onGivenUp: (_, error) => onError(error),
+    onError,
+  };
 }

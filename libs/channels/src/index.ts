@@ -1,7 +1,10 @@
-export { coalesceWrites } from './coalesce.js';
+export type { Backlog, Contract, DeadLetter, Inspection } from './api.js';
+export { coalesceWrites } from './broker/coalesce.js';
+export { serversIn } from './broker/servers.js';
+export { ChannelError, isFull } from './error.js';
 export { Inbox } from './inbox.js';
 export { KeyedLog, type Retention } from './keyed-log.js';
-export { ChannelFull } from './publisher.js';
 export type { StreamName } from './stream.js';
+export { every, pause } from './timing.js';
 export { WorkQueues } from './work-queues.js';
 export type { WorkConsumer } from './work-consumer.js';

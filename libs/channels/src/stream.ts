@@ -1,8 +1,7 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { jetstream, JetStreamApiCodes, JetStreamApiError, jetstreamManager } from '@nats-io/jetstream';
-import type { JetStreamClient, JetStreamManager, StoredMsg, StreamConfig } from '@nats-io/jetstream';
+import type { JetStreamClient, JetStreamManager, StoredMsg, StreamConfig, StreamInfo } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/transport-node';
-import { Publisher } from './publisher.js';
+import { Publisher, type Headers } from './broker/publisher.js';
 
 export interface StreamName {
   name: string;
@@ -52,30 +51,72 @@ export class Stream {
     }
   }
 
-  /** Bytes are taken to be JSON already. */
-  publish(subject: string, message: unknown): Promise<void> {
-    return this.publisher.publish(
-      subject,
-      message instanceof Uint8Array ? message : Buffer.from(JSON.stringify(message)),
-    );
+  /** Creates it if it is missing, and otherwise leaves it as it is. */
+  async open(config: Partial<StreamConfig>): Promise<StreamInfo> {
+    const { streams } = await this.manager;
+    const create = (): Promise<StreamInfo> =>
+      streams.add({ ...config, name: this.name, subjects: [`${this.prefix}.>`] }).catch((error: unknown) => {
+        if (!hasCode(error, STREAM_EXISTS)) throw error;
+        return streams.info(this.name);
+      });
+    return (await streams.info(this.name).catch(ifMissing)) ?? create();
+  }
+
+  async publish(subject: string, message: unknown): Promise<void> {
+    await this.store(subject, message);
+  }
+
+  /** Resolves to the message's sequence. Bytes are taken to be JSON already. */
+  store(subject: string, message: unknown, headers?: Headers): Promise<number> {
+    const payload = message instanceof Uint8Array ? message : Buffer.from(JSON.stringify(message));
+    return this.publisher.publish(subject, payload, headers);
   }
 
   /** The subject's first message at or after a sequence. It needs no consumer. */
-  async next(subject: string, seq: number): Promise<StoredMsg | undefined> {
-    const { streams } = await this.manager;
+  async get(subject: string, seq: number): Promise<StoredMsg | undefined> {
     const request = { seq, next_by_subj: subject };
-    return (await streams.getMessage(this.name, request).catch(ifMissing)) ?? undefined;
+    return (await (await this.manager).streams.getMessage(this.name, request)) ?? undefined;
+  }
+
+  /** As `get`, but a missing stream counts as an empty one. */
+  next(subject: string, seq: number): Promise<StoredMsg | undefined> {
+    return this.get(subject, seq).catch(ifMissing);
+  }
+
+  async last(subject: string): Promise<StoredMsg | undefined> {
+    return (await (await this.manager).streams.getMessage(this.name, { last_by_subj: subject })) ?? undefined;
+  }
+
+  /** Up to `limit` of the subject's messages, from a sequence on. */
+  async page(subject: string, seq: number, limit: number): Promise<StoredMsg[]> {
+    const page: StoredMsg[] = [];
+    for (let from = seq; page.length < limit;) {
+      const message = await this.get(subject, from);
+      if (!message) break;
+      page.push(message);
+      from = message.seq + 1;
+    }
+    return page;
+  }
+
+  /** Removes the messages up to and including a sequence, of one subject or of all. Resolves to how many. */
+  async purge(through: number, filter?: string): Promise<number> {
+    // The broker takes a sequence below 2 to mean everything.
+    if (through < 1) return 0;
+    return (await (await this.manager).streams.purge(this.name, { seq: through + 1, filter })).purged;
+  }
+
+  /** Bisects for the sequence up to which all was stored by a time on the broker's clock. */
+  async storedBy(time: number, { state }: StreamInfo): Promise<number> {
+    let [low, high] = [Math.max(state.first_seq, 1), state.last_seq + 1];
+    for (let probe = low; low < high; probe = Math.floor((low + high) / 2)) {
+      const message = await this.get(`${this.prefix}.>`, probe);
+      if (message && message.seq < high && message.time.getTime() <= time) low = message.seq + 1;
+      else high = probe;
+    }
+    return low - 1;
   }
 }
 
-/** Runs `attempt` again whenever it ends, until told to stop. The broker may restart, and may come back empty. */
-export async function keepRunning(
-  attempt: () => Promise<void>,
-  signal: AbortSignal,
-  onError: (error: unknown) => void,
-): Promise<void> {
-  while (!signal.aborted) {
-    await attempt().catch(onError);
-    await delay(250, undefined, { signal }).catch(() => undefined);
-  }
-}
+/** The broker's clock when it answered. */
+export const clockOf = ({ ts }: StreamInfo): number => Date.parse(ts ?? '');

@@ -1,6 +1,7 @@
 import { AckPolicy, type Consumer, type ConsumerMessages, type JsMsg } from '@nats-io/jetstream';
 import { nanos } from '@nats-io/transport-node';
-import { hasCode, keepRunning, type Stream } from './stream.js';
+import { hasCode, type Stream } from './stream.js';
+import { keepRunning } from './timing.js';
 
 export interface ConsumerOptions<Message> {
   queue: string;

@@ -1,5 +1,5 @@
 import type { NatsConnection } from '@nats-io/transport-node';
-import { ChannelFull, Inbox } from '#channels';
+import { Inbox, isFull } from '#channels';
 import { chunks, Refusal, sessionKeyOf, streams, subjects } from '#contracts';
 import type { Command, RegistryApi, ReplyTo, StateApi } from '#contracts';
 import { MeshClient } from './client.js';
@@ -93,5 +93,5 @@ export class Bus {
 }
 
 function inboxRefused(error: unknown): never {
-  throw new Refusal(error instanceof ChannelFull ? 'busy' : 'unavailable', `The inbox: ${(error as Error).message}`);
+  throw new Refusal(isFull(error) ? 'busy' : 'unavailable', `The inbox: ${(error as Error).message}`);
 }

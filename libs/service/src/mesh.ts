@@ -1,7 +1,7 @@
 import { EventEmitter, setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
-import { connect, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
-import { coalesceWrites } from '#channels';
+import { connect, type NatsConnection } from '@nats-io/transport-node';
+import { coalesceWrites, serversIn } from '#channels';
 import { assertUnderstood, MESSAGE_FORMAT, Refusal, subjects } from '#contracts';
 import { createLogger, type Logger } from '#telemetry';
 import { Bus } from './bus.js';
@@ -33,7 +33,7 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
   /** `name` is who the service is on the wire. Waits for NATS, and reconnects for as long as it takes. */
   static async join(name: string, settings: CommonSettings): Promise<Mesh> {
     const log = createLogger(name, settings.HANDBRAIN_LOG);
-    const options = serversIn(settings.HANDBRAIN_NATS_URL);
+    const options = serversIn(settings.HANDBRAIN_NATS_URL, 'HANDBRAIN_NATS_URL');
     const connecting = connect({
       ...options,
       name,
@@ -125,19 +125,4 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
 async function sayIfSlow<T>(waiting: Promise<T>, log: Logger, what: string): Promise<T> {
   const timer = setTimeout(() => log.warn(`Waiting for ${what}`), PATIENCE);
   return waiting.finally(() => clearTimeout(timer));
-}
-
-/** The client does not read credentials from a URL. */
-function serversIn(urls: string): ConnectionOptions {
-  const parsed = urls.split(',').map((text) => {
-    const url = URL.canParse(text.trim()) ? new URL(text.trim()) : undefined;
-    if (!url?.host) throw new Error('HANDBRAIN_NATS_URL: must be like nats://user:password@host:4222');
-    return url;
-  });
-  const [user, pass] = [parsed[0]?.username, parsed[0]?.password].map((part) => decodeURIComponent(part ?? ''));
-  return {
-    servers: parsed.map((url) => url.host),
-    ...(pass ? { user, pass } : user && { token: user }),
-    ...(parsed[0]?.protocol === 'tls:' && { tls: {} }),
-  };
 }

@@ -5,7 +5,7 @@ import { aptRoutes } from './apt.js';
 import { install, type Route } from './cache.js';
 import { homebrewRoutes } from './homebrew.js';
 import { natsReleaseRoute } from './nats-release.js';
-import { faultOf, NATS, REDIS, type Requirement } from './requirement.js';
+import { faultOf, NATS, OLDEST_NATS, REDIS, type Requirement } from './requirement.js';
 
 /** Paths of programs that run as they are. */
 export interface Programs {
@@ -16,10 +16,12 @@ export interface Programs {
 type Environment = Record<string, string | undefined>;
 type Say = (line: string) => void;
 
+const toStderr: Say = (line) => process.stderr.write(`${line}\n`);
+
 /** Looks in the settings, on PATH and in the per-user cache, and otherwise installs into that cache. */
 export async function findServers(
   env: Environment = process.env,
-  say: Say = (line) => process.stderr.write(`${line}\n`),
+  say: Say = toStderr,
 ): Promise<Programs> {
   const natsRoutes = async (): Promise<Route[]> => [
     ...(await homebrewRoutes('nats-server', NATS.name)),
@@ -38,6 +40,14 @@ export async function findServers(
   if (nats.status === 'fulfilled' && redis.status === 'fulfilled') return { nats: nats.value, redis: redis.value };
   const failures = [nats, redis].filter((found) => found.status === 'rejected');
   throw new Error(failures.map(({ reason }) => (reason as Error).message).join(' '));
+}
+
+export function findOldestNats(): Promise<string> {
+  const routes = async (): Promise<Route[]> => [
+    ...(await aptRoutes([NATS.name], ['trixie'])),
+    natsReleaseRoute({ version: 'v2.10.27' }),
+  ];
+  return findServer(OLDEST_NATS, routes, process.env, toStderr);
 }
 
 export async function findServer(

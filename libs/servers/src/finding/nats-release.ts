@@ -5,14 +5,17 @@ import type { Route } from './cache.js';
 import { run } from './run.js';
 
 const VERSION = 'v2.15.1';
-const RELEASE = `https://github.com/nats-io/nats-server/releases/download/${VERSION}`;
+const RELEASES = 'https://github.com/nats-io/nats-server/releases/download';
 
 /** The release's archive for this machine, less its extension. It holds a folder of the same name. */
-export const BUILD = `nats-server-${VERSION}-${process.platform}-${process.arch.replace('x64', 'amd64')}`;
+const buildOf = (version: string): string => `nats-server-${version}-${process.platform}-${process.arch.replace('x64', 'amd64')}`;
 
-export function natsReleaseRoute(release = RELEASE): Route {
+export const BUILD = buildOf(VERSION);
+
+export function natsReleaseRoute({ version = VERSION, release = `${RELEASES}/${version}` }: { version?: string; release?: string } = {}): Route {
+  const build = buildOf(version);
   const fetch: Route['fetch'] = async (folder) => {
-    const name = `${BUILD}.tar.gz`;
+    const name = `${build}.tar.gz`;
     const sums = await download(`${release}/SHA256SUMS`);
     const archive = await download(`${release}/${name}`);
     const sum = createHash('sha256').update(archive).digest('hex');
@@ -21,7 +24,7 @@ export function natsReleaseRoute(release = RELEASE): Route {
     await writeFile(join(folder, name), archive);
     await run('tar', ['-xzf', name], folder);
     await rm(join(folder, name));
-    return { program: join(folder, BUILD, 'nats-server') };
+    return { program: join(folder, build, 'nats-server') };
   };
   return { source: "its makers' release", fetch };
 }

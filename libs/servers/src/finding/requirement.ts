@@ -24,6 +24,15 @@ export const NATS: Requirement = {
   advice: '`brew install nats-server`, or a release from https://github.com/nats-io/nats-server/releases',
 };
 
+/** The oldest series that is supported, for the tests. */
+export const OLDEST_NATS: Requirement = {
+  ...NATS,
+  name: 'nats-server-2.10',
+  setting: 'HANDBRAIN_OLDEST_NATS_SERVER',
+  banner: /^nats-server: v(2\.10\.\d+)/m,
+  advice: 'a 2.10 release from https://github.com/nats-io/nats-server/releases',
+};
+
 export const REDIS: Requirement = {
   name: 'redis-server',
   alternatives: ['valkey-server'],

@@ -1,0 +1,35 @@
+interface Waiter {
+  admit: () => void;
+  next?: Waiter;
+}
+
+const FREE = Promise.resolve();
+
+/** A number of places, given out in the order in which they are asked for. */
+export class Slots {
+  private first?: Waiter;
+  private last?: Waiter;
+
+  constructor(private free: number) {}
+
+  take(): Promise<void> {
+    if (this.free > 0) {
+      this.free -= 1;
+      return FREE;
+    }
+    return new Promise((admit) => {
+      const waiter = { admit };
+      if (this.last) this.last.next = waiter;
+      else this.first = waiter;
+      this.last = waiter;
+    });
+  }
+
+  give(): void {
+    const waiter = this.first;
+    this.first = waiter?.next;
+    if (!this.first) this.last = undefined;
+    if (waiter) waiter.admit();
+    else this.free += 1;
+  }
+}
