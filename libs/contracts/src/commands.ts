@@ -1,3 +1,4 @@
+import type { Transport } from './channels.js';
 import type { Identity } from './ids.js';
 import type { Call, Failure, JournalPage } from './journal.js';
 import type { ContextPackage, Handoff, RootSpec, RunCause, Task, TaskSpec } from './task.js';
@@ -79,13 +80,13 @@ export type ClockCommand =
   | { type: 'tick'; task_id: string }
   /** The turn's worker has been silent for a lease. */
   | ({ type: 'expire' } & AboutTurn)
-  /** The turn has long been unclaimed. `lost` says that the broker no longer has its message. */
-  | ({ type: 'overdue'; lost: boolean } & AboutTurn);
+  /** No worker serves the turn's queue, and another queue may do. */
+  | ({ type: 'reroute' } & AboutTurn);
 
 export type Command = CreateCommand | MoveCommand | WorkerCommand | ClockCommand;
 
 /** The agreement, as its executor sees it. */
-export interface Agreement extends Pick<TaskSpec, 'goal' | 'scope' | 'constraints' | 'language'> {
+export interface Agreement extends Pick<TaskSpec, 'goal' | 'scope' | 'constraints' | 'language' | 'priority'> {
   task_id: string;
   session_id: string;
   root_id: string;
@@ -93,6 +94,8 @@ export interface Agreement extends Pick<TaskSpec, 'goal' | 'scope' | 'constraint
   capability: string;
   environment: string;
   team: string | null;
+  /** The team's, for the agent's own calls to tools and to outside agents. */
+  transport?: Transport;
   owner: string;
 }
 
@@ -134,7 +137,7 @@ export type ReplyTo<C> = C extends { type: 'claim' }
 export interface Work extends AboutTurn {
   format: number;
   partition: number;
-  queued_at: number;
+  offered_at: number;
   /** The task's last try after a lost run. It may be what kills workers, so no two such turns share one. */
   suspect?: true;
 }

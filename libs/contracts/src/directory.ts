@@ -1,3 +1,4 @@
+import type { Rate, Suspension, Transport } from './channels.js';
 import type { HandoffField, StopConditions } from './task.js';
 
 export type JsonSchema = Record<string, unknown>;
@@ -20,6 +21,8 @@ export interface CapabilityDeclaration {
 export interface Declaration {
   agent_id: string;
   version: string;
+  /** Agents that declare the same one share each user's rate for it. */
+  model?: string;
   capabilities: CapabilityDeclaration[];
 }
 
@@ -38,11 +41,13 @@ export interface Team {
   members?: string[];
   stop_conditions?: StopConditions;
   handoff_fields?: HandoffField[];
+  transport?: Transport;
 }
 
 /** A team file, and the body of `PUT /v1/teams/{name}`. */
 export interface TeamFile {
-  team: Omit<Team, 'name'> & { name?: string };
+  team: Omit<Team, 'name' | 'transport'> & { name?: string };
+  transport?: Transport;
 }
 
 /** What routing needs to know of an agent. */
@@ -50,14 +55,20 @@ export interface DirectoryEntry {
   agent_id: string;
   version: string;
   environment: string;
+  model?: string;
   capabilities: string[];
   online: boolean;
+  /** Its online workers, and how many turns they can run at once. */
+  workers: string[];
+  slots: number;
   /** When this version was first registered. Of an agent's online versions, the latest is the current one. */
   since: number;
 }
 
-/** One tenant's agents and teams. */
+/** One tenant's agents and teams, and what its operators have ordered. */
 export interface Directory {
   agents: DirectoryEntry[];
   teams: Team[];
+  rates: Rate[];
+  suspensions: Suspension[];
 }

@@ -25,6 +25,13 @@ export interface Identity {
   user: string;
 }
 
+export const ROLES = ['admin', 'user'] as const;
+
+/** Who a token stands for. */
+export interface Bearer extends Identity {
+  role: (typeof ROLES)[number];
+}
+
 /** The ids of a new root. They derive from the idempotency key, so a repeated request meets the task it made. */
 export function rootIds(
   { tenant, user }: Identity,

@@ -1,3 +1,4 @@
+export * from './channels.js';
 export type * from './commands.js';
 export type * from './directory.js';
 export * from './duration.js';
@@ -7,6 +8,7 @@ export * from './ids.js';
 export * from './indexes.js';
 export * from './journal.js';
 export * from './limits.js';
+export * from './pending-turns.js';
 export * from './records.js';
 export * from './refusal.js';
 export type * from './session.js';

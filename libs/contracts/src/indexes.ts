@@ -1,5 +1,6 @@
 import { ordinalOf, sessionKeyOf } from './ids.js';
-import type { TaskRecord } from './records.js';
+import { packTurn } from './pending-turns.js';
+import { must, treeField, type Records, type TaskRecord } from './records.js';
 import type { TaskState } from './task.js';
 
 // Part of the stored format. Each partition has these sorted sets of text. A member is a few words, and most
@@ -11,8 +12,8 @@ export const index = {
   session: (key: string): string => `in:${key}`,
   /** `time task_id` */
   timers: 'timers',
-  /** `time turn_id queue`, for each turn that waits for a worker. */
-  unclaimed: 'unclaimed',
+  /** Each turn that has not ended, as `packTurn` writes it. */
+  turns: 'turns',
   /** `turn_id worker` */
   claims: 'claims',
 };
@@ -27,7 +28,8 @@ export function dueOf({ sleeps = [], retry_at = Infinity }: TaskRecord): number 
 }
 
 /** Where a task is listed. A commit writes the difference between before and after. */
-export function indexEntries(tenant: string, task: TaskRecord): Map<string, string> {
+export function indexEntries(tree: Records, task: TaskRecord): Map<string, string> {
+  const { tenant } = must(tree, treeField.tree);
   const { task_id, turn } = task;
   const listed = `${sortable(task.created_at)}${ordinalOf(task_id).toString(36).padStart(4, '0')} ${task_id}`;
   const entries = new Map([
@@ -38,6 +40,6 @@ export function indexEntries(tenant: string, task: TaskRecord): Map<string, stri
   const due = dueOf(task);
   if (due < Infinity) entries.set(index.timers, `${sortable(due)} ${task_id}`);
   if (turn?.claim) entries.set(index.claims, `${turn.turn_id} ${turn.claim.worker}`);
-  else if (turn) entries.set(index.unclaimed, `${sortable(turn.queued_at)} ${turn.turn_id} ${turn.queue}`);
+  if (turn) entries.set(index.turns, packTurn(tree, task, turn));
   return entries;
 }

@@ -46,6 +46,7 @@ export interface Route {
   version: string;
   capability: string;
   environment: string;
+  model?: string;
 }
 
 export interface RunRecord {
@@ -63,6 +64,12 @@ export interface TurnRecord {
   turn_id: string;
   queue: string;
   queued_at: number;
+  /** The tree's place in line: when it last came to have a turn, and the session's last event then. */
+  ticket: [at: number, seq: number];
+  /** A root's first, which waits for its user's rate. */
+  paced?: true;
+  /** See `Work.suspect`. */
+  suspect?: true;
   claim?: { worker: string; claim_id: string };
   /** How many pieces of its output have been numbered. */
   emitted?: number;

@@ -3,6 +3,7 @@ export const REFUSAL_STATUS = {
   invalid_request: 400,
   malformed_json: 400,
   unauthorized: 401,
+  forbidden: 403,
   not_found: 404,
   forbidden_move: 409,
   stale_claim: 409,
@@ -14,6 +15,7 @@ export const REFUSAL_STATUS = {
   unknown_capability: 422,
   unknown_team: 422,
   busy: 429,
+  channel_full: 429,
   internal: 500,
   unavailable: 503,
 } as const;

@@ -1,5 +1,7 @@
+import type { ChannelKey, Rate, Suspension } from './channels.js';
 import type { AgentListing, Declaration, Directory, Team } from './directory.js';
 import type { EventRecord } from './events.js';
+import type { Bearer } from './ids.js';
 import type { TaskLog } from './journal.js';
 import type { Session } from './session.js';
 import type { Package, Page, Task, TaskFilter } from './task.js';
@@ -67,9 +69,31 @@ export interface Registration {
   worker: string;
   tenant: string;
   environment: string;
-  declarations: Declaration[];
+  /** Each with how many of its turns the worker runs at once. */
+  agents: { declaration: Declaration; slots: number }[];
   /** How long the worker counts as online. With 0 it leaves. */
   ttl: number;
+}
+
+/** Asks to start some of one user's roots. Each bucket must have a permit for each. */
+export interface PermitRequest {
+  tenant: string;
+  buckets: { name: string; limit: number; millis: number }[];
+  wanted: number;
+}
+
+export interface Permits {
+  granted: number;
+  /** If none was, how many milliseconds until one may be. */
+  wait: number;
+}
+
+/** The tree that a partition has next in a line that spans partitions, or null if it has none. */
+export interface Bid {
+  partition: number;
+  epoch: number;
+  line: string;
+  tree: { root_id: string; since: number } | null;
 }
 
 /** The state service's requests. Those that take a list are the hot ones, which callers batch. */
@@ -93,9 +117,25 @@ export interface StateApi {
   events: (request: { key: string; after: number }) => StoredEvents;
   /** Answers whether the directory changed. */
   register: (request: Registration) => boolean;
+  /** Takes offline the workers that have not registered in time, and answers whether there were any. */
+  expireWorkers: (request: object) => boolean;
   putTeam: (request: { tenant: string; team: Team }) => null;
+  /** Replaces all of the tenant's rates. */
+  putRates: (request: { tenant: string; rates: Rate[] }) => null;
+  suspend: (request: { tenant: string } & Suspension) => null;
+  /** Answers whether the channel was suspended. */
+  resume: (request: { tenant: string; key: ChannelKey }) => boolean;
   agents: (request: { tenant: string }) => AgentListing[];
   directories: (request: object) => [tenant: string, directory: Directory][];
+  directory: (request: { tenant: string }) => Directory;
+  permits: (request: PermitRequest[]) => Permits[];
+  /** For each bid, the root that holds its line, if any does. */
+  bid: (request: Bid[]) => (string | null)[];
+  /** The lines that the partition has a bid in. */
+  bids: (request: { partition: number }) => string[];
+  /** `hash` is the token's SHA-256. The token itself is never stored. */
+  putToken: (request: Bearer & { hash: string }) => null;
+  token: (request: { hash: string }) => Bearer | null;
 }
 
 export interface RegistryApi {
@@ -104,5 +144,8 @@ export interface RegistryApi {
     lease: number;
   };
   putTeam: StateApi['putTeam'];
+  putRates: StateApi['putRates'];
+  suspend: StateApi['suspend'];
+  resume: StateApi['resume'];
   agents: StateApi['agents'];
 }

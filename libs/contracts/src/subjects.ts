@@ -13,7 +13,7 @@ export const subjects = {
   state: (request: keyof StateApi): string => `hb.state.${request}`,
   registry: (sender: string, request: keyof RegistryApi): string => `hb.from.${sender}.registry.${request}`,
   /** Heard by the partition's owner alone. */
-  runtime: (sender: string, partition: number, request: 'commands' | 'heartbeat'): string =>
+  runtime: (sender: string, partition: number, request: 'commands' | 'heartbeat' | 'backlogs'): string =>
     `hb.from.${sender}.runtime.${partition}.${request}`,
   replies: (receiver: string): string => `hb.to.${receiver}.reply`,
   notices: (worker: string): string => `hb.to.${worker}.notice`,
@@ -38,4 +38,5 @@ export const streams = {
   inbox: { name: 'HANDBRAIN_INBOX', prefix: 'hb.from.*.inbox' },
   work: { name: 'HANDBRAIN_WORK', prefix: 'hb.work' },
   output: { name: 'HANDBRAIN_OUTPUT', prefix: 'hb.output' },
+  transientOutput: { name: 'HANDBRAIN_TRANSIENT_OUTPUT', prefix: 'hb.transient' },
 };

@@ -1,3 +1,5 @@
+import type { Transport } from './channels.js';
+
 export const TASK_STATES = [
   'queued',
   'running',
@@ -31,6 +33,8 @@ export const DEFAULT_ENVIRONMENT = 'default';
 export interface StopConditions {
   /** How many failed or lost runs of one task are tried again. */
   max_retries?: number;
+  /** How many turns of a tree may be running or in a work queue at once. Not for a child. */
+  max_parallel?: number;
 }
 
 /** What is asked for, and of whom. */
@@ -42,6 +46,8 @@ export interface TaskSpec {
   input?: unknown;
   constraints?: unknown;
   language?: string;
+  /** Of one user's tasks, those with a higher one start first. The default is 0, or that of the root. */
+  priority?: number;
   environment?: string;
   known_facts?: unknown[];
   pending_items?: unknown[];
@@ -141,6 +147,8 @@ export interface Task<Result = unknown> extends Omit<RootSpec, 'team'>, ChildSpe
   /** What its parent calls it. */
   name: string | null;
   team: string | null;
+  /** The team's, if it has one. */
+  transport?: Transport;
   owner: string;
   executor: string | null;
   /** The task that accepts or reworks this one. A root is signed off by a person. */

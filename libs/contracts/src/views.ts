@@ -48,6 +48,7 @@ export function taskView(records: Records, taskId: string): Task {
     parent_id: task.link?.parent_id ?? null,
     name: task.link?.name ?? null,
     team: tree.team?.name ?? null,
+    transport: tree.team?.transport,
     owner: tree.owner,
     executor: task.route?.agent_id ?? null,
     reviewer: task.link?.parent_id ?? null,

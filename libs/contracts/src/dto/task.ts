@@ -3,9 +3,14 @@ import { MAX_VALUE_BYTES } from '../limits.js';
 import type { ChildSpec, ContextPackage, RootSpec, StopConditions, TaskSpec } from '../task.js';
 import { identifier, integer, json, list, name, names, nested, oneOf, Optional, text } from './fields.js';
 
-export class StopConditionsDto implements StopConditions {
+export class TaskLimitsDto implements StopConditions {
   @Optional(integer(0, 100), 'How many failed or lost runs of one task are tried again. The default is 2.')
   max_retries?: number;
+}
+
+export class StopConditionsDto extends TaskLimitsDto {
+  @Optional(integer(1, 100_000), "How many of the tree's turns may be running or offered at once. The default is 64.")
+  max_parallel?: number;
 }
 
 export class TaskSpecDto implements TaskSpec {
@@ -30,6 +35,9 @@ export class TaskSpecDto implements TaskSpec {
   @Optional(text(35), 'The language to work in. The agent reads it in `ctx.task`.')
   language?: string;
 
+  @Optional(integer(-1000, 1000), "Of one user's tasks, the higher start first. The default is 0, or the root's.")
+  priority?: number;
+
   @Optional(identifier, 'The set of workers that run it. The default is `default`, or that of the parent.')
   environment?: string;
 
@@ -41,9 +49,6 @@ export class TaskSpecDto implements TaskSpec {
 
   @Optional(list, 'Handed down as places to look.')
   references?: unknown[];
-
-  @Optional(nested(StopConditionsDto), 'Limits. They can only narrow those of the team.')
-  stop_conditions?: StopConditionsDto;
 }
 
 export class RootSpecDto extends TaskSpecDto implements RootSpec {
@@ -55,11 +60,17 @@ export class RootSpecDto extends TaskSpecDto implements RootSpec {
 
   @Optional(oneOf(['manual', 'auto']), '`auto` archives the task as soon as it completes.')
   sign_off?: 'manual' | 'auto';
+
+  @Optional(nested(StopConditionsDto), 'Limits. They can only narrow those of the team.')
+  stop_conditions?: StopConditionsDto;
 }
 
 export class ChildSpecDto extends TaskSpecDto implements ChildSpec {
   @Optional(names, 'Names of siblings that must be accepted before it starts.')
   depends_on?: string[];
+
+  @Optional(nested(TaskLimitsDto), 'Limits. They can only narrow those of the tree.')
+  stop_conditions?: TaskLimitsDto;
 }
 
 const fraction = {
