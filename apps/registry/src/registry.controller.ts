@@ -1,10 +1,7 @@
 import { Controller } from '@nestjs/common';
 import { Ctx, MessagePattern, NatsContext, Payload } from '@nestjs/microservices';
-import { ADMIN, GATEWAY, senderOf, subjects, type RegistryApi } from '#contracts';
+import { ADMIN, GATEWAY, senderOf, subjects, type In, type Out, type RegistryApi } from '#contracts';
 import { Mesh } from '#service';
-
-type In<K extends keyof RegistryApi> = Parameters<RegistryApi[K]>[0];
-type Out<K extends keyof RegistryApi> = Promise<ReturnType<RegistryApi[K]>>;
 
 @Controller()
 export class RegistryController {
@@ -12,31 +9,47 @@ export class RegistryController {
 
   /** A worker repeats this to stay online. */
   @MessagePattern(subjects.registry('*', 'register'))
-  async register(@Payload() request: In<'register'>, @Ctx() context: NatsContext): Out<'register'> {
-    const { environment, declarations, leaving } = request;
+  async register(
+    @Payload() request: In<'register', RegistryApi>,
+    @Ctx() context: NatsContext,
+  ): Out<'register', RegistryApi> {
+    const { environment, agents, leaving } = request;
     const { bus, lease } = this.mesh;
     const { tenant } = ADMIN;
     const worker = senderOf(context.getSubject());
-    const changed = await bus.state('register', {
-      worker,
-      tenant,
-      environment,
-      declarations,
-      ttl: leaving ? 0 : lease,
-    });
+    const changed = await bus.state('register', { worker, tenant, environment, agents, ttl: leaving ? 0 : lease });
     if (changed) this.mesh.broadcast(subjects.directoryChanged);
     return { tenant, lease };
   }
 
   @MessagePattern(subjects.registry(GATEWAY, 'putTeam'))
-  async putTeam(request: In<'putTeam'>): Out<'putTeam'> {
-    await this.mesh.bus.state('putTeam', request);
-    this.mesh.broadcast(subjects.directoryChanged);
-    return null;
+  putTeam(request: In<'putTeam'>): Out<'putTeam'> {
+    return this.announce(this.mesh.bus.state('putTeam', request));
+  }
+
+  @MessagePattern(subjects.registry(GATEWAY, 'putRates'))
+  putRates(request: In<'putRates'>): Out<'putRates'> {
+    return this.announce(this.mesh.bus.state('putRates', request));
+  }
+
+  @MessagePattern(subjects.registry(GATEWAY, 'suspend'))
+  suspend(request: In<'suspend'>): Out<'suspend'> {
+    return this.announce(this.mesh.bus.state('suspend', request));
+  }
+
+  @MessagePattern(subjects.registry(GATEWAY, 'resume'))
+  resume(request: In<'resume'>): Out<'resume'> {
+    return this.announce(this.mesh.bus.state('resume', request));
   }
 
   @MessagePattern(subjects.registry(GATEWAY, 'agents'))
   agents(request: In<'agents'>): Out<'agents'> {
     return this.mesh.bus.state('agents', request);
+  }
+
+  private async announce<T>(change: Promise<T>): Promise<T> {
+    const answer = await change;
+    this.mesh.broadcast(subjects.directoryChanged);
+    return answer;
   }
 }

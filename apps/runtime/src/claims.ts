@@ -10,6 +10,10 @@ export class Claims {
     this.held.set(turnId, { worker, heard: performance.now() });
   }
 
+  has(turnId: string): boolean {
+    return this.held.has(turnId);
+  }
+
   follow({ before, after }: TaskChange): void {
     if (before?.turn?.claim === after.turn?.claim) return;
     if (before?.turn) this.held.delete(before.turn.turn_id);

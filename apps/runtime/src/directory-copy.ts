@@ -1,18 +1,18 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { queueOf, subjects, type Directory } from '#contracts';
+import { EMPTY_DIRECTORY, queueOf, subjects, type Directory } from '#contracts';
 import { batched, every, Mesh } from '#service';
-
-const EMPTY: Directory = { agents: [], teams: [] };
 
 /** The runtime routes from its own copy of the directory, so work flows while the registry is down. */
 @Injectable()
 export class DirectoryCopy implements OnModuleInit {
   /** Decisions wait for this, so that a task sent right after a worker said `ready` finds its agent. */
   current: Promise<unknown> = Promise.resolve();
-  private directories = new Map<string, Directory>();
+  onRefresh?: () => void;
+  all = new Map<string, Directory>();
 
   private readonly refresh = batched<null, never>(async () => {
-    this.directories = new Map(await this.mesh.bus.state('directories', {}));
+    this.all = new Map(await this.mesh.bus.state('directories', {}));
+    this.onRefresh?.();
     return [];
   });
 
@@ -26,15 +26,15 @@ export class DirectoryCopy implements OnModuleInit {
     mesh.listen(subjects.directoryChanged, changed);
     mesh.on('reconnect', changed);
     await mesh.waitFor('the state service', () => this.refresh(null));
-    // Nobody announces a worker that died.
+    // An announcement may be lost.
     every(mesh.lease / 3, mesh.signal, () => this.refresh(null), mesh.complain);
   }
 
-  readonly of = (tenant: string): Directory => this.directories.get(tenant) ?? EMPTY;
+  readonly of = (tenant: string): Directory => this.all.get(tenant) ?? EMPTY_DIRECTORY;
 
   /** Whether the queue has no worker, while an online agent might do its work. */
   isDeserted(queue: string): boolean {
-    for (const [tenant, { agents }] of this.directories) {
+    for (const [tenant, { agents }] of this.all) {
       const served = agents.find((a) => queueOf(tenant, a.agent_id, a.version, a.environment) === queue);
       if (!served) continue;
       const online = agents.filter((agent) => agent.online && agent.environment === served.environment);

@@ -1,23 +1,27 @@
 import { assertReadable, isSettled, isTaskId, noSuchTask, recordsOf, Refusal, rootOf } from '#contracts';
 import { sessionField, sessionKeyOf, taskView, treeField } from '#contracts';
-import type { Command, Load, Loaded, Task } from '#contracts';
+import type { Command, Load, Loaded } from '#contracts';
 import { decide, type Decision } from '#core';
 import { batched, persist, type Mesh } from '#service';
 import { Cache, type Cached } from './cache.js';
 import type { Committer, Tenure } from './committer.js';
 import type { DirectoryCopy } from './directory-copy.js';
+import type { Dispatch } from './dispatch.js';
 import type { Outbox } from './outbox.js';
 import { indexWrites, recordWrites } from './writes.js';
 
 const SMALL_TREE = 64 * 1024;
 
 const nothing = (): void => undefined;
+const moved = ({ partition }: Tenure): Refusal =>
+  new Refusal('unavailable', `Partition ${partition} has moved to another runtime`);
 
 /** What a runtime's partitions share. */
 export interface Shared {
   mesh: Mesh;
   committer: Committer;
   directory: DirectoryCopy;
+  dispatch: Dispatch;
   outbox: Outbox;
   load: (load: Load) => Promise<Loaded>;
 }
@@ -68,7 +72,7 @@ export class Engine {
     session: Cached,
     tree: Cached,
   ): Promise<{ decision: Decision; published: Promise<void> }> {
-    const { mesh, directory } = this.shared;
+    const { mesh, directory, dispatch, committer, outbox } = this.shared;
     await session.decided;
     await session.loaded;
     await tree.loaded;
@@ -84,29 +88,31 @@ export class Engine {
       call.value = (await this.persist(() => mesh.bus.state('session', request)))?.history;
     }
 
-    const decision = decide(facts, command, { now: Date.now(), lease: mesh.lease, directory: directory.of });
+    const { tenure } = this;
+    // The dispatcher has dropped this partition's turns, and must not hear of more.
+    if (tenure.signal.aborted) throw moved(tenure);
+    const world = { now: Date.now(), lease: mesh.lease, directory: directory.of, gate: dispatch.dispatcher };
+    const decision = decide(facts, command, world);
     const writes = recordWrites('tree', tree.id, decision.tree);
     tree.bytes += writes.length;
     for (const [field, record] of decision.tree) tree.records.set(field, record);
     for (const field of [sessionField.session, sessionField.state]) {
       if (decision.session.has(field)) session.records.set(field, decision.session.get(field));
     }
-    const tenant = facts.tree.get(treeField.tree)?.tenant ?? '';
-    const all = writes + recordWrites('session', session.id, decision.session) + indexWrites(tenant, decision.tasks);
+    const all =
+      writes + recordWrites('session', session.id, decision.session) + indexWrites(facts.tree, decision.tasks);
     const settles = decision.events.some(
       (event) => event.task_id === tree.id && 'state' in event && isSettled(event.state),
     );
     const settled = settles && tree.bytes < SMALL_TREE ? taskView(facts.tree, tree.id) : undefined;
-    return { decision, published: this.commitAndPublish(session.id, decision, all, settled) };
-  }
-
-  private async commitAndPublish(key: string, decision: Decision, writes: string, settled?: Task): Promise<void> {
-    const { tenure, shared } = this;
-    if (!(await shared.committer.commit({ tenure, writes }))) {
-      throw new Refusal('unavailable', `Partition ${tenure.partition} has moved to another runtime`);
-    }
-    this.onCommitted(decision);
-    await shared.outbox.publish(tenure.partition, key, decision, settled);
+    const committed = committer.commit({ tenure, writes: all });
+    dispatch.follow(tenure.partition, decision, committed);
+    const published = committed.then((stored) => {
+      if (!stored) throw moved(tenure);
+      this.onCommitted(decision);
+      return outbox.publish(session.id, decision, head?.team?.transport?.internal?.persistent ?? true, settled);
+    });
+    return { decision, published };
   }
 
   private persist<T>(attempt: () => Promise<T>): Promise<T> {

@@ -1,6 +1,7 @@
 import { Mesh, readSettings, startMicroservice, type Environment, type Service } from '#service';
 import { Committer } from './committer.js';
 import { DirectoryCopy } from './directory-copy.js';
+import { Dispatch } from './dispatch.js';
 import { Outbox } from './outbox.js';
 import { Ownership } from './ownership.js';
 import { RuntimeController } from './runtime.controller.js';
@@ -11,6 +12,6 @@ export async function startRuntime(env: Environment): Promise<Service> {
   const settings = readSettings(runtimeSettings, env);
   return startMicroservice(await Mesh.join('runtime', settings), {
     controllers: [RuntimeController],
-    providers: [{ provide: SETTINGS, useValue: settings }, Committer, DirectoryCopy, Outbox, Ownership],
+    providers: [{ provide: SETTINGS, useValue: settings }, Committer, DirectoryCopy, Dispatch, Outbox, Ownership],
   });
 }

@@ -1,15 +1,17 @@
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
-import { Refusal, subjects } from '#contracts';
+import { partitionOf, Refusal, subjects } from '#contracts';
 import { every, Mesh, MeshServer } from '#service';
 import { Committer } from './committer.js';
 import { DirectoryCopy } from './directory-copy.js';
+import { Dispatch } from './dispatch.js';
 import { sharedLoad, type Shared } from './engine.js';
 import { Outbox } from './outbox.js';
 import { Partition } from './partition.js';
+import { reclaimOutput } from './reclaim.js';
 import { SETTINGS, type RuntimeSettings } from './settings.js';
-import { sweep } from './sweep.js';
 
-export const PATTERNS = { commands: 'runtime.commands', heartbeat: 'runtime.heartbeat' };
+export const PATTERNS = { commands: 'runtime.commands', heartbeat: 'runtime.heartbeat', backlogs: 'runtime.backlogs' };
+const RECLAIM_EVERY = 600_000;
 
 /** Keeps this instance's share of the partitions: renews their leases, opens new ones and drops those that moved. */
 @Injectable()
@@ -27,9 +29,10 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
     @Inject(SETTINGS) private readonly settings: RuntimeSettings,
     committer: Committer,
     directory: DirectoryCopy,
+    dispatch: Dispatch,
     outbox: Outbox,
   ) {
-    this.shared = { mesh, committer, directory, outbox, load: sharedLoad(mesh) };
+    this.shared = { mesh, committer, directory, dispatch, outbox, load: sharedLoad(mesh) };
   }
 
   async onApplicationBootstrap(): Promise<void> {
@@ -38,6 +41,8 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
     await mesh.waitFor('the state service', () => this.renew());
     every(Math.min(mesh.lease / 5, 1000), stopping.signal, () => (this.renewing = this.renew()), mesh.complain);
     every(mesh.lease, stopping.signal, () => this.rebuild(Date.now() - mesh.lease / 2), mesh.complain);
+    const retention = this.settings.HANDBRAIN_OUTPUT_RETENTION;
+    every(Math.min(retention / 2, RECLAIM_EVERY), stopping.signal, () => this.reclaim(retention), mesh.complain);
     mesh.on('reconnect', () => {
       for (const { claims, partition } of this.partitions.values()) {
         claims.renewAll();
@@ -98,11 +103,11 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
     this.mesh.log.info({ partition: number, epoch }, 'Took a partition');
     this.partitions.set(number, partition);
     signal.addEventListener('abort', () => this.partitions.delete(number));
-    const serve = (): Promise<void> => {
-      for (const request of ['commands', 'heartbeat'] as const) {
+    const serve = (): void => {
+      for (const request of ['commands', 'heartbeat', 'backlogs'] as const) {
         this.server.route(subjects.runtime('*', number, request), PATTERNS[request], signal);
       }
-      return sweep(this.shared, partition, Date.now()).catch(this.mesh.complain);
+      this.shared.dispatch.advance();
     };
     partition.open().then(serve, (error: unknown) => {
       this.mesh.complain(error);
@@ -111,7 +116,16 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   private async rebuild(until: number): Promise<void> {
-    await this.shared.outbox.ensureStreams();
-    await Promise.all([...this.partitions.values()].map((partition) => sweep(this.shared, partition, until)));
+    const { outbox, dispatch } = this.shared;
+    await outbox.ensureStreams();
+    await dispatch.offerLost(until);
+    for (const partition of this.partitions.values()) {
+      if (partition.isOpen) await Promise.all([partition.rerouteDeserted(), dispatch.bidding.renew(partition)]);
+    }
+  }
+
+  private async reclaim(retention: number): Promise<void> {
+    const { partitions } = await this.mesh.bus.state('mesh', {});
+    await reclaimOutput(this.shared, retention, (key) => this.partitions.has(partitionOf(key, partitions)));
   }
 }

@@ -9,9 +9,10 @@ import {
   subjects,
   taskOf,
   timeOf,
+  unpackTurn,
   wordOf,
 } from '#contracts';
-import type { Command } from '#contracts';
+import type { Command, PendingTurn } from '#contracts';
 import type { Decision } from '#core';
 import { errorPacket, persist, sendReply, type Reply, type Request } from '#service';
 import { Alarm } from './alarm.js';
@@ -28,6 +29,7 @@ export class Partition implements Tenure {
   private readonly ending = new AbortController();
   readonly signal = this.ending.signal;
   commits = 0;
+  isOpen = false;
   readonly claims: Claims;
   readonly engine: Engine;
   private readonly alarm: Alarm;
@@ -45,12 +47,22 @@ export class Partition implements Tenure {
 
   /** Takes over from the last owner. Its workers get a fresh lease, as they had nobody to renew with. */
   async open(): Promise<void> {
-    const { mesh } = this.shared;
+    const { mesh, dispatch } = this.shared;
+    const { partition, epoch, signal } = this;
+    const turns: PendingTurn[] = [];
+    for await (const page of this.scan(index.turns)) turns.push(...page.map(unpackTurn));
     for await (const page of this.scan(index.claims)) {
       for (const member of page) this.claims.grant(wordOf(member, 0), wordOf(member, 1));
     }
+    signal.throwIfAborted();
+    dispatch.dispatcher.restore(partition, turns, (turnId) => this.claims.has(turnId));
+    signal.addEventListener('abort', () => {
+      dispatch.dispatcher.drop(partition);
+      dispatch.advance();
+    });
+    await dispatch.bidding.renew(this);
+    this.isOpen = true;
     this.alarm.set(0);
-    const { partition, epoch, signal } = this;
     const handle = (request: unknown, subject: string): Promise<void> =>
       this.take(request as Request<Command>, subject);
     void mesh.bus.inbox.own({ partition, epoch, signal, handle, onError: mesh.complain });
@@ -62,15 +74,24 @@ export class Partition implements Tenure {
   }
 
   async expireClaims(): Promise<void> {
-    for (const turns of chunks(this.claims.silent(), () => 1, PAGE)) {
-      await Promise.all(
-        turns.map((turn_id) => this.engine.execute({ type: 'expire', task_id: taskOf(turn_id), turn_id })),
-      );
-    }
+    if (this.isOpen) await this.forEach('expire', this.claims.silent());
+  }
+
+  /** Moves the turns that wait for a queue with no worker, if another agent or version could take them. */
+  async rerouteDeserted(): Promise<void> {
+    const { dispatch, directory } = this.shared;
+    const aside = [...dispatch.dispatcher.turns.values()].filter(
+      ({ partition, stage }) => partition === this.partition && stage === 'aside',
+    );
+    const deserted = [...new Set(aside.map(({ queue }) => queue))].filter((queue) => directory.isDeserted(queue));
+    await this.forEach(
+      'reroute',
+      aside.flatMap(({ queue, turn_id }) => (deserted.includes(queue) ? turn_id : [])),
+    );
   }
 
   /** The members of one of its indexes, up to a time if one is given. */
-  async *scan(name: string, until?: number): AsyncGenerator<string[]> {
+  private async *scan(name: string, until?: number): AsyncGenerator<string[]> {
     const before = until === undefined ? undefined : sortable(until + 1);
     const request = { partition: this.partition, index: name, before, limit: PAGE };
     for (let after: string | undefined; !this.signal.aborted;) {
@@ -104,6 +125,12 @@ export class Partition implements Tenure {
       return { response: await this.engine.execute(signed(command, subject)) };
     } catch (error) {
       return { err: errorPacket(error, this.shared.mesh.log) };
+    }
+  }
+
+  private async forEach(type: 'expire' | 'reroute', turnIds: string[]): Promise<void> {
+    for (const chunk of chunks(turnIds, () => 1, PAGE)) {
+      await Promise.all(chunk.map((turn_id) => this.engine.execute({ type, task_id: taskOf(turn_id), turn_id })));
     }
   }
 

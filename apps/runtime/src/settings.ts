@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import { MAX_TURNS } from '#core';
 import { commonSettings, duration } from '#service';
 
 export const runtimeSettings = commonSettings.extend({
   HANDBRAIN_INSTANCE: z.string().default(() => randomUUID()),
+  HANDBRAIN_CHANNEL_CAPACITY: z.coerce.number().int().min(1).max(MAX_TURNS).default(100_000),
   HANDBRAIN_OUTPUT_RETENTION: duration('24h', '100ms'),
   HANDBRAIN_OUTPUT_MEGABYTES: z.coerce.number().int().min(1).default(256),
 });

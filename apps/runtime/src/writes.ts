@@ -1,4 +1,4 @@
-import { encodeWrite, indexEntries, type Write } from '#contracts';
+import { encodeWrite, indexEntries, type Records, type Write } from '#contracts';
 import type { TaskChange } from '#core';
 
 /** Lua passes only so many arguments to one command. */
@@ -17,10 +17,10 @@ export function recordWrites(kind: 'session' | 'tree', id: string, records: Read
   return records.size > 0 ? text + encodeWrite(write) : '';
 }
 
-export function indexWrites(tenant: string, tasks: TaskChange[]): string {
+export function indexWrites(tree: Records, tasks: TaskChange[]): string {
   let text = '';
   for (const { before, after } of tasks) {
-    const [was, is] = [before && indexEntries(tenant, before), indexEntries(tenant, after)];
+    const [was, is] = [before && indexEntries(tree, before), indexEntries(tree, after)];
     for (const [index, member] of was ?? [])
       if (is.get(index) !== member) text += encodeWrite(['remove', index, member]);
     for (const [index, member] of is) if (was?.get(index) !== member) text += encodeWrite(['add', index, member]);

@@ -9,12 +9,17 @@ import {
   type Service,
 } from '#service';
 import { Commits } from './commits.js';
+import { DirectoryController } from './directory.controller.js';
 import { DirectoryStore } from './directory.js';
 import { Leases } from './leases.js';
+import { Ledger } from './ledger.js';
+import { Lines } from './lines.js';
 import { Listing } from './listing.js';
+import { Orders } from './orders.js';
 import { Sessions } from './sessions.js';
 import { StateController } from './state.controller.js';
 import { Store } from './store.js';
+import { Tokens } from './tokens.js';
 import { Trees } from './trees.js';
 
 const stateSettings = commonSettings.extend({
@@ -28,7 +33,19 @@ export async function startState(env: Environment): Promise<Service> {
   const mesh = await Mesh.join('state', settings);
   const store = new Store(mesh, settings.HANDBRAIN_REDIS_URL, settings.HANDBRAIN_PARTITIONS);
   return startMicroservice(mesh, {
-    controllers: [StateController],
-    providers: [{ provide: Store, useValue: store }, Commits, DirectoryStore, Leases, Listing, Sessions, Trees],
+    controllers: [StateController, DirectoryController],
+    providers: [
+      { provide: Store, useValue: store },
+      Commits,
+      DirectoryStore,
+      Leases,
+      Ledger,
+      Lines,
+      Listing,
+      Orders,
+      Sessions,
+      Tokens,
+      Trees,
+    ],
   });
 }

@@ -13,4 +13,10 @@ export const keys = {
   agents: 'handbrain:{directory}:agents',
   workers: 'handbrain:{directory}:workers',
   teams: 'handbrain:{directory}:teams',
+  rates: 'handbrain:{directory}:rates',
+  suspensions: 'handbrain:{directory}:suspensions',
+  tokens: 'handbrain:tokens',
+  bucket: (tenant: string, name: string): string => `handbrain:{ledger:${tenant}}:bucket:${name}`,
+  line: (name: string): string => `handbrain:{lines}:line:${name}`,
+  bids: (partition: number): string => `handbrain:{lines}:bids:${partition}`,
 };

@@ -1,12 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { range, type StateApi } from '#contracts';
 import { keys } from './keys.js';
-import { Store, type Script } from './store.js';
-
-// Redis's clock decides every lease, so the services' clocks need not agree.
-const NOW = `
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)`;
+import { NOW, Store, type Script } from './store.js';
 
 const ATTEND = `${NOW}
 redis.call('ZADD', KEYS[1], now + ARGV[2], ARGV[1])

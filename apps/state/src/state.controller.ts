@@ -1,17 +1,15 @@
 import { Controller, UseFilters } from '@nestjs/common';
 import { MessagePattern } from '@nestjs/microservices';
-import { subjects, type StateApi } from '#contracts';
+import { subjects, type In, type Out } from '#contracts';
 import { Commits } from './commits.js';
-import { DirectoryStore } from './directory.js';
 import { Leases } from './leases.js';
+import { Ledger } from './ledger.js';
+import { Lines } from './lines.js';
 import { Listing } from './listing.js';
 import { OutageFilter } from './outage.filter.js';
 import { Sessions } from './sessions.js';
 import { Store } from './store.js';
 import { Trees } from './trees.js';
-
-type In<K extends keyof StateApi> = Parameters<StateApi[K]>[0];
-type Out<K extends keyof StateApi> = Promise<ReturnType<StateApi[K]>>;
 
 @Controller()
 @UseFilters(OutageFilter)
@@ -23,7 +21,8 @@ export class StateController {
     private readonly trees: Trees,
     private readonly listing: Listing,
     private readonly sessions: Sessions,
-    private readonly directory: DirectoryStore,
+    private readonly ledger: Ledger,
+    private readonly lines: Lines,
   ) {}
 
   @MessagePattern(subjects.state('mesh'))
@@ -81,24 +80,18 @@ export class StateController {
     return this.sessions.events(request);
   }
 
-  @MessagePattern(subjects.state('register'))
-  register(request: In<'register'>): Out<'register'> {
-    return this.directory.register(request);
+  @MessagePattern(subjects.state('permits'))
+  permits(requests: In<'permits'>): Out<'permits'> {
+    return Promise.all(requests.map((request) => this.ledger.permits(request)));
   }
 
-  @MessagePattern(subjects.state('putTeam'))
-  async putTeam({ tenant, team }: In<'putTeam'>): Out<'putTeam'> {
-    await this.directory.putTeam(tenant, team);
-    return null;
+  @MessagePattern(subjects.state('bid'))
+  bid(bids: In<'bid'>): Out<'bid'> {
+    return this.lines.bid(bids);
   }
 
-  @MessagePattern(subjects.state('agents'))
-  agents({ tenant }: In<'agents'>): Out<'agents'> {
-    return this.directory.listings(tenant);
-  }
-
-  @MessagePattern(subjects.state('directories'))
-  directories(): Out<'directories'> {
-    return this.directory.directories();
+  @MessagePattern(subjects.state('bids'))
+  bids({ partition }: In<'bids'>): Out<'bids'> {
+    return this.lines.bidsOf(partition);
   }
 }

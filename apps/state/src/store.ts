@@ -11,6 +11,11 @@ interface MeshRecord {
   partitions: number;
 }
 
+/** Starts a script. Redis's clock decides every lease and rate, so the services' clocks need not agree. */
+export const NOW = `
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)`;
+
 export type Script<T> = (...keysThenArguments: (string | number)[]) => Promise<T>;
 
 /** The connection to Redis, and the mesh's own record in it. */
@@ -59,7 +64,8 @@ export class Store implements OnModuleInit, OnApplicationShutdown {
     this.redis.disconnect();
   }
 
-  script<T>(name: string, numberOfKeys: number, lua: string): Script<T> {
+  /** Without a number of keys, each call starts with its own. */
+  script<T>(name: string, numberOfKeys: number | undefined, lua: string): Script<T> {
     this.redis.defineCommand(name, { numberOfKeys, lua });
     return (Reflect.get(this.redis, name) as Script<T>).bind(this.redis);
   }

@@ -15,7 +15,7 @@ export interface ServedAgent {
 
 export function serve(agents: Agent[]): ServedAgent[] {
   const seen = new Set<string>();
-  return agents.map(({ agent_id, version = '1', max_concurrency, capabilities }) => {
+  return agents.map(({ agent_id, version = '1', model, max_concurrency, capabilities }) => {
     const name = `version ${version} of "${agent_id}"`;
     if (seen.has(name)) throw new Error(`The files declare ${name} twice`);
     seen.add(name);
@@ -29,7 +29,7 @@ export function serve(agents: Agent[]): ServedAgent[] {
       }
     });
     return {
-      declaration: { agent_id, version, capabilities: served.map(({ declaration }) => declaration) },
+      declaration: { agent_id, version, model, capabilities: served.map(({ declaration }) => declaration) },
       max_concurrency,
       handlers: new Map(served.map(({ declaration, handler }) => [declaration.name, handler])),
     };

@@ -27,8 +27,11 @@ export class Presence {
   }
 
   private register(leaving?: true): Promise<Registered> {
-    const { agents, environment } = this.options;
-    const declarations = agents.map(({ declaration }) => declaration);
-    return this.mesh.bus.registry('register', { environment, declarations, leaving });
+    const { concurrency, environment } = this.options;
+    const agents = this.options.agents.map(({ declaration, max_concurrency = concurrency }) => ({
+      declaration,
+      slots: Math.min(concurrency, max_concurrency),
+    }));
+    return this.mesh.bus.registry('register', { environment, agents, leaving });
   }
 }

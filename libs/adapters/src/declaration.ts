@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { IDENTIFIER, IDENTIFIER_RULE } from '#contracts';
+import { IDENTIFIER, IDENTIFIER_RULE, MAX_NAME_LENGTH } from '#contracts';
 
 // The fields that agent modules and adapter files have in common.
 
@@ -29,6 +29,7 @@ export const capabilityFields = z.strictObject({
 export const agentFields = z.strictObject({
   agent_id: identifier,
   version: z.preprocess((value) => (typeof value === 'number' ? String(value) : value), identifier).optional(),
+  model: z.string().min(1).max(MAX_NAME_LENGTH).optional(),
   max_concurrency: z.int().positive().optional(),
 });
 

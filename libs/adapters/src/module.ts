@@ -19,9 +19,10 @@ export async function loadModule(path: string): Promise<Agent[]> {
   for (const field of unknown) process.emitWarning(`${path}: ${field} is not a known field, and has no effect`);
   if (faults.length > 0) throw new Error(faults.join('; '));
   // The capabilities stay the user's own objects, so `this` and the schemas' prototypes are intact.
-  return ([exported].flat() as Written[]).map(({ agent_id, version, max_concurrency, capabilities }) => ({
+  return ([exported].flat() as Written[]).map(({ agent_id, version, model, max_concurrency, capabilities }) => ({
     agent_id,
     version: version?.toString(),
+    model,
     max_concurrency,
     capabilities,
   }));

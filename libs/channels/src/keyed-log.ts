@@ -1,9 +1,12 @@
+import { StorageType } from '@nats-io/jetstream';
 import { nanos, type NatsConnection } from '@nats-io/transport-node';
 import { ifMissing, Stream, type StreamName } from './stream.js';
 
 export interface Retention {
-  millis: number;
+  /** Past this the oldest items go. */
   bytes: number;
+  /** Keeps the items in memory only, for this many milliseconds. */
+  forget_after?: number;
 }
 
 /**
@@ -21,12 +24,24 @@ export class KeyedLog<Item extends { seq: number }> {
     this.stream = new Stream(nats, name);
   }
 
-  ensure({ millis, bytes }: Retention): Promise<void> {
+  ensure({ bytes, forget_after }: Retention): Promise<void> {
     return this.stream.ensure({
-      max_age: nanos(millis),
+      storage: forget_after ? StorageType.Memory : StorageType.File,
+      max_age: nanos(forget_after ?? 0),
       max_bytes: bytes,
-      duplicate_window: nanos(Math.min(millis, 1000)),
+      duplicate_window: nanos(1000),
     });
+  }
+
+  /** The keys that have items, and a function that drops what one of them had then. */
+  async list(): Promise<{ keys: string[]; drop: (key: string) => Promise<unknown> }> {
+    const { name, prefix, manager } = this.stream;
+    const { streams } = await manager;
+    const { subjects = {}, last_seq } = (await streams.info(name, { subjects_filter: `${prefix}.*` })).state;
+    return {
+      keys: Object.keys(subjects).map((subject) => subject.slice(prefix.length + 1)),
+      drop: (key) => streams.purge(name, { filter: `${prefix}.${key}`, seq: last_seq + 1 }),
+    };
   }
 
   /** `key` must be a subject token. */

@@ -72,3 +72,5 @@ export interface Directory {
   rates: Rate[];
   suspensions: Suspension[];
 }
+
+export const EMPTY_DIRECTORY: Directory = { agents: [], teams: [], rates: [], suspensions: [] };

@@ -1,6 +1,6 @@
 export * from './channels.js';
 export type * from './commands.js';
-export type * from './directory.js';
+export * from './directory.js';
 export * from './duration.js';
 export type * from './events.js';
 export * from './format.js';

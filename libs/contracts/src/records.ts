@@ -16,6 +16,8 @@ export interface SessionRecord {
   /** When that event happened. */
   at: number;
   roots: number;
+  /** How many of them are not settled. */
+  open: number;
 }
 
 /** What is fixed when a root is created. */

@@ -149,3 +149,11 @@ export interface RegistryApi {
   resume: StateApi['resume'];
   agents: StateApi['agents'];
 }
+
+/** What a request takes, and what its handler answers with. */
+export type In<K extends keyof Api, Api = StateApi> = Api[K] extends (request: infer Request) => unknown
+  ? Request
+  : never;
+export type Out<K extends keyof Api, Api = StateApi> = Promise<
+  Api[K] extends (request: never) => infer Reply ? Reply : never
+>;

@@ -19,6 +19,8 @@ export const subjects = {
   notices: (worker: string): string => `hb.to.${worker}.notice`,
   /** A session's events, live. */
   events: (key: string): string => `hb.events.${key}`,
+  /** Names the root that now holds a user's line. */
+  lineMoved: 'hb.news.line',
   directoryChanged: 'hb.news.directory',
   /** A partition changed owner, or its owner was cut off, so some committed events may never have been published. */
   resync: 'hb.news.resync',

@@ -7,7 +7,7 @@ import { routeOf } from './turns.js';
 export function assignmentFor(d: Draft, task: Readonly<TaskRecord>): Assignment {
   const { task_id, link, runs } = task;
   const { session_id, owner, team } = d.head;
-  const { input = null, constraints, language } = must(d.tree, treeField.spec(task_id));
+  const { input = null, constraints, language, priority } = must(d.tree, treeField.spec(task_id));
   const { capability, environment } = routeOf(task);
   const handoff = handoffFor(d, task);
   return {
@@ -19,11 +19,13 @@ export function assignmentFor(d: Draft, task: Readonly<TaskRecord>): Assignment 
       capability,
       environment,
       team: team?.name ?? null,
+      transport: team?.transport,
       owner,
       goal: handoff.goal ?? undefined,
       scope: handoff.scope ?? undefined,
       constraints,
       language,
+      priority,
     },
     run: { run_id: runId(task_id, runs.length), number: runs.length, cause: runs.at(-1)?.cause ?? task.cause },
     input,

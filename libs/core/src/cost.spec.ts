@@ -17,7 +17,7 @@ class Metered extends ByHand {
     const { session, tree } = this.facts(command.task_id);
     const decision = decide({ session: counted(session), tree: counted(tree) }, command, this.world);
     const writes = decision.session.size + decision.tree.size;
-    const messages = decision.events.length + decision.work.length + decision.notices.length;
+    const messages = decision.events.length + decision.queued.length + decision.notices.length;
     this.costs.push({ command: command.type, reads, writes, messages });
     return decision;
   }

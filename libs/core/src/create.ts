@@ -24,6 +24,7 @@ export function createRoot(d: Draft, command: CreateCommand): Task | null {
     seq: 0,
     at: d.world.now,
     roots: 0,
+    open: 0,
   };
   const number = session.roots + 1;
   d.session.put(sessionField.session, { ...session, roots: number });
@@ -43,6 +44,7 @@ export function createRoot(d: Draft, command: CreateCommand): Task | null {
   const task = addTask(d, task_id, spec);
   const route = routeFor(d, task);
   if (route instanceof Refusal) throw route;
+  d.world.gate.assertRoom(by);
   task.route = route;
   queueTurn(d, task);
   return command.waits ? null : taskView(d.tree, task_id);

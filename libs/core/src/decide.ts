@@ -6,15 +6,16 @@ import { createRoot } from './create.js';
 import type { Decision, Facts, World } from './decision.js';
 import { Draft } from './draft.js';
 import { end, expire, retryRoot } from './endings.js';
-import { noticesFor, workFor } from './messages.js';
+import { noticesFor, queuedIn } from './messages.js';
 import { answer } from './questions.js';
 import { reworkRoot, signOff } from './review.js';
 import { tick } from './timers.js';
-import { claim, overdue } from './turns.js';
+import { claim, reroute } from './turns.js';
 
 /** The rules. A refusal that is thrown changes nothing. */
 export function decide(facts: Facts, command: Command, world: World): Decision {
-  let draft = new Draft(facts, world);
+  const ticket = facts.tree.get(treeField.task(command.task_id))?.turn?.ticket;
+  let draft = new Draft(facts, world, ticket);
   let reply: unknown;
   try {
     reply = apply(draft, command) ?? null;
@@ -30,7 +31,7 @@ export function decide(facts: Facts, command: Command, world: World): Decision {
     tree: draft.tree.changed,
     tasks,
     events: draft.events,
-    work: tasks.flatMap((change) => workFor(draft, change)),
+    queued: tasks.flatMap((change) => queuedIn(draft, change)),
     notices: tasks.flatMap((change) => noticesFor(command, change)),
     reply,
   };
@@ -52,8 +53,8 @@ function apply(d: Draft, command: Command): unknown {
     case 'expire':
       expire(d, command);
       return null;
-    case 'overdue':
-      overdue(d, command);
+    case 'reroute':
+      reroute(d, command);
       return null;
     default:
       return moveOnce(d, command);

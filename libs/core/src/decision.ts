@@ -1,4 +1,4 @@
-import type { Directory, EventRecord, Notice, Records, TaskRecord, Work } from '#contracts';
+import type { Directory, EventRecord, Identity, Notice, PendingTurn, Records, TaskRecord } from '#contracts';
 
 /** What is stored of one tree and its session. Either may be empty. */
 export interface Facts {
@@ -6,11 +6,19 @@ export interface Facts {
   tree: Records;
 }
 
+/** What the rules ask of the dispatcher. */
+export interface Gate {
+  hasOffered: (turnId: string) => boolean;
+  /** Throws if the user's channel is full. */
+  assertRoom: (by: Identity) => void;
+}
+
 /** All else that a rule may know. */
 export interface World {
   now: number;
   lease: number;
   directory: (tenant: string) => Directory;
+  gate: Gate;
 }
 
 export interface TaskChange {
@@ -26,7 +34,8 @@ export interface Decision {
   /** The task records among them. */
   tasks: TaskChange[];
   events: EventRecord[];
-  work: { queue: string; work: Omit<Work, 'format' | 'partition'> }[];
+  /** The turns that are new, or have moved to another queue. The dispatcher offers them. */
+  queued: PendingTurn[];
   notices: { worker: string; notice: Notice }[];
   /** The answer for the sender, or a `Refusal`. */
   reply: unknown;

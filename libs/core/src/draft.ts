@@ -1,5 +1,5 @@
 import { must, packEvent, runId, sessionField, treeField } from '#contracts';
-import type { Directory, EventBody, EventRecord, Field, Records, TaskRecord, TreeRecord } from '#contracts';
+import type { Directory, EventBody, EventRecord, Field, Records, TaskRecord, TreeRecord, TurnRecord } from '#contracts';
 import type { Facts, World } from './decision.js';
 
 /** Records as they will be, over records that are never touched. */
@@ -28,6 +28,8 @@ export class Draft {
   constructor(
     facts: Facts,
     readonly world: World,
+    /** That of the turn that the command is about. The turns that follow from it keep the tree's place in line. */
+    readonly ticket?: TurnRecord['ticket'],
   ) {
     this.session = new Overlay(facts.session);
     this.tree = new Overlay(facts.tree);

@@ -1,15 +1,12 @@
-import type { Command } from '#contracts';
+import { pendingTurn, type Command } from '#contracts';
 import type { Decision, TaskChange } from './decision.js';
 import type { Draft } from './draft.js';
-import { isSuspect } from './endings.js';
 
 // Messages follow from what changed, so no rule can forget to send one.
 
-export function workFor(d: Draft, { before, after }: TaskChange): Decision['work'] {
-  const { task_id, turn } = after;
-  if (!turn || turn.claim || turn === before?.turn) return [];
-  const work = { task_id, turn_id: turn.turn_id, queued_at: turn.queued_at };
-  return [{ queue: turn.queue, work: isSuspect(d, after) ? { ...work, suspect: true } : work }];
+export function queuedIn(d: Draft, { before, after }: TaskChange): Decision['queued'] {
+  const { turn } = after;
+  return !turn || turn.claim || turn === before?.turn ? [] : [pendingTurn(d.tree, after, turn)];
 }
 
 export function noticesFor(command: Command, { before, after }: TaskChange): Decision['notices'] {

@@ -1,11 +1,11 @@
 import { describe, expect, test } from '@jest/globals';
 import { range, type DirectoryEntry, type Team } from '#contracts';
 import { ByHand, delegation } from './simulation/by-hand.spec.support.js';
-import { agent } from './simulation/store.spec.support.js';
+import { agent, directoryOf } from './simulation/store.spec.support.js';
 
 function meshOf(agents: DirectoryEntry[], teams: Team[] = []): ByHand {
   const mesh = new ByHand();
-  mesh.directory = { agents, teams };
+  mesh.directory = { ...directoryOf(agents), teams };
   return mesh;
 }
 
@@ -71,7 +71,7 @@ test('a live run stays on its version, and the next run takes the newest', () =>
   const mesh = meshOf([agent('a')]);
   const root = mesh.create();
   mesh.claim(root);
-  mesh.directory = { agents: [agent('a'), agent('a', { version: '2', since: 1 })], teams: [] };
+  mesh.directory = directoryOf([agent('a'), agent('a', { version: '2', since: 1 })]);
   mesh.turn(root, [], { as: 'released' });
   expect(mesh.task(root).route?.version).toBe('1');
 
@@ -81,12 +81,12 @@ test('a live run stays on its version, and the next run takes the newest', () =>
   expect(mesh.view(root).runs.map((run) => run.agent_version)).toEqual(['1', '2']);
 });
 
-test('an overdue turn moves to an agent that is online, and can no longer be claimed from its old queue', () => {
+test('a stranded turn moves to an agent that is online, and can no longer be claimed from its old queue', () => {
   const mesh = meshOf([agent('a')]);
   const task_id = mesh.create();
   const { turn_id = '', queue = '' } = mesh.task(task_id).turn ?? {};
-  mesh.directory = { agents: [agent('a', { online: false }), agent('b')], teams: [] };
-  mesh.send({ type: 'overdue', task_id, turn_id, lost: false });
+  mesh.directory = directoryOf([agent('a', { online: false }), agent('b')]);
+  mesh.send({ type: 'reroute', task_id, turn_id });
 
   const stale = { type: 'claim', task_id, turn_id, queue, worker: 'w', claim_id: 'c' } as const;
   expect(() => mesh.send(stale)).toThrow('belongs to another claim');

@@ -54,8 +54,8 @@ export function routeFor(d: Draft, task: Readonly<TaskRecord>): Route | Refusal 
       `Only ${outsiders} could take this, and team "${team?.name ?? ''}" has no such member`,
     );
   }
-  const { agent_id, version, capabilities } = chosen;
-  return { agent_id, version, capability: capability ?? capabilities[0] ?? '', environment };
+  const { agent_id, version, capabilities, model } = chosen;
+  return { agent_id, version, capability: capability ?? capabilities[0] ?? '', environment, model };
 }
 
 /** Spreads tasks over the agents that are best placed, and takes the current version of the one chosen. */

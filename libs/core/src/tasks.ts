@@ -1,4 +1,4 @@
-import { Refusal, treeField } from '#contracts';
+import { isSettled, must, Refusal, sessionField, treeField } from '#contracts';
 import type { ChildSpec, Link, Reason, RootSpec, RunOutcome, StateChange, TaskRecord, TaskState } from '#contracts';
 import type { Draft } from './draft.js';
 
@@ -25,6 +25,7 @@ export function addTask(d: Draft, taskId: string, spec: RootSpec | ChildSpec, li
 export function become(d: Draft, task: TaskRecord, state: TaskState, reason?: Reason): void {
   const first = task.event === 0;
   if (!first && task.state === state && task.reason?.message === reason?.message) return;
+  if (!task.link) countOpen(d, Number(!isSettled(state)) - Number(!first && !isSettled(task.state)));
   task.state = state;
   task.reason = reason;
   const change: StateChange = { type: `task.${state}`, state };
@@ -32,6 +33,11 @@ export function become(d: Draft, task: TaskRecord, state: TaskState, reason?: Re
   if (task.link && first) Object.assign(change, { parent_id: task.link.parent_id, name: task.link.name });
   if (task.route && (first || state === 'running')) change.agent_id = task.route.agent_id;
   task.event = d.announce(task, change);
+}
+
+function countOpen(d: Draft, by: number): void {
+  const session = must(d.session, sessionField.session);
+  if (by !== 0) d.session.put(sessionField.session, { ...session, open: session.open + by });
 }
 
 export function hasLiveRun({ runs }: Readonly<TaskRecord>): boolean {

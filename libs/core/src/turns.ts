@@ -1,7 +1,8 @@
-import { queueOf, Refusal, runId } from '#contracts';
+import { must, queueOf, Refusal, runId, sessionField } from '#contracts';
 import type { ClaimCommand, ClockCommand, Grant, Route, TaskRecord } from '#contracts';
 import { assignmentFor } from './assignment.js';
 import type { Draft } from './draft.js';
+import { isSuspect } from './endings.js';
 import { staleClaim } from './fencing.js';
 import { journalPage } from './journal.js';
 import { isOnline, routeFor } from './routing.js';
@@ -21,35 +22,45 @@ function nextRoute(d: Draft, task: Readonly<TaskRecord>): Route {
 const queueFor = (d: Draft, route: Route): string =>
   queueOf(d.head.tenant, route.agent_id, route.version, route.environment);
 
-/** Offers the task's next turn. A task has at most one. */
+/** Queues the task's next turn. A task has at most one. */
 export function queueTurn(d: Draft, task: TaskRecord): void {
   if (task.turn) return;
   task.turns += 1;
   const run = runId(task.task_id, task.runs.length + (hasLiveRun(task) ? 0 : 1));
-  offer(d, task, `${run}.t${task.turns}`, task.event === 0 ? routeOf(task) : nextRoute(d, task));
+  enqueue(d, task, `${run}.t${task.turns}`, task.event === 0 ? routeOf(task) : nextRoute(d, task));
 }
 
-function offer(d: Draft, task: TaskRecord, turn_id: string, route: Route): void {
+function enqueue(d: Draft, task: TaskRecord, turn_id: string, route: Route): void {
   task.route = route;
-  task.turn = { turn_id, queue: queueFor(d, route), queued_at: d.world.now };
+  const { now } = d.world;
+  task.turn = {
+    turn_id,
+    queue: queueFor(d, route),
+    queued_at: task.turn?.queued_at ?? now,
+    ticket: d.ticket ?? [now, must(d.session, sessionField.session).seq],
+    paced: (!task.link && task.runs.length === 0) || undefined,
+    suspect: isSuspect(d, task) || undefined,
+  };
   const { agent_id, version, environment } = route;
   const message = `No worker is serving version ${version} of "${agent_id}" in environment "${environment}"`;
   become(d, task, 'queued', isOnline(d.directory, route) ? undefined : { code: 'agent_offline', message });
 }
 
-/** Offers a turn again if its message is lost, or if another queue is now the right one. */
-export function overdue(d: Draft, { task_id, turn_id, lost }: Extract<ClockCommand, { type: 'overdue' }>): void {
+/** Moves an unclaimed turn if another queue is now the right one. */
+export function reroute(d: Draft, { task_id, turn_id }: Extract<ClockCommand, { type: 'reroute' }>): void {
   const task = d.read(task_id);
   if (task.turn?.turn_id !== turn_id || task.turn.claim) return;
   const route = nextRoute(d, task);
-  if (lost || queueFor(d, route) !== task.turn.queue) offer(d, d.edit(task_id), turn_id, route);
+  if (queueFor(d, route) !== task.turn.queue) enqueue(d, d.edit(task_id), turn_id, route);
 }
 
-/** Grants a queued turn to the first claim that comes from its queue, and to no other. */
+/** Grants an offered turn to the first claim that comes from its queue, and to no other. */
 export function claim(d: Draft, { task_id, turn_id, queue, worker, claim_id, cached }: ClaimCommand): Grant {
   const { turn } = d.read(task_id);
   if (turn?.turn_id !== turn_id || turn.queue !== queue) throw staleClaim(turn_id);
   if (!turn.claim) {
+    // The broker may still hold an offer that has been withdrawn, or that the partition's last owner made.
+    if (!d.world.gate.hasOffered(turn_id)) throw staleClaim(turn_id);
     const task = d.edit(task_id);
     task.turn = { ...turn, claim: { worker, claim_id } };
     if (!hasLiveRun(task)) startRun(d, task);

@@ -25,6 +25,8 @@ export interface Agent<Capabilities = Capability[]> {
   agent_id: string;
   /** A run stays on the version that it started on. The default is `1`. */
   version?: string;
+  /** The model that it calls. Agents that name the same one share each user's rate for it. */
+  model?: string;
   /** The most turns of this agent that run at once, across all its workers. */
   max_concurrency?: number;
   capabilities: Capabilities;

@@ -25,10 +25,10 @@ const IN_TRANSIT = 3000;
 /** Reads a session in order: lifecycle events from state, output from the broker, and then both live. */
 @Injectable()
 export class SessionReader {
-  private readonly log: KeyedLog<EventRecord>;
+  private readonly logs: KeyedLog<EventRecord>[];
 
   constructor(private readonly mesh: Mesh) {
-    this.log = new KeyedLog(mesh.nats, streams.output, MESSAGE_FORMAT);
+    this.logs = [streams.output, streams.transientOutput].map((name) => new KeyedLog(mesh.nats, name, MESSAGE_FORMAT));
   }
 
   /** Gives each number after `after` once, or a gap in its place, until the listener closes. */
@@ -52,7 +52,7 @@ export class SessionReader {
     const patiently = <T>(attempt: () => Promise<T>): Promise<T> => persist(attempt, () => !listener.closed);
     const page = (from: number): Promise<StoredEvents> =>
       patiently(() => this.mesh.bus.state('events', { key, after: from }));
-    const readOutput = this.log.reader(key);
+    const readOutput = merged(this.logs.map((log) => log.reader(key)));
     const outputAfter = (seq: number): Promise<EventRecord[]> => patiently(() => readOutput(seq).catch(brokerIsAway));
 
     let stored = await page(after);
@@ -86,6 +86,21 @@ export class SessionReader {
     }
     if (batch.length > 0) yield batch;
   }
+}
+
+type ReadOutput = (after: number) => Promise<EventRecord[]>;
+
+/** One session may have tasks that keep their output on disk, and others that do not. */
+function merged(readers: ReadOutput[]): ReadOutput {
+  return async (after) => {
+    let next: EventRecord[] = [];
+    for (const read of readers) {
+      const items = await read(after);
+      if ((items[0]?.seq ?? Infinity) < (next[0]?.seq ?? Infinity)) next = items;
+      if (next[0]?.seq === after + 1) break;
+    }
+    return next;
+  };
 }
 
 /** Not being able to ask is no gap. */

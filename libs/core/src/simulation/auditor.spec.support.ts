@@ -77,19 +77,17 @@ export class Auditor {
     return step;
   }
 
-  private checkRefusal({ decision: { reply, session, tree, tasks, events, work, notices } }: Step): void {
+  private checkRefusal({ decision: { reply, session, tree, tasks, events, queued, notices } }: Step): void {
     if (!(reply instanceof Refusal)) return;
-    const quiet = session.size + events.length + work.length + notices.length === 0 && tree.size === tasks.length;
+    const quiet = session.size + events.length + queued.length + notices.length === 0 && tree.size === tasks.length;
     const kept = tasks.every(({ before, after }) => same(butIgnored(before), butIgnored(after)));
     ensure(quiet && kept, 'a refusal changes nothing but `ignored`');
   }
 
   private checkRepeat({ command, decision, tree }: Step): void {
     const again = this.store.decide(command);
-    // Offering a turn again is what `overdue` is for.
-    const work = command.type === 'overdue' ? 0 : again.work.length;
     const kept = [...again.tree].every(([field, record]) => same(record, tree.records.get(field)));
-    const quiet = again.session.size + again.events.length + again.notices.length + work === 0;
+    const quiet = again.session.size + again.events.length + again.notices.length + again.queued.length === 0;
     ensure(kept && quiet, 'a command repeated changes nothing more', whole(again));
 
     if (!('message_id' in command) || decision.tree.size === 0) return;
@@ -144,12 +142,12 @@ export class Auditor {
     }
   }
 
-  private checkMessages({ command, decision: { tasks, work, notices } }: Step): void {
+  private checkMessages({ command, decision: { tasks, queued, notices } }: Step): void {
     for (const { before, after } of tasks) {
       const [was, is] = [before?.turn, after.turn];
       if (is && (is.turn_id !== was?.turn_id || is.queue !== was.queue)) {
-        const offered = work.some((offer) => offer.work.turn_id === is.turn_id && offer.queue === is.queue);
-        ensure(offered && !this.grants.has(is.turn_id), 'a new turn has a new id, and is offered', after);
+        const told = queued.some(({ turn_id, queue }) => turn_id === is.turn_id && queue === is.queue);
+        ensure(told && !this.grants.has(is.turn_id), 'a new turn has a new id, and goes to the dispatcher', after);
       }
       if (!was?.claim || ('worker' in command && command.turn_id === was.turn_id)) continue;
       const grew = after.journal.length !== before?.journal.length;

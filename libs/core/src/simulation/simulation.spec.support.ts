@@ -3,7 +3,8 @@ import { dueOf, isSettled, rootIds, rootOf } from '#contracts';
 import type { Command, Move, RootSpec, TaskRecord } from '#contracts';
 import type { Decision } from '../index.js';
 import { plan } from './plans.spec.support.js';
-import { agent, PERSON, SESSION, type Store } from './store.spec.support.js';
+import { Runtime } from './runtime.spec.support.js';
+import { agent, directoryOf, PERSON, SESSION, type Store } from './store.spec.support.js';
 import { Workers, type Offer, type Stay } from './workers.spec.support.js';
 
 /** What may happen next, and how often. */
@@ -19,7 +20,10 @@ const WEIGHTS = {
   crash: 1,
   release: 2,
   expire: 3,
-  overdue: 5,
+  reroute: 5,
+  takeover: 3,
+  suspend: 1,
+  resume: 3,
   deploy: 4,
   tick: 6,
   create: 2,
@@ -35,7 +39,8 @@ const root: fc.Arbitrary<RootSpec> = fc.record({
   capability: fc.constant('work'),
   input: plan(2),
   sign_off: fc.constantFrom('manual', 'manual', 'manual', 'auto'),
-  stop_conditions: fc.record({ max_retries: fc.constantFrom(2, 1, 0) }),
+  stop_conditions: fc.record({ max_retries: fc.constantFrom(2, 1, 0), max_parallel: fc.constantFrom(64, 64, 2) }),
+  priority: fc.constantFrom(0, 1),
 });
 
 const happening = fc.constantFrom(
@@ -59,6 +64,7 @@ const MAX_ROUNDS = 1000;
 export class Simulation {
   private readonly workers = new Workers();
   private readonly offers: Offer[] = [];
+  private readonly runtime: Runtime;
   private readonly sent: Command[] = [];
 
   constructor(
@@ -66,11 +72,12 @@ export class Simulation {
     private readonly roots: RootSpec[],
     private readonly execute: (command: Command) => Decision,
   ) {
+    this.runtime = new Runtime(store, this.offers);
     this.create(0);
   }
 
   play(what: Happening, pick: number): void {
-    const { store, workers, offers } = this;
+    const { store, workers, offers, runtime } = this;
     const one = <T>(items: T[], act: (item: T) => unknown): void => {
       const item = items[pick % items.length];
       if (item !== undefined) act(item);
@@ -101,12 +108,16 @@ export class Simulation {
         }),
       release: () => one(workers.stays, (stay) => (stay.leaving = true)),
       expire: () => one(turns, (turn) => this.send({ type: 'expire', ...turn })),
-      overdue: () => one(turns, (turn) => this.send({ type: 'overdue', ...turn, lost: pick % 5 < 2 })),
+      reroute: () => one(turns, (turn) => this.send({ type: 'reroute', ...turn })),
+      takeover: () => runtime.takeOver(),
+      suspend: () =>
+        runtime.adopt({ suspensions: [{ key: pick % 2 ? PERSON : { session_id: SESSION }, until: null }] }),
+      resume: () => runtime.adopt({ suspensions: [] }),
       deploy: () => {
-        store.directory = {
-          agents: [agent('a', { version: `${pick}` }), agent('b', { online: pick % 2 > 0 })],
-          teams: [],
-        };
+        const older = store.directory.agents.filter(({ agent_id }) => agent_id === 'a');
+        const kept = older.map((entry, i) => ({ ...entry, online: (pick >> i) % 4 > 0 }));
+        const latest = agent('a', { version: `v${older.length}`, since: older.length });
+        runtime.adopt({ agents: [...kept, latest, agent('b', { online: pick % 2 > 0 })] });
       },
       tick: () => {
         store.now += pick % 4000;
@@ -133,12 +144,11 @@ export class Simulation {
   /** Faults stop. The runtime makes good what was lost, once, and then everyone behaves until nothing is left to do. */
   calm(): void {
     const { store, workers, offers } = this;
+    this.runtime.adopt(directoryOf(store.directory.agents.map((entry) => ({ ...entry, online: true }))));
+    this.runtime.offerAgain();
     for (const { task_id, turn } of store.tasks()) {
-      if (!turn) continue;
-      const { turn_id, claim } = turn;
-      if (!claim) this.send({ type: 'overdue', task_id, turn_id, lost: true });
-      else if (!workers.stays.some((stay) => stay.claim.claim_id === claim.claim_id))
-        this.send({ type: 'expire', task_id, turn_id });
+      if (turn?.claim && !workers.stays.some((stay) => stay.claim.claim_id === turn.claim?.claim_id))
+        this.send({ type: 'expire', task_id, turn_id: turn.turn_id });
     }
     for (let round = 0, sent = -1; sent < this.sent.length; round++) {
       if (round > MAX_ROUNDS) throw new Error('The work never ends');
@@ -172,9 +182,9 @@ export class Simulation {
 
   private send(command: Command): unknown {
     this.sent.push(command);
-    const { work, reply } = this.execute(command);
-    this.offers.push(...work);
-    return reply;
+    const decision = this.execute(command);
+    this.runtime.follow(decision);
+    return decision.reply;
   }
 }
 

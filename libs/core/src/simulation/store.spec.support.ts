@@ -1,6 +1,6 @@
-import { must, range, recordsOf, rootOf, treeField } from '#contracts';
+import { EMPTY_DIRECTORY, must, range, recordsOf, rootOf, treeField } from '#contracts';
 import type { Command, Directory, DirectoryEntry, Records, TaskRecord } from '#contracts';
-import { decide, type Decision, type Facts, type World } from '../index.js';
+import { decide, type Decision, type Facts, type Gate, type World } from '../index.js';
 
 export const PERSON = { tenant: 'default', user: 'admin' };
 export const SESSION = 'chat';
@@ -10,18 +10,22 @@ export const stored = <T>(value: T): T =>
   JSON.parse(JSON.stringify(value), (_key, inner: unknown) => Object.freeze(inner)) as T;
 
 export function agent(agent_id: string, rest: Partial<DirectoryEntry> = {}): DirectoryEntry {
-  return { agent_id, version: '1', environment: 'default', capabilities: ['work'], online: true, since: 0, ...rest };
+  const served = { online: true, workers: ['w'], slots: 3 };
+  return { agent_id, version: '1', environment: 'default', capabilities: ['work'], since: 0, ...served, ...rest };
 }
+
+export const directoryOf = (agents: DirectoryEntry[]): Directory => ({ ...EMPTY_DIRECTORY, agents });
 
 /** One session and its trees, kept as the runtime and state keep them. */
 export class Store {
   now = 1_000_000;
-  directory: Directory = { agents: [agent('a'), agent('b')], teams: [] };
+  directory = directoryOf([agent('a'), agent('b')]);
+  gate: Gate = { hasOffered: () => true, assertRoom: () => undefined };
   readonly session = new Map<string, unknown>();
   private readonly trees = new Map<string, Map<string, unknown>>();
 
   get world(): World {
-    return { now: this.now, lease: 15_000, directory: () => this.directory };
+    return { now: this.now, lease: 15_000, directory: () => this.directory, gate: this.gate };
   }
 
   tree(taskId: string): Map<string, unknown> {

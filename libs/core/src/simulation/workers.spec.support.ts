@@ -1,9 +1,8 @@
-import { Refusal } from '#contracts';
-import type { ClaimCommand, Ending, Grant, JournalPage, WorkerCommand } from '#contracts';
-import type { Decision } from '../index.js';
+import { Refusal, taskOf } from '#contracts';
+import type { ClaimCommand, Ending, Grant, JournalPage, PendingTurn, WorkerCommand } from '#contracts';
 import { Execution } from './execution.spec.support.js';
 
-export type Offer = Decision['work'][number];
+export type Offer = Pick<PendingTurn, 'queue' | 'turn_id'>;
 
 /** A turn in a worker's hands. As in a real worker, it has one request under way at a time. */
 export interface Stay {
@@ -21,7 +20,8 @@ export class Workers {
   private claims = 0;
   private readonly suspended = new Map<string, Execution>();
 
-  take({ queue, work: { task_id, turn_id } }: Offer, worker: string): void {
+  take({ queue, turn_id }: Offer, worker: string): void {
+    const task_id = taskOf(turn_id);
     const execution = this.suspended.get(`${worker} ${task_id}`);
     this.suspended.delete(`${worker} ${task_id}`);
     const cached = execution && { run_id: execution.assignment.run.run_id, seen: execution.seen };

@@ -1,0 +1,85 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { MESSAGE_FORMAT, taskOf } from '#contracts';
+import { Conditions, Dispatcher, type Decision, type Turn } from '#core';
+import { Mesh } from '#service';
+import { Alarm } from './alarm.js';
+import { Bidding } from './bidding.js';
+import { Committer } from './committer.js';
+import { DirectoryCopy } from './directory-copy.js';
+import { Outbox } from './outbox.js';
+import { Permits } from './permits.js';
+import { SETTINGS, type RuntimeSettings } from './settings.js';
+
+/** Runs the dispatcher: tells it what was decided and what the directory says, and sends what it offers. */
+@Injectable()
+export class Dispatch {
+  readonly dispatcher: Dispatcher;
+  readonly bidding: Bidding;
+  private readonly permits: Permits;
+  /** The commits that new turns still wait for. */
+  private readonly committing = new Map<string, Promise<boolean>>();
+  private readonly sent = new WeakMap<Turn, number>();
+
+  constructor(
+    private readonly mesh: Mesh,
+    private readonly outbox: Outbox,
+    directory: DirectoryCopy,
+    committer: Committer,
+    @Inject(SETTINGS) settings: RuntimeSettings,
+  ) {
+    this.dispatcher = new Dispatcher(settings.HANDBRAIN_CHANNEL_CAPACITY);
+    this.permits = new Permits(mesh, this.dispatcher, this.advance);
+    this.bidding = new Bidding(mesh, committer, this.dispatcher.lines, this.advance);
+    const adopt = (): Promise<number> => {
+      this.dispatcher.adopt(new Conditions(directory.all, Date.now()));
+      this.permits.askAgain();
+      this.advance();
+      return Promise.resolve(this.dispatcher.conditions.until);
+    };
+    const endOfSuspension = new Alarm(adopt, mesh.signal, mesh.complain);
+    directory.onRefresh = () => void adopt().then((until) => endOfSuspension.set(until));
+  }
+
+  /** Is called as soon as it is decided, so that the next command is judged by it. */
+  follow(partition: number, decision: Decision, committed: Promise<boolean>): void {
+    for (const { turn_id } of decision.queued) {
+      this.committing.set(turn_id, committed);
+      void committed.then(() => this.committing.get(turn_id) === committed && this.committing.delete(turn_id));
+    }
+    this.dispatcher.follow(partition, decision);
+    this.advance();
+  }
+
+  readonly advance = (): void => {
+    for (const turn of this.dispatcher.advance()) this.offer(turn).catch(this.mesh.complain);
+    this.permits.ask();
+    this.bidding.place();
+  };
+
+  /**
+   * Makes the broker rebuildable: offers again each turn, sent by the given time, that the broker does not have.
+   *
+   * A queue is first in, first out. So an offer that is unclaimed and older than the next message in line was lost,
+   * whether by a broker that came back empty or old, or a worker that died before its claim. One that merely waits
+   * for a slot is left alone, and one that is made twice is granted once.
+   */
+  async offerLost(until: number): Promise<void> {
+    const sentAt = (turn: Turn): number => this.sent.get(turn) ?? Infinity;
+    const old = this.dispatcher.pacing.offered().filter((turn) => sentAt(turn) <= until);
+    for (const queue of new Set(old.map((turn) => turn.queue))) {
+      const next = (await this.outbox.queues.peek(queue))?.offered_at ?? Infinity;
+      const lost = old.filter((turn) => turn.queue === queue && sentAt(turn) < next);
+      await Promise.all(lost.map((turn) => this.offer(turn)));
+    }
+  }
+
+  private async offer(turn: Turn): Promise<void> {
+    const { turn_id, partition, queue, suspect } = turn;
+    await this.committing.get(turn_id);
+    if (turn.stage !== 'offered') return;
+    const offered_at = Date.now();
+    this.sent.set(turn, offered_at);
+    const work = { format: MESSAGE_FORMAT, partition, task_id: taskOf(turn_id), turn_id, offered_at, suspect };
+    await this.outbox.queues.send(queue, work);
+  }
+}

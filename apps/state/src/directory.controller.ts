@@ -1,0 +1,77 @@
+import { Controller, UseFilters } from '@nestjs/common';
+import { MessagePattern } from '@nestjs/microservices';
+import { EMPTY_DIRECTORY, subjects, type In, type Out } from '#contracts';
+import { DirectoryStore } from './directory.js';
+import { Orders } from './orders.js';
+import { OutageFilter } from './outage.filter.js';
+import { Tokens } from './tokens.js';
+
+/** Who and what is in the mesh: agents, teams, users, and operators' orders. */
+@Controller()
+@UseFilters(OutageFilter)
+export class DirectoryController {
+  constructor(
+    private readonly store: DirectoryStore,
+    private readonly orders: Orders,
+    private readonly tokens: Tokens,
+  ) {}
+
+  @MessagePattern(subjects.state('register'))
+  register(request: In<'register'>): Out<'register'> {
+    return this.store.register(request);
+  }
+
+  @MessagePattern(subjects.state('expireWorkers'))
+  expireWorkers(): Out<'expireWorkers'> {
+    return this.store.expireWorkers();
+  }
+
+  @MessagePattern(subjects.state('putTeam'))
+  async putTeam({ tenant, team }: In<'putTeam'>): Out<'putTeam'> {
+    await this.store.putTeam(tenant, team);
+    return null;
+  }
+
+  @MessagePattern(subjects.state('putRates'))
+  async putRates(request: In<'putRates'>): Out<'putRates'> {
+    await this.orders.putRates(request);
+    return null;
+  }
+
+  @MessagePattern(subjects.state('suspend'))
+  async suspend(request: In<'suspend'>): Out<'suspend'> {
+    await this.orders.suspend(request);
+    return null;
+  }
+
+  @MessagePattern(subjects.state('resume'))
+  resume(request: In<'resume'>): Out<'resume'> {
+    return this.orders.resume(request);
+  }
+
+  @MessagePattern(subjects.state('agents'))
+  agents({ tenant }: In<'agents'>): Out<'agents'> {
+    return this.store.listings(tenant);
+  }
+
+  @MessagePattern(subjects.state('directories'))
+  directories(): Out<'directories'> {
+    return this.store.directories();
+  }
+
+  @MessagePattern(subjects.state('directory'))
+  async directory({ tenant }: In<'directory'>): Out<'directory'> {
+    return new Map(await this.store.directories()).get(tenant) ?? EMPTY_DIRECTORY;
+  }
+
+  @MessagePattern(subjects.state('putToken'))
+  async putToken(request: In<'putToken'>): Out<'putToken'> {
+    await this.tokens.put(request);
+    return null;
+  }
+
+  @MessagePattern(subjects.state('token'))
+  token({ hash }: In<'token'>): Out<'token'> {
+    return this.tokens.find(hash);
+  }
+}

@@ -1,0 +1,116 @@
+import { Refusal, type Identity, type PendingTurn } from '#contracts';
+import type { Decision, Gate } from '../decision.js';
+import { Conditions } from './conditions.js';
+import { Lines } from './lines.js';
+import { Pacing } from './pacing.js';
+import { userOf, type Stage, type Turn } from './turn.js';
+
+/** What one runtime holds in memory, at about a kilobyte each. Past it, no new root is taken. */
+export const MAX_TURNS = 500_000;
+
+/**
+ * Decides when each turn is offered to workers: first its key's line lets it through, then its user's pacing.
+ * It follows from the turns in state alone, so a partition's next owner builds it anew.
+ */
+export class Dispatcher implements Gate {
+  readonly lines = new Lines();
+  readonly pacing = new Pacing();
+  readonly turns = new Map<string, Turn>();
+  conditions = new Conditions();
+  /** How many new roots each user has waiting. */
+  private readonly waiting = new Map<string, number>();
+  private arrivals = 0;
+
+  constructor(private readonly capacity: number) {}
+
+  hasOffered(turnId: string): boolean {
+    return this.turns.get(turnId)?.stage === 'offered';
+  }
+
+  assertRoom(by: Identity): void {
+    if ((this.waiting.get(userOf(by)) ?? 0) >= this.capacity) {
+      const message = `User ${JSON.stringify(by.user)} has ${this.capacity} tasks that have not started, which is the limit`;
+      throw new Refusal('channel_full', message);
+    }
+    if (this.turns.size >= MAX_TURNS) throw new Refusal('channel_full', `The runtime has ${MAX_TURNS} turns waiting`);
+  }
+
+  follow(partition: number, { tasks, queued }: Pick<Decision, 'tasks' | 'queued'>): void {
+    for (const { before, after } of tasks) {
+      const turn = before?.turn && this.turns.get(before.turn.turn_id);
+      if (!turn) continue;
+      if (after.turn?.turn_id !== turn.turn_id || after.turn.queue !== turn.queue) this.remove(turn);
+      else if (after.turn.claim && turn.stage !== 'claimed') this.claim(turn);
+    }
+    for (const pending of queued) this.add(partition, pending, 'aside');
+  }
+
+  /** Takes over all of a partition's turns. Those that the last owner offered are offered again. */
+  restore(partition: number, turns: PendingTurn[], isClaimed: (turnId: string) => boolean): void {
+    const claimed = turns.filter(({ turn_id }) => isClaimed(turn_id));
+    const unclaimed = turns.filter(({ turn_id }) => !isClaimed(turn_id));
+    for (const turn of claimed) this.add(partition, turn, 'claimed');
+    for (const turn of unclaimed.sort((a, b) => a.queued_at - b.queued_at)) this.add(partition, turn, 'aside');
+  }
+
+  drop(partition: number): void {
+    for (const turn of this.turns.values()) if (turn.partition === partition) this.remove(turn);
+  }
+
+  /** Sets aside the turns that are no longer allowed, and takes back those that are. */
+  adopt(conditions: Conditions): void {
+    const same = conditions.digest === this.conditions.digest;
+    this.conditions = conditions;
+    this.pacing.wakeAll();
+    if (same) return;
+    for (const turn of this.turns.values()) {
+      if (turn.stage === 'aside') this.enter(turn);
+      else if (turn.stage !== 'claimed' && !conditions.allow(turn)) this.setAside(turn);
+    }
+  }
+
+  /** The turns to offer, after all that has changed since the last call. */
+  advance(): Turn[] {
+    for (const turn of this.lines.advance()) this.pacing.add(turn);
+    return this.pacing.advance(this.conditions);
+  }
+
+  private add(partition: number, pending: PendingTurn, stage: Stage): void {
+    const turn: Turn = { ...pending, partition, arrival: this.arrivals++, stage };
+    this.turns.set(turn.turn_id, turn);
+    this.count(turn, 1);
+    if (stage === 'claimed') this.lines.add(turn);
+    else this.enter(turn);
+  }
+
+  private enter(turn: Turn): void {
+    if (!this.conditions.allow(turn)) return;
+    turn.stage = 'held';
+    this.lines.add(turn);
+  }
+
+  private claim(turn: Turn): void {
+    this.count(turn, -1);
+    this.pacing.remove(turn);
+    turn.stage = 'claimed';
+  }
+
+  private setAside(turn: Turn): void {
+    this.pacing.remove(turn);
+    this.lines.remove(turn);
+    turn.stage = 'aside';
+  }
+
+  private remove(turn: Turn): void {
+    this.count(turn, -1);
+    if (turn.stage !== 'aside') this.setAside(turn);
+    this.turns.delete(turn.turn_id);
+  }
+
+  private count(turn: Turn, by: number): void {
+    if (!turn.paced || turn.stage === 'claimed') return;
+    const count = (this.waiting.get(userOf(turn)) ?? 0) + by;
+    if (count > 0) this.waiting.set(userOf(turn), count);
+    else this.waiting.delete(userOf(turn));
+  }
+}

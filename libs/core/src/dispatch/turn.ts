@@ -1,0 +1,27 @@
+import type { ChannelKey, PendingTurn } from '#contracts';
+import type { Order } from './sorted.js';
+
+/**
+ * `aside`: its agent is offline or its channel suspended. `held`: it waits for its line, or for room in its tree.
+ * `paced`: it waits for its user's turn at the work queue. `offered`: it is in that queue.
+ */
+export type Stage = 'aside' | 'held' | 'paced' | 'offered' | 'claimed';
+
+/** A turn on its way to a worker. */
+export interface Turn extends Readonly<PendingTurn> {
+  readonly partition: number;
+  /** Counts the turns that came before it. */
+  readonly arrival: number;
+  stage: Stage;
+}
+
+export const byPriority: Order<Turn> = (a, b) =>
+  b.priority - a.priority || a.queued_at - b.queued_at || a.arrival - b.arrival;
+
+/** The channel that orders its tree. */
+export function workKey({ ordered_by, user, session_id, environment }: Turn): ChannelKey {
+  if (ordered_by === 'user') return { user };
+  return ordered_by === 'session' ? { session_id } : { session_id, environment };
+}
+
+export const userOf = ({ tenant, user }: Pick<Turn, 'tenant' | 'user'>): string => JSON.stringify([tenant, user]);
