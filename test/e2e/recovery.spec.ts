@@ -97,21 +97,18 @@ describe('an outage', () => {
     await mesh.ready();
   });
 
-  test('work flows while the registry is down, also once the workers look offline', async () => {
+  test('work flows while the registry is down, also once the workers are overdue there', async () => {
     await mesh.registry.stop('SIGKILL');
     try {
-      await until('presence has expired', async () => {
-        const task = await mesh.api.submit({ capability: 'echo', input: 1 });
-        expect((await mesh.api.settled(task)).state).toBe('completed');
-        return task.reason?.code === 'agent_offline';
-      });
+      expect((await mesh.api.run({ capability: 'sleeper', input: '3s' })).state).toBe('completed');
+      expect((await mesh.api.submit({ capability: 'echo' })).reason).toBeNull();
       const journeys = await setOut();
       await goOn(journeys);
       await expectArrival(journeys);
     } finally {
       await mesh.registry.start();
     }
-    await until('the workers are back', async () => (await mesh.api.submit({ capability: 'echo' })).reason === null);
+    expect((await mesh.api.submit({ capability: 'echo' })).reason).toBeNull();
   });
 
   test('long: what a replaced worker sends, not having heard of it, is recorded and ignored', async () => {
