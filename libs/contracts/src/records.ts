@@ -16,6 +16,8 @@ export interface SessionRecord {
   /** When that event happened. */
   at: number;
   roots: number;
+  /** How many of them are not settled. */
+  open: number;
 }
 
 /** What is fixed when a root is created. */
@@ -46,6 +48,7 @@ export interface Route {
   version: string;
   capability: string;
   environment: string;
+  model?: string;
 }
 
 export interface RunRecord {
@@ -63,6 +66,12 @@ export interface TurnRecord {
   turn_id: string;
   queue: string;
   queued_at: number;
+  /** The tree's place in line: when it last came to have a turn, and the session's last event then. */
+  ticket: [at: number, seq: number];
+  /** A root's first, which waits for its user's rate. */
+  paced?: true;
+  /** See `Work.suspect`. */
+  suspect?: true;
   claim?: { worker: string; claim_id: string };
   /** How many pieces of its output have been numbered. */
   emitted?: number;
