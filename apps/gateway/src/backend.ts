@@ -39,12 +39,15 @@ export class Backend {
     // Only here, before the command is sent, as `busy` promises that nothing has changed.
     if (this.inFlight >= MAX_IN_FLIGHT) throw new Refusal('busy', 'The gateway has too many requests in hand');
     const { bus, lease } = this.mesh;
-    this.partitions ??= (await this.state('mesh', {})).partitions;
-    const partition = partitionOf(command.task_id, this.partitions);
+    const partition = partitionOf(command.task_id, await this.partitionCount());
     return this.attempt(
       () => (command.type === 'cancel' ? bus.ask(partition, command) : bus.post(partition, command)),
       lease,
     );
+  }
+
+  async partitionCount(): Promise<number> {
+    return (this.partitions ??= (await this.state('mesh', {})).partitions);
   }
 
   mayBeIn(partition: number, key: string): boolean {

@@ -3,7 +3,7 @@ import { ApiBody, ApiOkResponse, ApiOperation } from '@nestjs/swagger';
 import { Refusal, type AgentListing, type Identity, type Page, type TeamFile } from '#contracts';
 import { check, TeamDto, TeamFileDto } from '#contracts/dto';
 import { Backend } from './backend.js';
-import { Caller } from './http/auth.js';
+import { AdminOnly, Caller } from './http/auth.js';
 import { CheckedBody, CheckedQuery, Nothing } from './http/inputs.js';
 import { ApiGroup } from './http/openapi.js';
 import { AgentPageDto } from './responses.js';
@@ -20,7 +20,23 @@ export class DirectoryController {
     return { items: await this.backend.registry('agents', { tenant }), next_cursor: null };
   }
 
+  @Get('teams/:name')
+  @ApiOperation({ summary: 'Read a team, as its file' })
+  @ApiOkResponse({ type: TeamFileDto })
+  async team(
+    @Caller() { tenant }: Identity,
+    @Param('name') name: string,
+    @CheckedQuery(Nothing) _query: object,
+  ): Promise<TeamFile> {
+    const { teams } = await this.backend.state('directory', { tenant });
+    const stored = teams.find((team) => team.name === name);
+    if (!stored) throw new Refusal('not_found', `There is no team ${JSON.stringify(name)}`);
+    const { transport, ...team } = stored;
+    return { team, transport };
+  }
+
   @Put('teams/:name')
+  @AdminOnly()
   @ApiOperation({ summary: 'Create or replace a team. Tasks that have started keep the team as it was.' })
   @ApiBody({ type: TeamFileDto })
   @ApiOkResponse({ type: TeamFileDto })
@@ -32,7 +48,8 @@ export class DirectoryController {
     const team = check(TeamDto, { name, ...body.team }, 'The team');
     if (team.name !== name)
       throw new Refusal('invalid_request', `The body names the team "${team.name ?? ''}", and the path "${name}"`);
-    await this.backend.registry('putTeam', { tenant, team: Object.assign(team, { name }) });
-    return { team };
+    const { transport } = body;
+    await this.backend.registry('putTeam', { tenant, team: Object.assign({ transport }, team, { name }) });
+    return { team, transport };
   }
 }

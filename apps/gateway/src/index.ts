@@ -6,6 +6,9 @@ import { GATEWAY, MAX_NAME_LENGTH } from '#contracts';
 import { commonSettings, Mesh, nestModule, nestOptions, readSettings, required } from '#service';
 import type { Environment, Service } from '#service';
 import { Backend } from './backend.js';
+import { ChannelsController } from './channels/channels.controller.js';
+import { RatesController } from './channels/rates.controller.js';
+import { Survey } from './channels/survey.js';
 import { DirectoryController } from './directory.controller.js';
 import { Feed } from './events/feed.js';
 import { SessionReader } from './events/session-reader.js';
@@ -19,6 +22,8 @@ import { SessionsController } from './sessions.controller.js';
 import { MovesController } from './tasks/moves.controller.js';
 import { TasksController } from './tasks/tasks.controller.js';
 import { Tasks } from './tasks/tasks.js';
+import { TokensController } from './tokens/tokens.controller.js';
+import { Tokens } from './tokens/tokens.js';
 
 const gatewaySettings = commonSettings.extend({
   HANDBRAIN_TOKEN: required,
@@ -37,16 +42,30 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
     routerOptions: { maxParamLength: MAX_NAME_LENGTH * 9 },
     frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) => sendProblem(reply, error, mesh.log),
   });
+  const tokens = {
+    provide: Tokens,
+    inject: [Backend],
+    useFactory: (backend: Backend) => new Tokens(backend, settings.HANDBRAIN_TOKEN),
+  };
   const module = nestModule(mesh, {
-    controllers: [TasksController, MovesController, SessionsController, DirectoryController, HealthController],
-    providers: [Backend, Feed, SessionReader, Streams, Tasks],
+    controllers: [
+      TasksController,
+      MovesController,
+      SessionsController,
+      DirectoryController,
+      ChannelsController,
+      RatesController,
+      TokensController,
+      HealthController,
+    ],
+    providers: [Backend, Feed, SessionReader, Streams, Survey, Tasks, tokens],
   });
   const app = await NestFactory.create<NestFastifyApplication>(module, adapter, {
     ...nestOptions(mesh),
     bodyParser: false,
   });
   app.useGlobalFilters(new ProblemFilter(mesh.log));
-  requireToken(adapter.getInstance(), settings.HANDBRAIN_TOKEN);
+  requireToken(adapter.getInstance(), app.get(Tokens));
   readJsonBodies(adapter.getInstance());
   serveOpenApi(app);
 

@@ -1,19 +1,11 @@
 import { OmitType } from '@nestjs/swagger';
 import { REFUSAL_STATUS, RUN_CAUSES, RUN_OUTCOMES, TASK_STATES } from '#contracts';
 import type * as C from '#contracts';
-import { ContextPackageDto, field, Optional, Required, RootSpecDto, type Dto } from '#contracts/dto';
+import { ContextPackageDto, field, Optional, Required, RootSpecDto, TransportDto } from '#contracts/dto';
+import { count, flag, listOf, object, optionalObject, orNull, string, strings, time } from './http/kinds.js';
 
 // What the routes answer with, for OpenAPI. `implements` keeps each in step with its type.
 
-const kind = (schema: object): field.Kind => ({ schema, checks: [] });
-const orNull = ({ schema }: field.Kind): field.Kind => kind({ ...schema, nullable: true });
-const listOf = (dto: Dto<object>): field.Kind => kind({ type: [dto] });
-const string = kind({ type: String });
-const strings = kind({ type: [String] });
-const count = kind({ type: 'integer' });
-const time = kind({ type: String, format: 'date-time' });
-const object = kind({ type: 'object', additionalProperties: true, selfRequired: true });
-const optionalObject = kind({ type: Object, additionalProperties: true });
 const value = field.json;
 const nextCursor = Required(orNull(string), 'Pass it as `cursor` for the next page. Null on the last.');
 
@@ -69,6 +61,7 @@ export class TaskDto extends OmitType(RootSpecDto, ['team', 'session_id']) imple
   @Required(orNull(string), 'What its parent calls it.') name!: string | null;
   @Optional(strings, 'Siblings that must be accepted before it starts.') depends_on?: string[];
   @Required(orNull(string), 'The team of its tree.') team!: string | null;
+  @Optional(field.nested(TransportDto), "Its team's.") transport?: C.Transport;
   @Required(string, 'The user who submitted its root.') owner!: string;
   @Required(orNull(string), 'The agent that does it.') executor!: string | null;
   @Required(orNull(string), 'The task that accepts or reworks it.') reviewer!: string | null;
@@ -104,7 +97,7 @@ class EntryDto {
   @Required(string, 'The kind and name of the call that it answers.') key!: string;
   @Optional(value, 'The answer.') value?: unknown;
   @Optional(optionalObject, 'What was thrown.') error?: C.Failure;
-  @Optional(kind({ type: Boolean }), 'Set on what a retry does again.') redo?: true;
+  @Optional(flag, 'Set on what a retry does again.') redo?: true;
 }
 
 export class TaskLogDto implements C.TaskLog {
@@ -163,6 +156,7 @@ class CapabilityDto implements C.CapabilityDeclaration {
 class AgentDto implements C.AgentListing {
   @Required(string, 'Its name.') agent_id!: string;
   @Required(string, 'Its version.') version!: string;
+  @Optional(string, "Agents that declare the same one share each user's rate for it.") model?: string;
   @Required(string, 'Where its workers are.') environment!: string;
   @Required(field.oneOf(['online', 'offline']), 'Whether a worker serves it.') availability!: 'online' | 'offline';
   @Required(listOf(CapabilityDto), 'What it can do.') capabilities!: C.CapabilityDeclaration[];
@@ -171,6 +165,10 @@ class AgentDto implements C.AgentListing {
 export class AgentPageDto {
   @Required(listOf(AgentDto), 'One for each version and environment.') items!: AgentDto[];
   @nextCursor next_cursor!: string | null;
+}
+
+export class TokenDto {
+  @Required(string, 'Send it as `Authorization: Bearer TOKEN`.') token!: string;
 }
 
 export class HealthDto {

@@ -1,3 +1,4 @@
+export * from './channel-report.js';
 export * from './channels.js';
 export type * from './commands.js';
 export type * from './directory.js';

@@ -1,32 +1,44 @@
-import { hash, timingSafeEqual } from 'node:crypto';
-import { createParamDecorator } from '@nestjs/common';
+import { applyDecorators, createParamDecorator, UseGuards, type ExecutionContext } from '@nestjs/common';
+import { ApiForbiddenResponse } from '@nestjs/swagger';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { ADMIN, Refusal, type Identity } from '#contracts';
+import { Refusal, type Bearer, type Identity } from '#contracts';
+import type { Tokens } from '../tokens/tokens.js';
+import { PROBLEM } from './openapi.js';
 
 const OPEN_ROUTES = ['/healthz', '/readyz', '/openapi.json'];
-const CALLER = 'caller';
-
-const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
+const BEARER = 'bearer';
 
 /** A hook, not a guard, so that it runs before a body is read and no route can be left out. */
-export function requireToken(fastify: FastifyInstance, adminToken: string): void {
-  const expected = digest(adminToken);
-  fastify.decorateRequest(CALLER, null);
-  fastify.addHook('onRequest', (request, _reply, done) => {
+export function requireToken(fastify: FastifyInstance, tokens: Tokens): void {
+  fastify.decorateRequest(BEARER, null);
+  fastify.addHook('onRequest', async (request) => {
+    if (OPEN_ROUTES.includes(request.routeOptions.url ?? '')) return;
     const token = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? '')?.[1];
-    if (token !== undefined && timingSafeEqual(digest(token), expected)) {
-      request.setDecorator<Identity>(CALLER, ADMIN);
-    } else if (!OPEN_ROUTES.includes(request.routeOptions.url ?? '')) {
-      done(
-        new Refusal('unauthorized', token ? 'The token is not valid' : 'Send a token as "Authorization: Bearer TOKEN"'),
-      );
-      return;
-    }
-    done();
+    if (token === undefined) throw new Refusal('unauthorized', 'Send a token as "Authorization: Bearer TOKEN"');
+    const bearer = await tokens.bearerOf(token);
+    if (!bearer) throw new Refusal('unauthorized', 'The token is not valid');
+    request.setDecorator<Bearer>(BEARER, bearer);
   });
 }
 
-/** Who the request's token stands for. */
-export const Caller = createParamDecorator((_, context) =>
-  context.switchToHttp().getRequest<FastifyRequest>().getDecorator<Identity>(CALLER),
-);
+const bearerIn = (context: ExecutionContext): Bearer =>
+  context.switchToHttp().getRequest<FastifyRequest>().getDecorator<Bearer>(BEARER);
+
+/** Who the request's token stands for. Its role stays at the door. */
+export const Caller = createParamDecorator((_, context): Identity => {
+  const { tenant, user } = bearerIn(context);
+  return { tenant, user };
+});
+
+function canActivate(context: ExecutionContext): boolean {
+  const { role } = bearerIn(context);
+  if (role === 'admin') return true;
+  throw new Refusal('forbidden', `This takes the role "admin", and the token has the role "${role}"`);
+}
+
+export function AdminOnly(): MethodDecorator & ClassDecorator {
+  return applyDecorators(
+    UseGuards({ canActivate }),
+    ApiForbiddenResponse({ description: "The token is not an administrator's.", content: PROBLEM }),
+  );
+}

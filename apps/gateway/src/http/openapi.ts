@@ -4,6 +4,8 @@ import { ApiBearerAuth, ApiExtraModels, ApiHeader, ApiResponse, ApiTags, Documen
 import { getSchemaPath, SwaggerModule, type OpenAPIObject } from '@nestjs/swagger';
 import { EventDto, ProblemDto } from '../responses.js';
 
+export const PROBLEM = { 'application/problem+json': { schema: { $ref: getSchemaPath(ProblemDto) } } };
+
 export function serveOpenApi(app: NestFastifyApplication): void {
   const base = new DocumentBuilder()
     .setTitle('Handbrain')
@@ -20,7 +22,6 @@ export function serveOpenApi(app: NestFastifyApplication): void {
 
 /** For a controller behind the token. */
 export function ApiGroup(tag: string): ClassDecorator {
-  const content = { 'application/problem+json': { schema: { $ref: getSchemaPath(ProblemDto) } } };
   return applyDecorators(
     ApiTags(tag),
     ApiBearerAuth(),
@@ -28,7 +29,7 @@ export function ApiGroup(tag: string): ClassDecorator {
     ApiResponse({
       status: 'default',
       description: 'A refusal. After 429 or 503, try again as Retry-After says.',
-      content,
+      content: PROBLEM,
     }),
   );
 }

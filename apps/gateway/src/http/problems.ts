@@ -23,7 +23,7 @@ export function sendProblem(reply: FastifyReply, error: unknown, log: Logger): v
   }
   const status = REFUSAL_STATUS[code];
   if (code === 'unauthorized') reply.header('WWW-Authenticate', 'Bearer');
-  if (code === 'busy' || code === 'unavailable') reply.header('Retry-After', '1');
+  if (status === 429 || status === 503) reply.header('Retry-After', '1');
   const problem: Problem = { type: 'about:blank', title: STATUS_CODES[status] ?? code, status, code, detail: message };
   reply.status(status).type('application/problem+json').send(JSON.stringify(problem));
 }

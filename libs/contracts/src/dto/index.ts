@@ -1,3 +1,4 @@
+export * from './channels.js';
 export * from './check.js';
 export * as field from './fields.js';
 export { Optional, Required } from './fields.js';

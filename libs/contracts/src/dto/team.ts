@@ -1,4 +1,5 @@
-import { IsDefined } from 'class-validator';
+import { IsBoolean, IsDefined } from 'class-validator';
+import { ORDERINGS, SEMANTICS, type Ordering, type Semantics, type Transport } from '../channels.js';
 import type { TeamFile } from '../directory.js';
 import { HANDOFF_FIELDS, type HandoffField } from '../task.js';
 import { identifier, identifiers, nested, oneOf, Optional, Required, someOf } from './fields.js';
@@ -24,8 +25,33 @@ export class TeamDto {
   handoff_fields?: HandoffField[];
 }
 
+class InternalTransportDto {
+  @Optional(oneOf(ORDERINGS), 'What its work is ordered by. The default is `session_environment`.')
+  channel_key?: Ordering;
+
+  @Optional({ schema: { type: Boolean }, checks: [IsBoolean()] }, 'With `false`, progress output stays off the disk.')
+  persistent?: boolean;
+}
+
+export class TransportDto implements Transport {
+  @Optional(oneOf(SEMANTICS), 'How the command line and the typed client follow a task. The default is `S2`.')
+  human?: Semantics;
+
+  @Optional(oneOf(['S1', 'S3']), 'How tools are called. Agents read it in `ctx.task.transport`.')
+  capability?: Transport['capability'];
+
+  @Optional(oneOf(['S1', 'S2', 'S3']), 'How outside agents are called. Agents read it in `ctx.task.transport`.')
+  collaboration?: Transport['collaboration'];
+
+  @Optional(nested(InternalTransportDto), 'How its work and output travel inside the mesh.')
+  internal?: InternalTransportDto;
+}
+
 export class TeamFileDto implements TeamFile {
   @IsDefined({ message: 'team must be given' })
   @Required(nested(TeamDto), 'The team.')
   team!: TeamDto;
+
+  @Optional(nested(TransportDto), "The team's choice for each plane.")
+  transport?: TransportDto;
 }

@@ -1,0 +1,32 @@
+import { Controller, Get, Put } from '@nestjs/common';
+import { ApiOkResponse, ApiOperation } from '@nestjs/swagger';
+import type { Identity } from '#contracts';
+import { checkRates, RatesDto } from '#contracts/dto';
+import { Backend } from '../backend.js';
+import { AdminOnly, Caller } from '../http/auth.js';
+import { CheckedBody, CheckedQuery, Nothing } from '../http/inputs.js';
+import { ApiGroup } from '../http/openapi.js';
+
+@ApiGroup('rates')
+@Controller('v1/rates')
+export class RatesController {
+  constructor(private readonly backend: Backend) {}
+
+  @Get()
+  @ApiOperation({ summary: "Read how fast each user's new roots may start" })
+  @ApiOkResponse({ type: RatesDto })
+  async get(@Caller() { tenant }: Identity, @CheckedQuery(Nothing) _query: object): Promise<RatesDto> {
+    const { rates } = await this.backend.state('directory', { tenant });
+    return { rates };
+  }
+
+  @Put()
+  @AdminOnly()
+  @ApiOperation({ summary: 'Replace all rates' })
+  @ApiOkResponse({ type: RatesDto })
+  async put(@Caller() { tenant }: Identity, @CheckedBody(RatesDto) body: RatesDto): Promise<RatesDto> {
+    const rates = checkRates(body.rates);
+    await this.backend.registry('putRates', { tenant, rates });
+    return { rates };
+  }
+}

@@ -1,0 +1,16 @@
+import type { Dto, field } from '#contracts/dto';
+
+// The kinds of value in a response. They are described, and never checked.
+
+const kind = (schema: object): field.Kind => ({ schema, checks: [] });
+
+export const orNull = ({ schema }: field.Kind): field.Kind => kind({ ...schema, nullable: true });
+export const listOf = (dto: Dto<object>): field.Kind => kind({ type: [dto] });
+export const string = kind({ type: String });
+export const strings = kind({ type: [String] });
+export const count = kind({ type: 'integer' });
+export const counts = kind({ type: 'integer', isArray: true });
+export const flag = kind({ type: Boolean });
+export const time = kind({ type: String, format: 'date-time' });
+export const object = kind({ type: 'object', additionalProperties: true, selfRequired: true });
+export const optionalObject = kind({ type: Object, additionalProperties: true });

@@ -1,0 +1,42 @@
+import { hash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import { ADMIN, type Bearer } from '#contracts';
+import type { Backend } from '../backend.js';
+
+const MAX_CACHED = 10_000;
+/** Lets a secret scanner know a token, and spares state the look-up of what cannot be one. */
+const PREFIX = 'hb_';
+const ADMINISTRATOR: Bearer = { ...ADMIN, role: 'admin' };
+
+const digestOf = (token: string): Buffer => hash('sha256', token, 'buffer');
+
+/** Issues tokens and says who they stand for. State holds only their hashes. */
+export class Tokens {
+  /** No token is ever revoked, so no entry goes stale. */
+  private readonly known = new LRUCache<string, Bearer>({ max: MAX_CACHED });
+  private readonly adminDigest: Buffer;
+
+  constructor(
+    private readonly backend: Backend,
+    adminToken: string,
+  ) {
+    this.adminDigest = digestOf(adminToken);
+  }
+
+  async issue(bearer: Bearer): Promise<string> {
+    const token = PREFIX + randomBytes(32).toString('base64url');
+    await this.backend.state('putToken', { ...bearer, hash: digestOf(token).toString('hex') });
+    return token;
+  }
+
+  /** Null for a token that was never issued. Not being able to ask is `unavailable`. */
+  async bearerOf(token: string): Promise<Bearer | null> {
+    const digest = digestOf(token);
+    if (timingSafeEqual(digest, this.adminDigest)) return ADMINISTRATOR;
+    if (!token.startsWith(PREFIX)) return null;
+    const hex = digest.toString('hex');
+    const bearer = this.known.get(hex) ?? (await this.backend.state('token', { hash: hex }));
+    if (bearer) this.known.set(hex, bearer);
+    return bearer;
+  }
+}

@@ -1,0 +1,101 @@
+import { IsArray, IsDefined, ArrayMaxSize, ValidateBy } from 'class-validator';
+import { keyText, type ChannelKey, type Rate } from '../channels.js';
+import { parseDuration } from '../duration.js';
+import { Refusal } from '../refusal.js';
+import { check } from './check.js';
+import { identifier, integer, name, nested, Optional, Required, type Kind } from './fields.js';
+
+const MAX_RATES = 1000;
+
+function isPeriod(text: unknown): boolean {
+  try {
+    return parseDuration(text as string) > 0;
+  } catch {
+    return false;
+  }
+}
+
+const period: Kind = {
+  schema: { type: String },
+  checks: [
+    ValidateBy({
+      name: 'period',
+      validator: {
+        validate: isPeriod,
+        defaultMessage: () => '$property must be a duration above zero, such as 500ms, 30s, 2h or 3d',
+      },
+    }),
+  ],
+};
+
+export class ChannelKeyDto implements ChannelKey {
+  @Optional(name, "Names this user's channels.")
+  user?: string;
+
+  @Optional(name, 'With `user`: only that of this model or, for an agent that declares none, of this agent.')
+  model?: string;
+
+  @Optional(name, "Names this session's channels.")
+  session_id?: string;
+
+  @Optional(identifier, 'With `session_id`: only that of this environment.')
+  environment?: string;
+}
+
+export class ResumeDto {
+  @IsDefined({ message: 'key must be given' })
+  @Required(nested(ChannelKeyDto), 'A user with an optional model, or a session with an optional environment.')
+  key!: ChannelKeyDto;
+}
+
+export class SuspendDto extends ResumeDto {
+  @Optional(period, 'A duration such as `10m`. Without it, until it is resumed.')
+  for?: string;
+}
+
+const KEY_SHAPES = ['user', 'model and user', 'session_id', 'environment and session_id'];
+
+/** Refuses a key whose parts do not go together. */
+export function assertNamesChannel(key: ChannelKey): void {
+  const shape = Object.keys(key).sort().join(' and ');
+  if (KEY_SHAPES.includes(shape)) return;
+  const rule = 'key must be a user with an optional model, or a session_id with an optional environment';
+  throw new Refusal('invalid_request', `${rule}, but ${shape ? `it has ${shape}` : 'it is empty'}`);
+}
+
+export class RateDto implements Rate {
+  @Required(integer(1, 1_000_000), 'How many new roots of one user may start at once, and in each `per`.')
+  limit!: number;
+
+  @Required(period, 'A duration such as `1m`.')
+  per!: string;
+
+  @Optional(name, 'Replaces, for this user, the rate that names no user and the same model.')
+  user?: string;
+
+  @Optional(name, 'Counts only roots for agents that declare this model or, if they declare none, have this id.')
+  model?: string;
+}
+
+const rateList: Kind = {
+  schema: { type: [RateDto], maxItems: MAX_RATES },
+  checks: [IsArray(), ArrayMaxSize(MAX_RATES)],
+};
+
+export class RatesDto {
+  @Required(rateList, 'All rates. An empty list removes them.')
+  rates!: RateDto[];
+}
+
+/** Checks each rate, and that no two are for the same user and model. */
+export function checkRates(values: unknown[]): Rate[] {
+  const places = new Map<string, number>();
+  return values.map((value, nth) => {
+    const rate = check(RateDto, value, `rates[${nth}]`);
+    const earlier = places.get(keyText(rate));
+    if (earlier !== undefined)
+      throw new Refusal('invalid_request', `rates[${earlier}] and rates[${nth}] are for the same user and model`);
+    places.set(keyText(rate), nth);
+    return rate;
+  });
+}
