@@ -2,14 +2,14 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
-import { readTeams } from './teams.js';
+import { readDefinitions } from './definitions.js';
 
 const dir = await mkdtemp(join(tmpdir(), 'handbrain-teams-'));
 afterAll(() => rm(dir, { recursive: true }));
 
 async function read(content: string | Buffer, name = 'desk.yaml') {
   await writeFile(join(dir, name), content);
-  return readTeams(join(dir, name));
+  return readDefinitions(join(dir, name));
 }
 
 test('each document is a team, named after the file unless it has a name, and unknown keys stay', async () => {
@@ -34,6 +34,8 @@ test.each<[string | Buffer, RegExp]>([
   ['team:\nleader: a\n', /desk.yaml, line 1: .*fields below it/],
   ['team: {}\n---\nteem: {}\n', /desk.yaml, line 3: .*needs "team"/],
   ['team: {}\n---\nteam: {}\n', /desk.yaml, line 3: a second team is named "desk"/],
+  ['rates: []\n---\nrates: []\n', /desk.yaml, line 3: a second "rates"/],
+  ['team: {}\nrates: []\n', /desk.yaml, line 1: .*document of its own/],
   ['team: { name: 007 }\n', /put it in quotes/],
   ['team: *missing\n', /desk.yaml, line 1: .*missing/],
   [Buffer.from('team: { name: café }', 'latin1'), /desk.yaml: .*utf-8/],

@@ -6,6 +6,8 @@ export { HandbrainError } from './client/error.js';
 export type { Context, Draft } from './context.js';
 export type {
   AgentListing,
+  ChannelKey,
+  ChannelReport,
   ChildSpec,
   ContextPackage,
   Handoff,
@@ -13,6 +15,7 @@ export type {
   Output,
   Package,
   Page,
+  Rate,
   RootSpec,
   Run,
   Session,

@@ -3,7 +3,7 @@ import { connect } from '../connection.js';
 import { table } from '../terminal/table.js';
 import { daily, print, type DailyOptions } from './daily.js';
 
-const HEADINGS = ['AGENT', 'VERSION', 'ENVIRONMENT', 'STATUS', 'CAPABILITIES'];
+const HEADINGS = ['AGENT', 'VERSION', 'ENVIRONMENT', 'STATUS', 'MODEL', 'CAPABILITIES'];
 
 export function addAgents(program: Command): void {
   daily(program, 'agents', {
@@ -13,11 +13,12 @@ export function addAgents(program: Command): void {
   }).action(async (options: DailyOptions) => {
     const client = await connect(options.data);
     const page = await client.agents();
-    const rows = page.items.map(({ agent_id, version, environment, availability, capabilities }) => [
+    const rows = page.items.map(({ agent_id, version, environment, availability, model, capabilities }) => [
       agent_id,
       version,
       environment,
       availability,
+      model ?? '-',
       capabilities.map(({ name }) => name).join(', '),
     ]);
     const none = 'No agents. Serve some with "handbrain worker FILE".';

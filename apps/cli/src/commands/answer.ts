@@ -29,7 +29,11 @@ async function findQuestion(client: Client, taskId: string, questionId?: string,
   const tasks = questionId && taskOf(questionId) === taskId ? [task] : await withDescendants(client, task);
   const open = questionsOf(tasks).filter(({ question_id }) => questionId === undefined || question_id === questionId);
   const [question] = open;
-  if (!question) throw new Error(`Task ${taskId} is ${task.state}, and has no open question ${questionId ?? ''}`);
+  if (!question) {
+    throw new Error(
+      `Task ${taskId} has no open question${questionId ? ` ${questionId}` : ''}. Its state is ${task.state}`,
+    );
+  }
   if (open.length > 1) {
     const show = commandLine(['show', taskId], data);
     throw new Error(`Task ${taskId} has ${open.length} open questions. Name one with --question: "${show}" lists them`);

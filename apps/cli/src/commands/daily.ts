@@ -15,11 +15,18 @@ interface Help {
   examples: string[];
 }
 
+/** A command takes `--data` and `--json` wherever they stand, also those that were meant for its subcommand. */
+function handOptionsDown(command: Command, subcommand: Command): void {
+  for (const [name, value] of Object.entries(command.opts())) subcommand.setOptionValue(name, value);
+}
+
 /** Adds a command that is a client of a running mesh. */
-export function daily(program: Command, name: string, { description, json, notes, examples }: Help): Command {
-  const example = ['Example:', ...examples.map((words) => `  handbrain ${name} ${words}`.trimEnd())].join('\n');
-  return program
+export function daily(parent: Command, name: string, { description, json, notes, examples }: Help): Command {
+  const called = ['handbrain', ...(parent.parent ? [parent.name()] : []), name].join(' ');
+  const example = ['Example:', ...examples.map((words) => `  ${called} ${words}`.trimEnd())].join('\n');
+  return parent
     .command(name)
+    .hook('preSubcommand', handOptionsDown)
     .description(description)
     .option('--data <dir>', `the folder of "handbrain up" (default: HANDBRAIN_URL if set, else ${DEFAULT_DATA})`)
     .option('--json', `print ${json} as JSON`)

@@ -1,6 +1,6 @@
 import type { Task, TaskState } from '#sdk';
 import { commandLine } from '../terminal/hints.js';
-import { safeLine } from '../terminal/text.js';
+import { safeLine, safeValue } from '../terminal/text.js';
 
 // What `run` and `watch` share.
 
@@ -11,7 +11,7 @@ const BROKEN_PIPE = 141;
 
 /** Runs `follow`, which resolves to the settled task. Ctrl-C ends only the following, and gives no task. */
 export async function untilInterrupted(
-  taskId: string,
+  findId: () => string | Promise<string | undefined>,
   data: string | undefined,
   follow: (signal: AbortSignal) => Promise<Task>,
 ): Promise<Task | undefined> {
@@ -23,17 +23,30 @@ export async function untilInterrupted(
     return await follow(interrupt.signal);
   } catch (error) {
     if (!interrupt.signal.aborted) throw error;
-    const commands = ['watch', 'cancel'].map((name) => `  ${commandLine([name, taskId], data)}`);
-    console.error(['', 'The task goes on. To follow it again, or to stop it:', ...commands].join('\n'));
+    console.error(`\n${farewell(await findId(), data)}`);
     process.exitCode = INTERRUPTED;
     return undefined;
   }
 }
 
+function farewell(taskId: string | undefined, data: string | undefined): string {
+  if (taskId === undefined)
+    return `The mesh has not confirmed the task. If it has it, "${commandLine(['tasks'], data)}" lists it.`;
+  const commands = ['watch', 'cancel'].map((name) => `  ${commandLine([name, taskId], data)}`);
+  return ['The task goes on. To follow it again, or to stop it:', ...commands].join('\n');
+}
+
 /** Says why on stderr and sets the exit code, unless the task succeeded. */
 export function reportFailure({ task_id, state, reason }: Task): boolean {
   if (SUCCESS.includes(state)) return false;
-  console.error(`error: Task ${task_id} is ${state}${reason ? `: ${safeLine(reason.message)}` : ''}`);
+  const ending = state === 'failed' ? state : `was ${state}`;
+  console.error(`error: Task ${task_id} ${ending}${reason ? `: ${safeLine(reason.message)}` : ''}`);
   process.exitCode = 1;
   return true;
+}
+
+export function printResult({ output }: Task): void {
+  console.log(safeValue(output?.result ?? null));
+  // A result must not look surer than its agent is.
+  for (const open of output?.open_questions ?? []) console.error(`Left open: ${safeLine(safeValue(open))}`);
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { addChannels } from '../channels/command.js';
 import { addAgents } from './agents.js';
 import { addAnswer } from './answer.js';
 import { addApply } from './apply.js';
@@ -6,8 +7,10 @@ import { addMoves } from './moves.js';
 import { addRun } from './run.js';
 import { addShow } from './show.js';
 import { addTasks } from './tasks.js';
+import { addToken } from './token.js';
 import { addWatch } from './watch.js';
 
 export function addDailyCommands(program: Command): void {
-  for (const add of [addRun, addTasks, addShow, addWatch, addAnswer, addMoves, addApply, addAgents]) add(program);
+  const ofTasks = [addRun, addTasks, addShow, addWatch, addAnswer, addMoves];
+  for (const add of [...ofTasks, addApply, addAgents, addChannels, addToken]) add(program);
 }

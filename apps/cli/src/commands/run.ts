@@ -1,11 +1,16 @@
+import { randomUUID } from 'node:crypto';
 import { Option, type Command } from 'commander';
-import type { RootSpec } from '#sdk';
+import type { Client, RootSpec, Task } from '#sdk';
 import { connect } from '../connection.js';
 import { readText } from '../read-text.js';
 import { commandLine } from '../terminal/hints.js';
-import { safeJson, safeLine, safeValue } from '../terminal/text.js';
+import { safeJson } from '../terminal/text.js';
+import { wholeNumber } from './arguments.js';
 import { daily, print, type DailyOptions } from './daily.js';
-import { reportFailure, untilInterrupted } from './following.js';
+import { printResult, reportFailure, untilInterrupted } from './following.js';
+
+/** How long Ctrl-C may wait to learn the task's id. */
+const NAMING_MILLIS = 3000;
 
 interface InputOptions {
   input?: string;
@@ -15,6 +20,7 @@ interface InputOptions {
 }
 
 interface RunOptions extends DailyOptions, InputOptions, Pick<RootSpec, 'agent' | 'team' | 'goal' | 'environment'> {
+  priority?: number;
   session?: string;
   signOff?: RootSpec['sign_off'];
   idempotencyKey?: string;
@@ -35,31 +41,47 @@ async function inputOf({ input, inputFile, text, textFile }: InputOptions): Prom
   return textFile === undefined ? text : readText(textFile);
 }
 
+function followNew(client: Client, spec: RootSpec, { data, idempotencyKey }: RunOptions): Promise<Task | undefined> {
+  const idempotency_key = idempotencyKey ?? randomUUID();
+  let taskId: string | undefined;
+  const onStart = (id: string): void => {
+    taskId = id;
+    console.error(`Task ${id}`);
+  };
+  // A request that waits has not told the id yet. The same key gives the same task, and so its id.
+  const askAgain = (): Promise<string | undefined> =>
+    client.submit(spec, { idempotency_key, signal: AbortSignal.timeout(NAMING_MILLIS) }).then(
+      ({ task_id }) => task_id,
+      () => undefined,
+    );
+  return untilInterrupted(
+    () => taskId ?? askAgain(),
+    data,
+    async (signal) => {
+      const { startAndFollow } = await import('../follow/follow.js');
+      return startAndFollow(client, spec, { output: process.stderr, data, signal, idempotency_key, onStart });
+    },
+  );
+}
+
 async function run(capability: string | undefined, options: RunOptions): Promise<void> {
-  const { agent, team, goal, environment, session: session_id, signOff: sign_off, data } = options;
+  const { agent, team, goal, priority, environment, session: session_id, signOff: sign_off, data } = options;
   if (!capability && !agent && !team) {
     throw new Error(`Name a capability, an --agent or a --team. "${commandLine(['agents'], data)}" lists the agents`);
   }
   const client = await connect(data);
-  const spec = { capability, agent, team, goal, environment, session_id, sign_off, input: await inputOf(options) };
-  const created = await client.submit(spec, { idempotency_key: options.idempotencyKey });
-  const { task_id } = created;
+  const input = await inputOf(options);
+  const spec = { capability, agent, team, goal, priority, environment, session_id, sign_off, input };
   if (options.detach) {
-    print(options, created, task_id);
+    const created = await client.submit(spec, { idempotency_key: options.idempotencyKey });
+    print(options, created, created.task_id);
     return;
   }
 
-  const task = await untilInterrupted(task_id, data, async (signal) => {
-    console.error(`Task ${task_id}`);
-    const { follow } = await import('../follow/follow.js');
-    return follow(client, task_id, { output: process.stderr, data, signal });
-  });
+  const task = await followNew(client, spec, options);
   if (!task) return;
   if (options.json) console.log(safeJson(task, 2));
-  if (reportFailure(task) || options.json) return;
-  console.log(safeValue(task.output?.result ?? null));
-  // A result must not look surer than its agent is.
-  for (const open of task.output?.open_questions ?? []) console.error(`Left open: ${safeLine(safeValue(open))}`);
+  if (!reportFailure(task) && !options.json) printResult(task);
 }
 
 export function addRun(program: Command): void {
@@ -67,7 +89,8 @@ export function addRun(program: Command): void {
     description: 'Start a task, follow it, and print its result',
     json: 'the whole task',
     notes: `Progress goes to stderr and the result to stdout. The exit code is 0 only if the
-task succeeded. Ctrl-C leaves the task running.`,
+task succeeded. Ctrl-C leaves the task running. A team's transport.human says how the
+task is followed: under S1 and S3 there is no progress, but questions are shown.`,
     examples: [`summarize --input '{"text": "..."}'`, '--agent chat --text Hello --session mine'],
   })
     .argument('[capability]', 'what to do; any agent that declares it may be chosen')
@@ -80,6 +103,11 @@ task succeeded. Ctrl-C leaves the task running.`,
     .addOption(new Option('--text <text>', 'the input, as plain text').conflicts('textFile'))
     .option('--text-file <file>', 'the same from a file, or - for stdin')
     .option('--goal <text>', 'what the task is for')
+    .option(
+      '--priority <n>',
+      'of your tasks that wait, the higher start first (-1000 to 1000, default: 0)',
+      wholeNumber,
+    )
     .option('--session <id>', 'the conversation that it belongs to')
     .option('--environment <name>', 'the set of workers that run it')
     .addOption(new Option('--sign-off <mode>', 'auto archives it as soon as it completes').choices(['manual', 'auto']))

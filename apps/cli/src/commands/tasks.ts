@@ -3,6 +3,7 @@ import { TASK_STATES, type TaskFilter } from '#contracts';
 import type { Task } from '#sdk';
 import { connect } from '../connection.js';
 import { nameOf } from '../follow/tree.js';
+import { ageText } from '../terminal/age.js';
 import { table } from '../terminal/table.js';
 import { daily, print, type DailyOptions } from './daily.js';
 import { listTasks } from './listing.js';
@@ -18,11 +19,7 @@ function parseLimit(text: string): number {
   throw new InvalidArgumentError('It must be a whole number from 1.');
 }
 
-function age({ created_at }: Task): string {
-  const seconds = Math.max(0, (Date.now() - Date.parse(created_at)) / 1000);
-  const [unit, size] = Object.entries({ d: 86_400, h: 3600, m: 60 }).find(([, size]) => seconds >= size) ?? ['s', 1];
-  return `${Math.floor(seconds / size)}${unit}`;
-}
+const age = ({ created_at }: Task): string => ageText(Date.now() - Date.parse(created_at));
 
 export function addTasks(program: Command): void {
   daily(program, 'tasks', {

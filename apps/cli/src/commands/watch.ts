@@ -3,7 +3,7 @@ import type { Client, Task } from '#sdk';
 import { connect } from '../connection.js';
 import { safeJson } from '../terminal/text.js';
 import { daily, type DailyOptions } from './daily.js';
-import { reportFailure, untilInterrupted } from './following.js';
+import { printResult, reportFailure, untilInterrupted } from './following.js';
 
 async function printEvents(client: Client, taskId: string, signal: AbortSignal): Promise<Task> {
   for await (const event of client.watch(taskId, { signal })) {
@@ -15,7 +15,7 @@ async function printEvents(client: Client, taskId: string, signal: AbortSignal):
 
 export function addWatch(program: Command): void {
   daily(program, 'watch', {
-    description: "Follow a task's tree until the task settles",
+    description: "Follow a task's tree until the task settles, and print its result",
     json: 'each event, on a line of its own,',
     notes: 'The exit code is 0 only if the task succeeded. Ctrl-C leaves the task running.',
     examples: ['TASK'],
@@ -23,11 +23,17 @@ export function addWatch(program: Command): void {
     .argument('<task>', "the task's id")
     .action(async (taskId: string, { data, json }: DailyOptions) => {
       const client = await connect(data);
-      const task = await untilInterrupted(taskId, data, async (signal) => {
-        if (json) return printEvents(client, taskId, signal);
-        const { follow } = await import('../follow/follow.js');
-        return follow(client, taskId, { data, signal });
-      });
-      if (task) reportFailure(task);
+      const task = await untilInterrupted(
+        () => taskId,
+        data,
+        async (signal) => {
+          if (json) return printEvents(client, taskId, signal);
+          const { follow } = await import('../follow/follow.js');
+          return follow(client, taskId, { data, signal });
+        },
+      );
+      if (!task || reportFailure(task) || json) return;
+      console.log();
+      printResult(task);
     });
 }

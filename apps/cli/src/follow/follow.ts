@@ -1,8 +1,10 @@
-import type { Client, Task } from '#sdk';
+import type { Question } from '#contracts';
+import type { Client, RootSpec, SessionEvent, Task } from '#sdk';
+import { answerCommand, questionText } from '../terminal/hints.js';
 import { isTerminal } from '../terminal/style.js';
 import { safeLine } from '../terminal/text.js';
-import { Tree } from './tree.js';
-import { liveView, plainView } from './views.js';
+import { Tree, type Top } from './tree.js';
+import { connectionText, liveView, plainView, type View } from './views.js';
 
 export interface FollowOptions {
   /** The default is stdout. */
@@ -13,22 +15,52 @@ export interface FollowOptions {
   signal?: AbortSignal;
 }
 
+interface StartOptions extends FollowOptions {
+  idempotency_key: string;
+  onStart: (taskId: string) => void;
+}
+
+function viewOf(top: Top, { output = process.stdout, data }: FollowOptions): View {
+  return (isTerminal(output) ? liveView : plainView)(new Tree(top), output, data);
+}
+
+function show(view: View, event: SessionEvent): void {
+  if (event.type === 'gap') view.gap(`Some events are missing: ${safeLine(event.detail)}`);
+  else view.event(event);
+}
+
 /** Shows a task's tree until the task settles: live on a terminal, and as plain lines anywhere else. */
 export async function follow(client: Client, taskId: string, options: FollowOptions = {}): Promise<Task> {
-  const { output = process.stdout, data, signal } = options;
-  const tree = new Tree(await client.get(taskId, { signal }));
-  const view = (isTerminal(output) ? liveView : plainView)(tree, output, data);
+  const { signal } = options;
+  const view = viewOf(await client.get(taskId, { signal }), options);
   try {
     for await (const event of client.watch(taskId, { signal, onConnection: view.connection })) {
-      if (event.type === 'gap') {
-        view.gap(`Some events are missing: ${safeLine(event.detail)}`);
-        continue;
-      }
-      view.event(event);
-      if (event.task) return event.task;
+      show(view, event);
+      if (event.type !== 'gap' && event.task) return event.task;
     }
     return await client.get(taskId, { signal });
   } finally {
     view.close();
+  }
+}
+
+/** Starts a task, and shows what its team's transport tells: its tree or, without events, only its questions. */
+export async function startAndFollow(client: Client, spec: RootSpec, options: StartOptions): Promise<Task> {
+  const { output = process.stdout, data, signal, idempotency_key, onStart } = options;
+  let view: View | undefined;
+  const say = (text: string): void => void output.write(`${text}\n`);
+  const onEvent = (event: SessionEvent): void => {
+    if (event.type !== 'gap') view ??= viewOf({ ...spec, task_id: event.task_id }, options);
+    if (view) show(view, event);
+  };
+  const onQuestion = (question: Question): void => {
+    if (!view) say(`? ${questionText(question)}\n  ${answerCommand(question, data)}`);
+  };
+  const onConnection = (connected: boolean): void =>
+    view ? view.connection(connected) : say(connectionText(connected));
+  try {
+    return await client.run(spec, { idempotency_key, signal, onStart, onEvent, onQuestion, onConnection });
+  } finally {
+    view?.close();
   }
 }

@@ -20,7 +20,10 @@ export interface Node {
 
 const brief = (text: string): string => safeLine(text).slice(0, MAX_TEXT_LENGTH);
 
-export function nameOf(task: Task): string {
+/** A task, or what is known of one that was just submitted. */
+export type Top = Pick<Task, 'task_id'> & Partial<Task>;
+
+export function nameOf(task: Top): string {
   return brief(task.name ?? task.capability ?? task.agent ?? task.team ?? task.task_id);
 }
 
@@ -29,10 +32,10 @@ export class Tree {
   readonly top: Node;
   private readonly nodes = new Map<string, Node>();
 
-  constructor(task: Task) {
+  constructor(task: Top) {
     this.top = this.add(task.task_id, nameOf(task));
     this.top.agent = brief(task.executor ?? '');
-    this.top.state = task.state;
+    this.top.state = task.state ?? 'queued';
   }
 
   /** Returns the task that the event is about. */

@@ -8,6 +8,8 @@ import type { Tree } from './tree.js';
 const FRAME_MILLIS = 100;
 const RECONNECTING = 'Lost the connection to the mesh. Reconnecting...';
 
+export const connectionText = (connected: boolean): string => (connected ? 'Connected again.' : RECONNECTING);
+
 export interface View {
   event: (event: TaskEvent) => void;
   gap: (detail: string) => void;
@@ -63,7 +65,7 @@ export function plainView(tree: Tree, output: NodeJS.WriteStream, data?: string)
   return {
     event: (event) => print(plainLines(event, tree.apply(event), data).join('\n')),
     gap: print,
-    connection: (connected) => print(connected ? 'Connected again.' : RECONNECTING),
+    connection: (connected) => print(connectionText(connected)),
     close: () => undefined,
   };
 }

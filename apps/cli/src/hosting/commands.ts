@@ -24,7 +24,7 @@ export function addHostingCommands(program: Command): void {
   program
     .command('up')
     .description('Start NATS, Redis and all services on this machine, and serve the agents and teams named')
-    .argument('[files...]', 'agent modules, adapter files and team files')
+    .argument('[files...]', 'agent modules, adapter files, and files of teams and rates')
     .option('--port <port>', 'the port of the HTTP API; 0 takes a free one', parsePort, DEFAULT_PORT)
     .option('--data <dir>', 'the folder that holds the mesh', DEFAULT_DATA)
     .addHelpText('after', '\nExample:\n  handbrain up editor.ts notes.yaml team.yaml')

@@ -1,18 +1,19 @@
-import type { TeamFile } from '#sdk';
-import { readTeams } from '../teams.js';
+import { readDefinitions, type Definition } from '../definitions.js';
 
 interface SortedFiles {
   agentFiles: string[];
-  teams: { file: string; team: TeamFile }[];
+  definitions: { file: string; definition: Definition }[];
 }
 
-/** Team files and adapter files share their extensions, so they are told apart by content. */
+/** Files of teams and rates share their extensions with adapter files, so they are told apart by content. */
 export async function sortFiles(files: string[]): Promise<SortedFiles> {
-  const sorted: SortedFiles = { agentFiles: [], teams: [] };
+  const sorted: SortedFiles = { agentFiles: [], definitions: [] };
   for (const file of files) {
-    const teams = /\.(ya?ml|json)$/i.test(file) ? await readTeams(file) : [];
-    if (teams.length === 0) sorted.agentFiles.push(file);
-    sorted.teams.push(...teams.map((team) => ({ file, team })));
+    const definitions = /\.(ya?ml|json)$/i.test(file) ? await readDefinitions(file) : [];
+    if (definitions.length === 0) sorted.agentFiles.push(file);
+    sorted.definitions.push(...definitions.map((definition) => ({ file, definition })));
   }
+  const [first, second] = sorted.definitions.filter(({ definition }) => 'rates' in definition);
+  if (first && second) throw new Error(`The rates in ${second.file} would replace those in ${first.file}. Join them`);
   return sorted;
 }

@@ -5,6 +5,7 @@ import { createClient } from '#sdk';
 import { endOrphans, findServers, startNats, startRedis, type Server } from '#servers';
 import { commonSettings, readSettings, type Environment } from '#service';
 import { createLogger, type Logger } from '#telemetry';
+import { applyDefinition } from '../definitions.js';
 import { createFolder, readIdentity, writeConnection, writeIdentity } from './data-folder.js';
 import { sortFiles } from './files.js';
 import { lockFolder } from './lock.js';
@@ -17,7 +18,7 @@ import { startInThread, type ThreadPlan } from './thread.js';
 import { startWorkerProcess } from './worker-process.js';
 
 interface UpOptions {
-  /** Agent modules, adapter files and team files. */
+  /** Agent modules, adapter files, and files of teams and rates. */
   files: string[];
   port: number;
   data: string;
@@ -74,7 +75,7 @@ export async function up(options: UpOptions): Promise<Mesh> {
 
 async function start({ files, port, data }: UpOptions, hosting: Hosting): Promise<Access> {
   const { parts, closing, log } = hosting;
-  const { agentFiles, teams } = await unlessAborted(sortFiles(files), closing);
+  const { agentFiles, definitions } = await unlessAborted(sortFiles(files), closing);
   createFolder(data);
   await parts.hold('lock', Promise.resolve(lockFolder(data)));
   const identity = readIdentity(data);
@@ -120,11 +121,8 @@ async function start({ files, port, data }: UpOptions, hosting: Hosting): Promis
   publish();
 
   const client = createClient({ url, token });
-  for (const { file, team } of teams) {
-    await unlessAborted(client.putTeam(team), closing).catch((cause: unknown) => {
-      throw new Error(`${file}: ${(cause as Error).message}`, { cause });
-    });
-  }
+  for (const { file, definition } of definitions)
+    await unlessAborted(applyDefinition(client, definition, file), closing);
   return { url, token };
 }
 

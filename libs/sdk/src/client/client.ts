@@ -1,11 +1,12 @@
-import { hash, randomUUID } from 'node:crypto';
 import { isSettled, parseDuration } from '#contracts';
-import type { AgentListing, Package, Page, PageQuery, RootSpec, Session, SessionEvent } from '#contracts';
-import type { Task, TaskFilter, Team, TeamFile } from '#contracts';
-import { HandbrainError } from './error.js';
+import type { AgentListing, Bearer, ChannelKey, ChannelReport, Package, Page, PageQuery, Rate } from '#contracts';
+import type { Resumption, RootSpec, Session, SessionEvent, SuspensionView } from '#contracts';
+import type { Task, TaskFilter, TeamFile } from '#contracts';
+import { get, HEADER_VALUE, invalid, pathTo, post, put } from './calls.js';
 import type { Call, Gateway } from './gateway.js';
-import { request } from './request.js';
-import { stream, type StreamOptions } from './stream.js';
+import { POLL_MILLIS, request } from './request.js';
+import { run, type RunOptions } from './run.js';
+import { carriesTask, stream, type StreamOptions } from './stream.js';
 
 export interface ClientOptions {
   /** The default is `HANDBRAIN_URL`. */
@@ -23,6 +24,8 @@ interface WaitOptions {
 }
 
 export interface Client {
+  /** Submits a task and resolves once it has settled, failed or not. Its team's `transport.human` says how. */
+  run: <Result = unknown>(spec: RootSpec, options?: RunOptions) => Promise<Task<Result>>;
   /** The same `idempotency_key` gives the same task. */
   submit: <Result = unknown>(
     spec: RootSpec,
@@ -41,20 +44,24 @@ export interface Client {
   package: (taskId: string, query?: { version?: number }) => Promise<Package>;
   session: (sessionId: string, query?: PageQuery) => Promise<Session>;
   agents: () => Promise<Page<AgentListing>>;
+  team: (name: string) => Promise<TeamFile>;
   /** Creates or replaces the team that `team.name` names. */
-  putTeam: (file: TeamFile) => Promise<{ team: Team }>;
+  putTeam: (file: TeamFile) => Promise<TeamFile>;
+  rates: () => Promise<{ rates: Rate[] }>;
+  /** Replaces all rates. */
+  putRates: (file: { rates: Rate[] }) => Promise<{ rates: Rate[] }>;
+  /** The defaults are the tenant `default` and the role `user`. */
+  createToken: (bearer: Pick<Bearer, 'user'> & Partial<Bearer>) => Promise<{ token: string }>;
+  /** Each class of channel, with its contract and its `limit` deepest backlogs. */
+  channels: (query?: { limit?: number }) => Promise<ChannelReport>;
+  /** For a duration, or until it is resumed. */
+  suspendChannel: (key: ChannelKey, options?: { for?: string }) => Promise<SuspensionView>;
+  resumeChannel: (key: ChannelKey) => Promise<Resumption>;
   /** The events of a task's tree. The last one settles the task, and carries it as `task`. */
   watch: (taskId: string, options?: StreamOptions) => AsyncIterableIterator<SessionEvent>;
   /** The events of a session, without end. */
   events: (sessionId: string, options?: StreamOptions) => AsyncIterableIterator<SessionEvent>;
 }
-
-/** A long wait is made of requests this long, as fetch and proxies give up on a slow response. */
-const POLL_MILLIS = 25_000;
-/** What a header carries unchanged. */
-const HEADER_VALUE = /^(?! )[ -~]*(?<! )$/;
-
-const invalid = (message: string): HandbrainError => new HandbrainError(null, 'invalid_request', message);
 
 function millisOf(duration: string | undefined): number {
   try {
@@ -73,18 +80,6 @@ function gatewayOf(options: ClientOptions): Gateway {
   return { url: url.trim().replace(/\/+$/, ''), token: token.trim(), retryMillis: millisOf(retry_for) };
 }
 
-function pathTo(collection: string, id: string): string {
-  // However they are escaped, these would lead to another route.
-  if (['', '.', '..'].includes(id)) throw invalid(`${JSON.stringify(id)} is not a name or an id`);
-  return `/v1/${collection}/${encodeURIComponent(id)}`;
-}
-
-/** Every try of the call has the same key, so the mesh acts on it once. */
-function post(path: string, body: object, key: string = randomUUID()): Call {
-  const headers = { 'idempotency-key': HEADER_VALUE.test(key) ? key : `sha256:${hash('sha256', key)}` };
-  return { method: 'POST', path, headers, body: JSON.stringify(body) };
-}
-
 async function waitFor<Result>(gateway: Gateway, call: Call, { wait, signal }: WaitOptions): Promise<Task<Result>> {
   const end = performance.now() + millisOf(wait);
   for (;;) {
@@ -94,21 +89,21 @@ async function waitFor<Result>(gateway: Gateway, call: Call, { wait, signal }: W
     // A question deep in the tree does not show on the task. The sign of it is an answer that comes early.
     const early = performance.now() - start < waitMillis / 2;
     if (isSettled(task.state) || early || waitMillis < POLL_MILLIS) return task;
-    call = { method: 'GET', path: pathTo('tasks', task.task_id) };
+    call = get(pathTo('tasks', task.task_id));
   }
 }
 
 /** A client of a mesh's HTTP API. It retries requests and resumes streams by itself, and repeats nothing. */
 export function createClient(options: ClientOptions = {}): Client {
   const gateway = gatewayOf(options);
-  const read = <T>(path: string, query: object = {}): Promise<T> =>
-    request(gateway, { method: 'GET', path, query: { ...query } });
+  const read = <T>(path: string, query?: object): Promise<T> => request(gateway, get(path, query));
   const move = async (taskId: string, name: string, body: object = {}): Promise<Task> =>
     request(gateway, post(`${pathTo('tasks', taskId)}/${name}`, body));
 
   return {
+    run: <Result>(spec: RootSpec, options: RunOptions = {}) => run(gateway, spec, options) as Promise<Task<Result>>,
     submit: async (spec, options = {}) => waitFor(gateway, post('/v1/tasks', spec, options.idempotency_key), options),
-    get: async (taskId, options = {}) => waitFor(gateway, { method: 'GET', path: pathTo('tasks', taskId) }, options),
+    get: async (taskId, options = {}) => waitFor(gateway, get(pathTo('tasks', taskId)), options),
     list: (query) => read('/v1/tasks', query),
     cancel: (taskId) => move(taskId, 'cancel'),
     accept: (taskId) => move(taskId, 'accept'),
@@ -118,13 +113,19 @@ export function createClient(options: ClientOptions = {}): Client {
     package: async (taskId, query) => read(`${pathTo('tasks', taskId)}/package`, query),
     session: async (sessionId, query) => read(pathTo('sessions', sessionId), query),
     agents: () => read('/v1/agents'),
+    team: async (name) => read(pathTo('teams', name)),
     putTeam: async (file) => {
       if (!file.team.name) throw invalid('team.name must be given');
-      return request(gateway, { method: 'PUT', path: pathTo('teams', file.team.name), body: JSON.stringify(file) });
+      return request(gateway, put(pathTo('teams', file.team.name), file));
     },
-    watch: (taskId, options = {}) =>
-      stream(gateway, `${pathTo('tasks', taskId)}/events`, options, (event) => 'task' in event),
+    rates: () => read('/v1/rates'),
+    putRates: (file) => request(gateway, put('/v1/rates', file)),
+    createToken: (bearer) => request(gateway, post('/v1/tokens', bearer)),
+    channels: (query) => read('/v1/channels', query),
+    suspendChannel: (key, options) => request(gateway, post('/v1/channels/suspend', { key, for: options?.for })),
+    resumeChannel: (key) => request(gateway, post('/v1/channels/resume', { key })),
+    watch: (taskId, options = {}) => stream(gateway, get(`${pathTo('tasks', taskId)}/events`), options, carriesTask),
     events: (sessionId, options = {}) =>
-      stream(gateway, `${pathTo('sessions', sessionId)}/events`, options, () => false),
+      stream(gateway, get(`${pathTo('sessions', sessionId)}/events`), options, () => false),
   };
 }

@@ -11,10 +11,13 @@ export async function backOff(failure: unknown, tries: number, deadline: number,
   const left = deadline - performance.now();
   if (left <= failure.retryAfterMillis) throw failure.error;
   // The jitter keeps clients that lost the same gateway from coming back all at once.
-  const pause = Math.min(FIRST_PAUSE_MILLIS * 2 ** tries, LONGEST_PAUSE_MILLIS) * (0.5 + Math.random() / 2);
-  await sleep(Math.min(left, failure.retryAfterMillis + pause), undefined, { signal }).catch(() =>
-    signal?.throwIfAborted(),
-  );
+  const millis = Math.min(FIRST_PAUSE_MILLIS * 2 ** tries, LONGEST_PAUSE_MILLIS) * (0.5 + Math.random() / 2);
+  await pause(Math.min(left, failure.retryAfterMillis + millis), signal);
+}
+
+/** An abort throws the signal's own reason. */
+export async function pause(millis: number, signal?: AbortSignal): Promise<void> {
+  await sleep(millis, undefined, { signal }).catch(() => signal?.throwIfAborted());
 }
 
 /** One try's connection. It is dropped when the caller aborts, or when the other side stays silent. */

@@ -1,6 +1,6 @@
 import { createParser } from 'eventsource-parser';
 import type { SessionEvent } from '#contracts';
-import { badResponse, overNetwork, send, Setback, type Gateway } from './gateway.js';
+import { badResponse, overNetwork, send, Setback, type Call, type Gateway } from './gateway.js';
 import { ANSWER_MILLIS } from './request.js';
 import { Attempt, backOff } from './retry.js';
 
@@ -33,10 +33,20 @@ async function* readEvents(
   }
 }
 
+/** The event that ends a task's stream. */
+export const carriesTask = (event: SessionEvent): boolean => 'task' in event;
+
+/** A submission takes its cursor only as a header. A caller's own cursor may be text that no header carries. */
+function resumed(call: Call, after: string | undefined): Call {
+  const headers = { ...call.headers, accept: 'text/event-stream' };
+  if (call.method === 'GET' || after === undefined) return { ...call, headers, query: { after } };
+  return { ...call, headers: { ...headers, 'last-event-id': after } };
+}
+
 /** Yields each event once, in order. After its first connection it reconnects for as long as it is read. */
 export async function* stream(
   gateway: Gateway,
-  path: string,
+  call: Call,
   { after, signal, onConnection }: StreamOptions,
   isLast: (event: SessionEvent) => boolean,
 ): AsyncGenerator<SessionEvent, undefined> {
@@ -45,8 +55,7 @@ export async function* stream(
   for (let tries = 0; ; tries++) {
     const attempt = new Attempt(signal);
     try {
-      const call = { method: 'GET', path, query: { after }, headers: { accept: 'text/event-stream' } } as const;
-      const response = await attempt.within(ANSWER_MILLIS, send(gateway, call, attempt.signal));
+      const response = await attempt.within(ANSWER_MILLIS, send(gateway, resumed(call, after), attempt.signal));
       if (!response.body) return; // 204: the cursor is already past the last event.
       if (!response.headers.get('content-type')?.startsWith('text/event-stream')) throw badResponse(gateway, response);
       deadline = Infinity;
