@@ -9,6 +9,7 @@ import { CHECKOUT, Project, until, type Up } from '../support/up.js';
 
 const FIXTURES = join(CHECKOUT, 'test/fixtures/cli');
 const DAILY = ['run', 'tasks', 'show', 'watch', 'answer', 'accept', 'rework', 'cancel', 'retry', 'apply', 'agents'];
+const OPERATING = ['token', 'channels', 'channels suspend', 'channels resume'];
 const wait = '100s';
 
 let project: Project;
@@ -16,7 +17,7 @@ let up: Up;
 
 beforeAll(async () => {
   project = await Project.create();
-  up = await project.up([join(FIXTURES, 'agents.mjs')]);
+  up = await project.up([join(FIXTURES, 'agents.mjs'), join(FIXTURES, 'transports.yaml')]);
 });
 afterAll(() => project.remove());
 
@@ -88,15 +89,38 @@ describe('run', () => {
     expect((await handbrain(['cancel', id])).stdout).toBe(`Task ${id} is canceled`);
     expect(await watch.exited).toBe(1);
     expect(watch.stdout).toContain('talk: canceled');
+    expect(watch.stderr).toContain(`Task ${id} was canceled`);
+  });
+
+  test.each(['S1', 'S3'])('under %s it shows a question with the command that answers it', async (team) => {
+    const input = JSON.stringify([asking('Publish?', { type: 'boolean' })]);
+    const run = project.launch(['run', 'lead', '--team', team, '--input', input]);
+    const hint = /^\? Publish\? \(yes \| no\)\n.*handbrain answer (\S+) ANSWER$/m;
+    await handbrain(['answer', await until('it asks', () => hint.exec(run.stderr)?.[1]), 'yes']);
+    expect([await run.exited, JSON.parse(run.stdout)]).toEqual([0, [true]]);
+    expect(run.stderr.match(/Publish/g)).toHaveLength(1);
+  });
+
+  test.each(['S1', 'S3'])('under %s Ctrl-C leaves the task running, and names it', async (team) => {
+    const session_id = `interrupted under ${team}`;
+    const run = project.launch(['run', 'idle', '--team', team, '--session', session_id]);
+    const { task_id } = await until(
+      'it sleeps',
+      async () => (await up.client.list({ session_id, state: 'waiting' })).items[0],
+    );
+    process.kill(run.pid, 'SIGINT');
+    expect(await run.exited).toBe(130);
+    expect(run.stderr).toContain(`handbrain watch ${task_id}\n`);
+    expect((await up.client.list({ session_id })).items).toMatchObject([{ task_id, state: 'waiting' }]);
   });
 });
 
 test('a failed task exits with 1, show says which run failed and why, and retry mends it', async () => {
   const run = await handbrain(['run', 'flaky', '--input', '{"failures": 1, "retryable": false}']);
   expect([run.exitCode, run.stdout]).toEqual([1, '']);
-  const id = /^error: Task (\w+) is failed: .*Broke on run 1/m.exec(run.stderr)?.[1] ?? '';
+  const id = /^error: Task (\w+) failed: .*Broke on run 1/m.exec(run.stderr)?.[1] ?? '';
   await handbrain(['retry', id]);
-  expect((await handbrain(['watch', id])).exitCode).toBe(0);
+  expect(await handbrain(['watch', id])).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/\n\nat last$/) });
   expect((await handbrain(['show', id])).stdout).toMatch(
     /1\. initial, on clerk: failed\n +Broke on run 1\n +2\. retry, on clerk: submitted\n\nResult.*\n +at last/,
   );
@@ -167,11 +191,22 @@ test('apply creates a team that run can use, and refuses what is not one', async
   expect((await handbrain(['apply', join(FIXTURES, 'desk.yaml')])).stdout).toBe('Applied team desk');
   expect(await json('run', '--team', 'desk')).toMatchObject({ team: 'desk', executor: 'clerk', state: 'completed' });
   await expectError(['apply', await project.write('typo.yaml', 'team: { leeder: clerk }')], /typo.yaml.*leeder/);
-  await expectError(['apply', await project.write('notes.yaml', 'agent_id: notes')], /not a team file/);
+  await expectError(['apply', await project.write('notes.yaml', 'agent_id: notes')], /no "team" and no "rates"/);
+});
+
+test('an operator is told what is wrong with a channel, a role or a file of rates', async () => {
+  const rates = await project.write('rates.yaml', 'rates: [{ limit: 1, per: 60 }]');
+  await Promise.all([
+    expectError(['channels', 'suspend', '--model', 'small'], /--user or --session/),
+    expectError(['channels', 'resume', '--user', 'a', '--session', 'b'], /cannot be used with/),
+    expectError(['channels', 'suspend', '--user', 'a', '--data', 'elsewhere'], /no elsewhere.connection.json/),
+    expectError(['token', '--user', 'a', '--role', 'viewer'], /no role "viewer"/),
+    expectError(['apply', rates], /rates.yaml: rates\[0\]: per must be a duration/),
+  ]);
 });
 
 test('the mesh is found by --data, else by the environment, else in the default folder', async () => {
-  const listed = /^clerk +1 +default +online +echo, draft/m;
+  const listed = /^clerk +1 +default +online +small +echo, transport/m;
   const elsewhere = { cwd: FIXTURES };
   const env = { HANDBRAIN_URL: up.url, HANDBRAIN_TOKEN: up.token };
   const nowhere = { ...env, HANDBRAIN_URL: `http://127.0.0.1:${await getPort()}` };
@@ -182,6 +217,6 @@ test('the mesh is found by --data, else by the environment, else in the default 
   await expectError(['agents'], /No mesh found.*handbrain up/, elsewhere);
 });
 
-test.each(DAILY)('%s --help has an example', async (name) => {
-  expect((await handbrain([name, '--help'])).stdout).toContain(`Example:\n  handbrain ${name} `);
+test.each([...DAILY, ...OPERATING])('%s --help has an example', async (name) => {
+  expect((await handbrain([...name.split(' '), '--help'])).stdout).toContain(`Example:\n  handbrain ${name} `);
 });

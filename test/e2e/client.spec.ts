@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
 import { range } from '#contracts';
 import { createClient, HandbrainError, type Client, type SessionEvent } from '#sdk';
 import { FaultyProxy } from '../fixtures/cli/proxy.js';
-import { CHECKOUT, Project, type Up } from '../support/up.js';
+import { CHECKOUT, Project, until, type Up } from '../support/up.js';
 
 const wait = '100s';
 
@@ -15,7 +15,7 @@ let client: Client;
 
 beforeAll(async () => {
   project = await Project.create();
-  up = await project.up([join(CHECKOUT, 'test/fixtures/cli/agents.mjs')]);
+  up = await project.up(['agents.mjs', 'transports.yaml'].map((name) => join(CHECKOUT, 'test/fixtures/cli', name)));
 });
 afterAll(() => project.remove());
 beforeEach(async () => {
@@ -126,4 +126,92 @@ test('a refusal carries its status, code and cause', async () => {
   expect(refusal).toMatchObject({ status: 422, code: 'unknown_capability', message: expect.stringMatching('juggle') });
   await expect(collect(client.watch('../agents'))).rejects.toMatchObject({ status: 404, code: 'not_found' });
   await expect(createClient({ url: up.url, token: 'wrong' }).agents()).rejects.toMatchObject({ code: 'unauthorized' });
+});
+
+describe('run', () => {
+  /** The kinds of request made so far. */
+  function requests(taskId: string) {
+    const all = proxy.requests.map(({ line, headers }) => {
+      const general = line.replace(taskId, 'ID').replace(/wait=\w+/, 'wait');
+      return headers.accept === 'text/event-stream' ? `${general} as a stream` : general;
+    });
+    return [...new Set(all)].sort();
+  }
+  const search = 'GET /v1/tasks?root_id=ID&state=input_required&limit=500';
+
+  test.each<[string | undefined, string[]]>([
+    [undefined, ['POST /v1/tasks as a stream']],
+    ['plain', ['GET /v1/teams/plain', 'POST /v1/tasks as a stream']],
+    ['S1', ['GET /v1/teams/S1', 'POST /v1/tasks?wait', 'GET /v1/tasks/ID?wait', search]],
+    ['S2', ['GET /v1/teams/S2', 'POST /v1/tasks as a stream']],
+    ['S3', ['GET /v1/teams/S3', 'POST /v1/tasks', 'GET /v1/tasks/ID', search]],
+    ['S4', ['GET /v1/teams/S4', 'POST /v1/tasks', 'GET /v1/tasks/ID/events as a stream']],
+  ])('with the team %s it makes its own kind of requests, and tells of a deep question once', async (team, kinds) => {
+    const told: string[] = [];
+    const task = await client.run(
+      { team, capability: 'lead', input: [{ capability: 'ask', input: { question: 'Which?' } }] },
+      {
+        onStart: (taskId) => told.push(taskId),
+        onQuestion: ({ question_id, question }) => {
+          told.push(question);
+          return up.client.answer(told[0] ?? '', question_id, 'this');
+        },
+      },
+    );
+    expect(task).toMatchObject({ state: 'completed', output: { result: ['this'] } });
+    expect(told).toEqual([task.task_id, 'Which?']);
+    expect(requests(task.task_id)).toEqual(kinds.sort());
+  });
+
+  test('a stream in the submitting request resumes under the same key, and gives each event once', async () => {
+    loseResponses(1);
+    const events: SessionEvent[] = [];
+    const { task_id } = await client.run(
+      { capability: 'talk', input: ['a'], session_id: 'broken' },
+      {
+        onEvent: (event) => events.push(event),
+        onQuestion: ({ question_id }) => {
+          proxy.cutAll();
+          return up.client.answer(events[0]?.task_id ?? '', question_id, true);
+        },
+      },
+    );
+    expect(events).toEqual(await collect(up.client.watch(task_id)));
+    expect((await up.client.list({ session_id: 'broken' })).items).toHaveLength(1);
+    expect(requests(task_id)).toEqual(['POST /v1/tasks as a stream']);
+    expect(new Set(proxy.requests.map(({ headers }) => headers['idempotency-key'])).size).toBe(1);
+    const cursors = proxy.requests.map(({ headers }) => headers['last-event-id']);
+    expect(cursors).toEqual([undefined, undefined, expect.stringMatching(/^\d/)]);
+  });
+
+  test('a wait outlasts the time for retries, and resolves to a task that did not succeed', async () => {
+    const connected: boolean[] = [];
+    const hasty = createClient({ url: proxy.url, token: up.token, retry_for: '0s' });
+    const spec = { team: 'S1', capability: 'idle', session_id: 'outlasting' };
+    const running = hasty.run(spec, { onConnection: (now) => connected.push(now) });
+    const { task_id } = await until(
+      'it exists',
+      async () => (await up.client.list({ session_id: 'outlasting' })).items[0],
+    );
+    loseResponses(2);
+    await up.client.cancel(task_id);
+    expect(await running).toMatchObject({ task_id, state: 'canceled' });
+    expect(connected).toEqual([false, true]);
+  });
+
+  test('an unknown team is refused by the mesh, which names the nearest', async () => {
+    await expect(client.run({ team: 'plane' })).rejects.toMatchObject({
+      code: 'unknown_team',
+      message: expect.stringContaining('"plain"'),
+    });
+  });
+
+  test("up applied the file's transports and rates, and the agent is told its team's transport", async () => {
+    const internal = { channel_key: 'session', persistent: true };
+    const transport = { human: 'S4', capability: 'S3', collaboration: 'S2', internal };
+    expect(await client.team('S4')).toEqual({ team: { name: 'S4', leader: 'clerk' }, transport });
+    const task = await client.run({ team: 'S4', capability: 'transport' });
+    expect([task.transport, task.output?.result]).toEqual([transport, transport]);
+    expect(await client.rates()).toEqual({ rates: [{ user: 'nobody', limit: 1, per: '1h' }] });
+  });
 });

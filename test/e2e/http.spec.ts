@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { MAX_VALUE_BYTES, range, REFUSAL_STATUS, type Problem, type RefusalCode, type Task } from '#contracts';
+import { MAX_VALUE_BYTES, range, REFUSAL_STATUS } from '#contracts';
+import type { ChannelReport, Problem, RefusalCode, Task } from '#contracts';
 import { runsOf, TOKEN, type Api, type Sending } from '../support/api.js';
 import { Mesh } from '../support/mesh.js';
 import { checkerOf, routesOf, type Content, type Document } from '../support/openapi.js';
@@ -65,7 +66,13 @@ describe('S3, a handle', () => {
 describe('refusals', () => {
   const ids: Record<string, string> = { NOBODY: '0'.repeat(26) };
   const fill = (text: string) => text.replace(/\b[A-Z]{4,}\b/g, (name) => ids[name] ?? name);
-  const everything = () => Promise.all([api.list(), api.get('/v1/sessions/kept'), api.get('/v1/agents')]);
+  const suspensions = async () => (await api.get<ChannelReport>('/v1/channels')).items.map((item) => item.suspensions);
+  const everything = () =>
+    Promise.all([
+      api.list(),
+      suspensions(),
+      ...['/v1/sessions/kept', '/v1/agents', '/v1/rates'].map((path) => api.get(path)),
+    ]);
 
   beforeAll(async () => {
     const session_id = 'kept';
@@ -104,6 +111,10 @@ describe('refusals', () => {
   });
 
   const task = (fields: object) => ({ body: { capability: 'echo', session_id: 'kept', ...fields } });
+  const transport = (block: object) => ({ body: { team: {}, transport: block } });
+  const rates = (...list: unknown[]) => ({ body: { rates: list } });
+  const key = (parts: object, rest?: object) => ({ body: { key: parts, ...rest } });
+  const rate = { limit: 1, per: '1s' };
   const deep = `{"capability":"echo","input":${'['.repeat(20_000)}${']'.repeat(20_000)}}`;
   const REFUSALS: [route: string, code: RefusalCode, cause: string, sending?: Sending][] = [
     ['POST /v1/tasks', 'malformed_json', 'not valid JSON', { body: '{"capability": "echo",' }],
@@ -177,7 +188,33 @@ describe('refusals', () => {
     ['PUT /v1/teams/desk', 'invalid_request', 'topology must', { body: { team: { topology: 'ring' } } }],
     ['PUT /v1/teams/desk', 'invalid_request', 'the path "desk"', { body: { team: { name: 'other' } } }],
     ['PUT /v1/teams/a%20b', 'invalid_request', 'name must', { body: { team: {} } }],
+    ['PUT /v1/teams/desk', 'invalid_request', 'human must be one of', transport({ human: 'S5' })],
+    ['PUT /v1/teams/desk', 'invalid_request', 'capability must be one of', transport({ capability: 'S2' })],
+    ['PUT /v1/teams/desk', 'invalid_request', 'collaboration must be one of', transport({ collaboration: 'S4' })],
+    ['PUT /v1/teams/desk', 'invalid_request', 'channel_key must', transport({ internal: { channel_key: 'agent' } })],
+    ['PUT /v1/teams/desk', 'invalid_request', 'persistent must', transport({ internal: { persistent: 'no' } })],
+    ['POST /v1/tokens', 'invalid_request', 'no tenant "acme"', { body: { tenant: 'acme', user: 'a' } }],
+    ['POST /v1/tokens', 'invalid_request', 'no role "worker"', { body: { user: 'a', role: 'worker' } }],
+    ['POST /v1/tokens', 'invalid_request', 'user must', { body: { user: '' } }],
+    ['POST /v1/tokens', 'invalid_request', 'user must', { body: { user: 'u'.repeat(257) } }],
+    ['GET /v1/rates?user=a', 'invalid_request', 'unknown field "user"'],
+    ['PUT /v1/rates', 'invalid_request', 'rates must be an array', { body: {} }],
+    ['PUT /v1/rates', 'invalid_request', 'rates[1] must be an object', rates(rate, null)],
+    ['PUT /v1/rates', 'invalid_request', 'rates[0]: per must be a duration above zero', rates({ ...rate, per: '0s' })],
+    ['PUT /v1/rates', 'invalid_request', 'rates[0]: limit must', rates({ ...rate, limit: 0 })],
+    ['PUT /v1/rates', 'invalid_request', 'rates[0] and rates[2] are for', rates(rate, { ...rate, user: 'a' }, rate)],
+    ['PUT /v1/rates', 'invalid_request', 'more than 1000', rates(...range(0, 1000).map(() => rate))],
+    ['GET /v1/channels?limit=101', 'invalid_request', 'limit must'],
+    ['POST /v1/channels/suspend', 'invalid_request', 'key must be given'],
+    ['POST /v1/channels/suspend', 'invalid_request', 'it is empty', key({})],
+    ['POST /v1/channels/suspend', 'invalid_request', 'user must', key({ user: '' })],
+    ['POST /v1/channels/suspend', 'invalid_request', 'session_id must', key({ session_id: 's'.repeat(257) })],
+    ['POST /v1/channels/suspend', 'invalid_request', 'unknown field "agent"', key({ agent: 'echo' })],
+    ['POST /v1/channels/suspend', 'invalid_request', 'it has session_id and user', key({ user: 'a', session_id: 'b' })],
+    ['POST /v1/channels/suspend', 'invalid_request', 'for must be a duration', key({ user: 'a' }, { for: 10 })],
+    ['POST /v1/channels/resume', 'invalid_request', 'it has model', key({ model: 'small' })],
     // None of the refused teams was stored.
+    ['GET /v1/teams/desk', 'not_found', 'no team "desk"'],
     ['POST /v1/tasks', 'unknown_team', 'None is known yet', task({ team: 'desk' })],
     ['GET /v1/task', 'not_found', '/v1/task'],
   ];
@@ -249,7 +286,16 @@ describe('OpenAPI', () => {
 
     const session_id = 'described';
     const team = { leader: 'relay', members: ['asker'], handoff_fields: ['goal'], stop_conditions: { max_retries: 0 } };
-    await call('PUT /v1/teams/{name}', 'described', { team });
+    const transport = { human: 'S3', internal: { persistent: true } };
+    await call('PUT /v1/teams/{name}', 'described', { team, transport });
+    await call('GET /v1/teams/{name}', 'described');
+    await call('POST /v1/tokens', '', { tenant: 'default', user: 'described', role: 'user' });
+    await call('PUT /v1/rates', '', { rates: [{ limit: 1, per: '1s', user: 'described', model: 'small' }] });
+    const key = { session_id: 'held', environment: 'default' };
+    await call('POST /v1/channels/suspend', '', { key, for: '1h' });
+    await call('POST /v1/tasks', '', { capability: 'echo', session_id: 'held', priority: 1 });
+    await call('GET /v1/channels');
+    await call('POST /v1/channels/resume', '', { key });
     const root = await call('POST /v1/tasks', '', { team: 'described', session_id, input: { capability: 'asker' } });
     const { task_id, questions } = await api.reaches(await api.child(root, 'part'), 'input_required');
     await call('GET /v1/tasks/{id}', task_id);
@@ -271,7 +317,7 @@ describe('OpenAPI', () => {
     for (const id of [root.task_id, task_id, failed.task_id, empty.task_id, last.task_id, 'unknown']) {
       for (const part of ['', '/package', '/log']) await call(`GET /v1/tasks/{id}${part}`, id);
     }
-    for (const path of ['/v1/tasks', '/v1/agents', '/v1/sessions/{id}', '/healthz', '/readyz']) {
+    for (const path of ['/v1/tasks', '/v1/agents', '/v1/rates', '/v1/sessions/{id}', '/healthz', '/readyz']) {
       await call(`GET ${path}`, session_id);
     }
     const session = await api.stream(`/v1/sessions/${session_id}/events`, 'a cursor that makes a gap');

@@ -21,10 +21,13 @@ export interface Reply<Body> {
 
 /** A gateway over plain HTTP, so that no cleverness of the typed client can hide what it does. */
 export class Api {
-  constructor(readonly url: string) {}
+  constructor(
+    readonly url: string,
+    readonly token: string = TOKEN,
+  ) {}
 
   fetch(method: string, path: string, { body, headers }: Sending = {}): Promise<Response> {
-    const all = { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json', ...headers };
+    const all = { authorization: `Bearer ${this.token}`, 'content-type': 'application/json', ...headers };
     return fetch(this.url + path, {
       method,
       headers: Object.entries(all).filter(([, value]) => Boolean(value)),

@@ -12,7 +12,7 @@ import { Tree } from './tree.js';
 const HOSTILE = 'a\x1b[2J\x1b]0;title\x07\x9b31m\x08\u202eb';
 
 function scene() {
-  const tree = new Tree({ task_id: 'root', capability: 'brief', executor: 'editor', state: 'waiting' } as Task);
+  const tree = new Tree({ task_id: 'root', capability: 'brief', executor: 'editor', state: 'waiting' });
   const log: string[] = [];
   const tell = (task_id: string, body: EventBody) => {
     const event = { ...body, task_id } as TaskEvent;
