@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import picocolors from 'picocolors';
 import stringWidth from 'string-width';
 import { range, TASK_STATES, type EventBody, type StateChange, type TaskEvent } from '#contracts';
-import type { Task, TaskState } from '#sdk';
+import type { TaskState } from '#sdk';
 import { draw, type Canvas } from './draw.js';
 import { plainLines } from './plain.js';
 import { Tree } from './tree.js';
