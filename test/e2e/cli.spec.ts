@@ -9,7 +9,11 @@ import { CHECKOUT, Project, until, type Up } from '../support/up.js';
 
 const FIXTURES = join(CHECKOUT, 'test/fixtures/cli');
 const DAILY = ['run', 'tasks', 'show', 'watch', 'answer', 'accept', 'rework', 'cancel', 'retry', 'apply', 'agents'];
-const OPERATING = ['token', 'channels', 'channels suspend', 'channels resume'];
+const OPERATING = [
+  'token',
+  'channels',
+  ...['suspend', 'resume', 'dead-letters', 'replay'].map((name) => `channels ${name}`),
+];
 const wait = '100s';
 
 let project: Project;

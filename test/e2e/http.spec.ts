@@ -213,6 +213,9 @@ describe('refusals', () => {
     ['POST /v1/channels/suspend', 'invalid_request', 'it has session_id and user', key({ user: 'a', session_id: 'b' })],
     ['POST /v1/channels/suspend', 'invalid_request', 'for must be a duration', key({ user: 'a' }, { for: 10 })],
     ['POST /v1/channels/resume', 'invalid_request', 'it has model', key({ model: 'small' })],
+    ['GET /v1/channels/dead-letters?cursor=first', 'invalid_request', 'cursor must'],
+    ['POST /v1/channels/dead-letters/1/replay', 'not_found', 'no dead letter "1"'],
+    ['DELETE /v1/channels/dead-letters/first', 'not_found', 'no dead letter "first"'],
     // None of the refused teams was stored.
     ['GET /v1/teams/desk', 'not_found', 'no team "desk"'],
     ['POST /v1/tasks', 'unknown_team', 'None is known yet', task({ team: 'desk' })],
@@ -295,6 +298,9 @@ describe('OpenAPI', () => {
     await call('POST /v1/channels/suspend', '', { key, for: '1h' });
     await call('POST /v1/tasks', '', { capability: 'echo', session_id: 'held', priority: 1 });
     await call('GET /v1/channels');
+    await call('GET /v1/channels/dead-letters');
+    await call('POST /v1/channels/dead-letters/{id}/replay', '1');
+    await call('DELETE /v1/channels/dead-letters/{id}', '1');
     await call('POST /v1/channels/resume', '', { key });
     const root = await call('POST /v1/tasks', '', { team: 'described', session_id, input: { capability: 'asker' } });
     const { task_id, questions } = await api.reaches(await api.child(root, 'part'), 'input_required');

@@ -1,15 +1,19 @@
 import { hash } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { CHANNEL_CLASSES, range } from '#contracts';
+import { jetstream } from '@nats-io/jetstream';
+import { connect } from '@nats-io/transport-node';
+import { CHANNEL_CLASSES, GATEWAY, range, sessionKey, streams } from '#contracts';
 import type { ChannelClass, ChannelReport, Problem } from '#contracts';
 import { createClient, type Client } from '#sdk';
 import { Api, TOKEN } from '../support/api.js';
 import { Mesh } from '../support/mesh.js';
-import { routesOf, type Document } from '../support/openapi.js';
+import { checkerOf, routesOf, type Document } from '../support/openapi.js';
 import { until } from '../support/up.js';
 
 const CAPACITY = 12;
 const ODD_NAMES = ['a.b', 'a b', 'a b ', '*', '>', '用户', '🙂'];
+/** Keys of the inbox, all in partition 0. */
+const POISONED = ['0000000000000001', '0000000000000002'];
 
 const mesh = new Mesh({ HANDBRAIN_CHANNEL_CAPACITY: String(CAPACITY) });
 let api: Api;
@@ -19,8 +23,18 @@ beforeAll(async () => {
   await mesh.start('basic');
   api = mesh.api;
   admin = createClient({ url: api.url, token: TOKEN });
+  // They take seconds to be given up, which pass during the other tests.
+  await sendUnreadable(POISONED);
 });
 afterAll(() => mesh.remove());
+
+async function sendUnreadable(keys: string[]) {
+  const { host, username: user, password: pass } = new URL(mesh.nats.server.url);
+  const nats = await connect({ servers: host, user, pass });
+  const prefix = streams.inbox.prefix.replace('*', GATEWAY);
+  for (const key of keys) await jetstream(nats).publish(`${prefix}.0.${key}`, 'not JSON');
+  await nats.close();
+}
 
 const apiOf = async (user: string, role?: 'admin') => new Api(api.url, (await admin.createToken({ user, role })).token);
 
@@ -201,6 +215,33 @@ test('rates are applied from a file, read back, shown and replaced', async () =>
   expect(await admin.rates()).toEqual({ rates: [] });
 });
 
+test('dead letters are listed in pages, replayed and discarded', async () => {
+  const letters = await until('both are given up', async () => {
+    const page = await admin.deadLetters();
+    return page.items.length === 2 && page;
+  });
+  const faultOf = checkerOf(await api.get<Document>('/openapi.json'));
+  expect(faultOf('#/components/schemas/DeadLetterPageDto', letters)).toBeUndefined();
+  expect(letters.items.map(({ key }) => key.session_key).sort()).toEqual(POISONED);
+  const [first = '', second = ''] = letters.items.map(({ id }) => id);
+  expect(await admin.deadLetters({ limit: 1 })).toMatchObject({ items: [{ command: 'not JSON' }], next_cursor: first });
+  expect(await admin.deadLetters({ limit: 1, cursor: first })).toMatchObject({
+    items: [{ id: second }],
+    next_cursor: null,
+  });
+  expect(await handbrain(['channels', 'dead-letters', '--limit', '1'])).toMatchObject({
+    stdout: expect.stringMatching(new RegExp(`\\n${first} +\\d+\\w +tasks 0+\\d… +- +.*JSON.*$`)),
+    stderr: `For more, add --after ${first}.`,
+  });
+
+  expect((await handbrain(['channels', 'discard', second])).stdout).toBe(`Discarded dead letter ${second}`);
+  expect((await handbrain(['channels', 'replay', first])).stdout).toBe(`Replayed dead letter ${first}`);
+  expect((await admin.deadLetters()).items.filter(({ id }) => [first, second].includes(id))).toEqual([]);
+  await until('the replayed one waits in its channel', async () =>
+    (await channels('inbox')).deepest.some(({ key }) => key.session_key === letters.items[0]?.key.session_key),
+  );
+});
+
 describe('in an outage', () => {
   test('the report names the partitions of a runtime that is stalled or gone, and does not wait for it', async () => {
     await admin.suspendChannel({ user: 'still shown' });
@@ -217,6 +258,21 @@ describe('in an outage', () => {
     await mesh.runtime.stop('SIGKILL');
     await expectPartial();
     expect((await handbrain(['channels'])).stdout).toMatch(/^No runtime answered .*: 0, 1, 2/);
+  });
+
+  test('the report shows the commands that wait for the runtime, by session', async () => {
+    const session_id = 'overflow';
+    const stop = new AbortController();
+    const waiting = admin.submit({ capability: 'echo', session_id }, { signal: stop.signal }).catch(() => undefined);
+    const key = { session_id, session_key: sessionKey('default', session_id) };
+    const inbox = await until('the command waits', async () => {
+      const found = (await admin.channels()).items.find((item) => item.class === 'inbox');
+      return found?.deepest.some((one) => one.key.session_key === key.session_key) && found;
+    });
+    expect(inbox.backlog).toBeGreaterThan(0);
+    expect(inbox.deepest).toContainEqual(expect.objectContaining({ key, consumers: [], suspended: false }));
+    stop.abort();
+    await waiting;
   });
 
   test('a token that cannot be looked up is 503, and one that was used before still passes the door', async () => {

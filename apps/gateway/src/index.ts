@@ -7,6 +7,7 @@ import { commonSettings, Mesh, nestModule, nestOptions, readSettings, required }
 import type { Environment, Service } from '#service';
 import { Backend } from './backend.js';
 import { ChannelsController } from './channels/channels.controller.js';
+import { DeadLettersController } from './channels/dead-letters.controller.js';
 import { RatesController } from './channels/rates.controller.js';
 import { Survey } from './channels/survey.js';
 import { DirectoryController } from './directory.controller.js';
@@ -54,6 +55,7 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
       SessionsController,
       DirectoryController,
       ChannelsController,
+      DeadLettersController,
       RatesController,
       TokensController,
       HealthController,

@@ -17,8 +17,13 @@ export interface ChannelContract {
   backpressure: string;
 }
 
+export interface ReportedKey extends ChannelKey {
+  /** The inbox's name for a session, which the ids of its tasks start with. */
+  session_key?: string;
+}
+
 export interface ChannelBacklog {
-  key: ChannelKey;
+  key: ReportedKey;
   backlog: number;
   /** How long the oldest has waited. */
   age_ms: number;
@@ -40,7 +45,8 @@ export interface Resumption {
 export interface ChannelClass {
   class: ChannelClassName;
   contract: ChannelContract;
-  backlog: number;
+  /** Null for the inbox if the broker did not count it in time. */
+  backlog: number | null;
   deepest: ChannelBacklog[];
   consumers: string[];
   suspensions: SuspensionView[];
@@ -50,4 +56,14 @@ export interface ChannelReport extends Page<ChannelClass> {
   rates: Rate[];
   /** No owner answered for these, so what waits in their `user` and `work` channels is not counted. */
   unanswered_partitions: number[];
+}
+
+/** A command that the inbox gave up. */
+export interface DeadLetter {
+  id: string;
+  key: ReportedKey;
+  command: unknown;
+  error: string;
+  attempts: number;
+  failed_at: string;
 }

@@ -3,6 +3,7 @@ import { CHANNEL_CLASSES } from '#contracts';
 import { wholeNumber } from '../commands/arguments.js';
 import { daily, print, type DailyOptions } from '../commands/daily.js';
 import { connect } from '../connection.js';
+import { addDeadLetters } from './dead-letters.js';
 import { reportText } from './report.js';
 import { addSuspending } from './suspending.js';
 
@@ -27,4 +28,5 @@ export function addChannels(program: Command): void {
       print(options, report, reportText(report, options.contracts ?? name !== undefined));
     });
   addSuspending(channels);
+  addDeadLetters(channels);
 }

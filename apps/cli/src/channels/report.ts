@@ -15,7 +15,7 @@ function consumersText(consumers: string[], none: string): string {
 }
 
 function summary(classes: ChannelClass[]): string {
-  const rows = classes.map((one) => [one.class, String(one.backlog), consumersText(one.consumers, '-')]);
+  const rows = classes.map((one) => [one.class, String(one.backlog ?? 'unknown'), consumersText(one.consumers, '-')]);
   return table([['CLASS', 'BACKLOG', 'CONSUMERS'], ...rows]);
 }
 

@@ -1,4 +1,12 @@
-import { keyText, type Backlog, type Backlogs, type ChannelBacklog, type ChannelKey } from '#contracts';
+import { isoTime, keyText } from '#contracts';
+import type { Backlog, Backlogs, ChannelClass, ChannelKey, Suspension, SuspensionView } from '#contracts';
+
+export type Waiting = Pick<ChannelClass, 'backlog' | 'deepest' | 'suspensions'>;
+
+export const suspensionView = ({ key, until }: Suspension): SuspensionView => ({
+  key,
+  until: until === null ? null : isoTime(until),
+});
 
 export const distinct = (names: string[]): string[] => [...new Set(names)].sort();
 
@@ -21,16 +29,22 @@ function merge(parts: Backlog[]): Backlog[] {
   return [...merged.values()];
 }
 
-/** The deepest channels of a class, from each partition's. Of two as deep, the older comes first. */
-export function deepestOf(parts: Backlogs[], suspended: ChannelKey[], limit: number, now: number): ChannelBacklog[] {
-  return merge(parts.flatMap(({ deepest }) => deepest))
-    .sort((a, b) => b.backlog - a.backlog || a.oldest_at - b.oldest_at)
-    .slice(0, limit)
-    .map(({ key, backlog, oldest_at, consumers }) => ({
-      key,
-      backlog,
-      age_ms: Math.max(0, now - oldest_at),
-      consumers,
-      suspended: suspended.some((wide) => covers(wide, key)),
-    }));
+/** What waits in a class, from each partition's part of it. Of two channels as deep, the older comes first. */
+export function waitingIn(parts: Backlogs[], suspensions: Suspension[], limit: number): Waiting {
+  const now = Date.now();
+  const inForce = suspensions.filter(({ until }) => until === null || until > now);
+  return {
+    backlog: parts.reduce((sum, { total }) => sum + total, 0),
+    deepest: merge(parts.flatMap(({ deepest }) => deepest))
+      .sort((a, b) => b.backlog - a.backlog || a.oldest_at - b.oldest_at)
+      .slice(0, limit)
+      .map(({ key, backlog, oldest_at, consumers }) => ({
+        key,
+        backlog,
+        age_ms: Math.max(0, now - oldest_at),
+        consumers,
+        suspended: inForce.some((suspension) => covers(suspension.key, key)),
+      })),
+    suspensions: inForce.map(suspensionView),
+  };
 }

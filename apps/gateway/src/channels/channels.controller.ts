@@ -6,8 +6,9 @@ import { Backend } from '../backend.js';
 import { AdminOnly, Caller } from '../http/auth.js';
 import { CheckedBody, CheckedQuery, digits } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
+import { suspensionView } from './backlogs.js';
 import { ChannelReportDto, ResumptionDto, SuspensionDto } from './responses.js';
-import { Survey, suspensionView } from './survey.js';
+import { Survey } from './survey.js';
 
 class ReportQuery {
   @Optional(digits(1, 100), "How many of each class's deepest channels. The default is 10.")

@@ -13,7 +13,7 @@ export const CONTRACTS: Record<ChannelClassName, ChannelContract> = {
   },
   work: {
     identifiers:
-      "Key: session and environment of the root, or as the team's channel_key says. It holds turns, by turn_id.",
+      "Key: session and environment of the root, or as the team's channel_key says. It holds unclaimed turns, by turn_id, those of paced roots included.",
     order: "A key's trees run one at a time, in order. A tree gives way while it has no running or claimable turn.",
     delivery: 'At least once, deduplicated by turn_id: a worker claims a turn before it computes.',
     resume: 'What waits is a fact in state. A new owner of the partition rebuilds the channel from it.',
@@ -22,10 +22,12 @@ export const CONTRACTS: Record<ChannelClassName, ChannelContract> = {
   },
   inbox: {
     identifiers: 'Key: session. It holds commands while their runtime is away or busy.',
-    order: 'In order of arrival for each key. A command that its runtime takes at once does not pass through it.',
+    order:
+      'One at a time for each key, in order of arrival. A command that its runtime takes at once does not pass through it.',
     delivery: 'At least once, deduplicated by the identity of the command: its task_id, message_id or turn_id.',
     resume: 'A new owner of the partition starts at the oldest command that was not acknowledged.',
-    lifecycle: 'Created by its first command, and gone once all are acknowledged.',
+    lifecycle:
+      'Created by its first command, and gone once all are acknowledged. One that keeps failing becomes a dead letter, and its key moves on.',
     backpressure:
       'An owner takes a bounded number at once. A full inbox refuses the sender with busy, and drops nothing.',
   },

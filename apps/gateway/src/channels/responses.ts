@@ -1,6 +1,6 @@
 import { CHANNEL_CLASSES } from '#contracts';
 import type * as C from '#contracts';
-import { ChannelKeyDto, field, RateDto, Required } from '#contracts/dto';
+import { ChannelKeyDto, field, Optional, RateDto, Required } from '#contracts/dto';
 import { count, counts, flag, listOf, orNull, string, strings, time } from '../http/kinds.js';
 
 const key = field.nested(ChannelKeyDto);
@@ -14,8 +14,12 @@ class ContractDto implements C.ChannelContract {
   @Required(string, 'What happens when more comes than goes.') backpressure!: string;
 }
 
+class ReportedKeyDto extends ChannelKeyDto implements C.ReportedKey {
+  @Optional(string, "The inbox's name for a session, which the ids of its tasks start with.") session_key?: string;
+}
+
 class BacklogDto implements C.ChannelBacklog {
-  @Required(key, 'The channel.') key!: C.ChannelKey;
+  @Required(field.nested(ReportedKeyDto), 'The channel.') key!: C.ReportedKey;
   @Required(count, 'How many wait in it.') backlog!: number;
   @Required(count, 'How long the oldest has waited.') age_ms!: number;
   @Required(strings, 'Who is online and could take them.') consumers!: string[];
@@ -35,7 +39,8 @@ export class ResumptionDto implements C.Resumption {
 class ChannelClassDto implements C.ChannelClass {
   @Required(field.oneOf(CHANNEL_CLASSES), 'Its name.') class!: C.ChannelClassName;
   @Required(field.nested(ContractDto), 'What its channels promise.') contract!: C.ChannelContract;
-  @Required(count, 'How many wait in all its channels.') backlog!: number;
+  @Required(orNull(count), 'How many wait in all its channels. Null if the broker did not count the inbox in time.')
+  backlog!: number | null;
   @Required(listOf(BacklogDto), 'Its deepest channels, deepest first.') deepest!: C.ChannelBacklog[];
   @Required(strings, 'The runtimes or workers that take from it.') consumers!: string[];
   @Required(listOf(SuspensionDto), 'Those in force.') suspensions!: C.SuspensionView[];
@@ -47,4 +52,22 @@ export class ChannelReportDto implements C.ChannelReport {
   @Required(listOf(RateDto), 'The rates that pace the class `user`.') rates!: C.Rate[];
   @Required(counts, 'No owner answered for these, so their part of `user` and `work` is not counted.')
   unanswered_partitions!: number[];
+}
+
+class DeadLetterDto implements C.DeadLetter {
+  @Required(string, 'What a replay names.') id!: string;
+  @Required(field.nested(ReportedKeyDto), 'Its channel.') key!: C.ReportedKey;
+  @Required(field.json, 'What was sent.') command: unknown;
+  @Required(string, 'Why it failed the last time.') error!: string;
+  @Required(count, 'How often it was tried.') attempts!: number;
+  @Required(time, 'When it was given up.') failed_at!: string;
+}
+
+export class DeadLetterPageDto {
+  @Required(listOf(DeadLetterDto), 'Oldest first.') items!: C.DeadLetter[];
+  @Required(orNull(string), 'Pass it as `cursor` for the next page. Null on the last.') next_cursor!: string | null;
+}
+
+export class RemovedLetterDto {
+  @Required(string, 'The letter, which has left the list.') id!: string;
 }

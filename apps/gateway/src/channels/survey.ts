@@ -1,42 +1,22 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { CHANNEL_CLASSES, GATEWAY, isoTime, range, subjects } from '#contracts';
-import type { Backlogs, ChannelClass, ChannelClassName, ChannelReport } from '#contracts';
-import type { PartitionBacklogs, Suspension, SuspensionView } from '#contracts';
+import { CHANNEL_CLASSES, GATEWAY, partitionOf, range, subjects } from '#contracts';
+import type { ChannelClass, ChannelClassName, ChannelReport, PartitionBacklogs } from '#contracts';
 import { Mesh } from '#service';
 import { Backend } from '../backend.js';
-import { deepestOf, distinct } from './backlogs.js';
+import { distinct, waitingIn, type Waiting } from './backlogs.js';
 import { CONTRACTS } from './contracts.js';
 
 /** An owner that is slower counts as missing, so that a stalled one does not hold up the report. */
-const PATIENCE = 1000;
+const OWNER_PATIENCE = 1000;
+/** The broker has to read the inbox to count it. */
+const BROKER_PATIENCE = 3000;
 
-/** What is known of one class. Readers of events and output keep their own cursors, so those have none of it. */
-interface Findings {
-  parts?: Backlogs[];
-  consumers?: string[];
-  suspensions?: Suspension[];
-}
+type Owners = (PartitionBacklogs | undefined)[];
+type Inspection = Awaited<ReturnType<Mesh['bus']['inbox']['inspect']>>;
 
-export const suspensionView = ({ key, until }: Suspension): SuspensionView => ({
-  key,
-  until: until === null ? null : isoTime(until),
-});
-
-function describe(name: ChannelClassName, findings: Findings, limit: number): ChannelClass {
-  const { parts = [], consumers = [], suspensions = [] } = findings;
-  const now = Date.now();
-  const current = suspensions.filter(({ until }) => until === null || until > now);
-  const suspended = current.map(({ key }) => key);
-  return {
-    class: name,
-    contract: CONTRACTS[name],
-    backlog: parts.reduce((sum, { total }) => sum + total, 0),
-    deepest: deepestOf(parts, suspended, limit, now),
-    consumers: distinct(consumers),
-    suspensions: current.map(suspensionView),
-  };
-}
+/** Readers of events and output keep their own cursors, so nothing waits in those classes. */
+const NOTHING = { backlog: 0, deepest: [], consumers: [], suspensions: [] };
 
 /** Gathers what waits in the channels, from whoever answers. */
 @Injectable()
@@ -47,27 +27,27 @@ export class Survey {
   ) {}
 
   async report(tenant: string, limit: number): Promise<ChannelReport> {
-    const [{ agents, rates, suspensions }, answers] = await Promise.all([
+    const [{ agents, rates, suspensions }, answers, inspection] = await Promise.all([
       this.backend.state('directory', { tenant }),
       this.askOwners(tenant),
+      this.within(BROKER_PATIENCE, this.mesh.bus.inbox.inspect(limit)),
     ]);
     const owners = answers.filter((answer) => answer !== undefined);
-    const runtimes = owners.map(({ runtime }) => runtime);
-    const findings: Partial<Record<ChannelClassName, Findings>> = {
-      user: {
-        parts: owners.map(({ user }) => user),
-        consumers: runtimes,
-        suspensions: suspensions.filter(({ key }) => key.user !== undefined),
-      },
-      work: {
-        parts: owners.map(({ work }) => work),
-        consumers: agents.flatMap(({ workers }) => workers),
-        suspensions: suspensions.filter(({ key }) => key.session_id !== undefined),
-      },
-      inbox: { consumers: runtimes },
+    const runtimes = distinct(owners.map(({ runtime }) => runtime));
+    const workers = distinct(agents.flatMap((agent) => agent.workers));
+    const waiting = (name: 'user' | 'work', suspendedBy: 'user' | 'session_id'): Waiting =>
+      waitingIn(
+        owners.map((owner) => owner[name]),
+        suspensions.filter(({ key }) => suspendedBy in key),
+        limit,
+      );
+    const found: Partial<Record<ChannelClassName, Partial<ChannelClass>>> = {
+      user: { ...waiting('user', 'user'), consumers: runtimes },
+      work: { ...waiting('work', 'session_id'), consumers: workers },
+      inbox: { ...(inspection ? await this.inInbox(inspection, answers) : { backlog: null }), consumers: runtimes },
     };
     return {
-      items: CHANNEL_CLASSES.map((name) => describe(name, findings[name] ?? {}, limit)),
+      items: CHANNEL_CLASSES.map((name) => ({ class: name, contract: CONTRACTS[name], ...NOTHING, ...found[name] })),
       next_cursor: null,
       rates,
       unanswered_partitions: answers.flatMap((answer, partition) => (answer ? [] : [partition])),
@@ -75,17 +55,40 @@ export class Survey {
   }
 
   /** By partition, with nothing where no owner answered in time. */
-  private async askOwners(tenant: string): Promise<(PartitionBacklogs | undefined)[]> {
-    const { bus, complain } = this.mesh;
+  private async askOwners(tenant: string): Promise<Owners> {
     const partitions = range(0, (await this.backend.partitionCount()) - 1);
-    const tooLate = delay(PATIENCE, undefined, { ref: false });
-    const ask = (partition: number): Promise<PartitionBacklogs | undefined> => {
+    const ask = (partition: number): Promise<PartitionBacklogs> => {
       const to = { service: 'runtime', via: subjects.runtime(GATEWAY, partition, 'backlogs') };
-      return bus.client.request<PartitionBacklogs>(to, JSON.stringify({ tenant })).catch((error: unknown) => {
-        complain(error);
-        return undefined;
-      });
+      return this.mesh.bus.client.request(to, JSON.stringify({ tenant }));
     };
-    return Promise.all(partitions.map((partition) => Promise.race([ask(partition), tooLate])));
+    return Promise.all(partitions.map((partition) => this.within(OWNER_PATIENCE, ask(partition))));
+  }
+
+  private async inInbox({ partitions, backlogs }: Inspection, owners: Owners): Promise<Partial<Waiting>> {
+    const deepest = backlogs.map(async ({ key, messages, age_ms, suspended }) => {
+      // State does not know a session whose first task still waits here.
+      const session = await this.within(OWNER_PATIENCE, this.mesh.bus.state('session', { key, limit: 1 }));
+      const owner = owners[partitionOf(key, owners.length)];
+      const consumers = owner ? [owner.runtime] : [];
+      return {
+        key: { session_id: session?.session_id, session_key: key },
+        backlog: messages,
+        age_ms,
+        consumers,
+        suspended,
+      };
+    });
+    return {
+      backlog: partitions.reduce((sum, { messages }) => sum + messages, 0),
+      deepest: await Promise.all(deepest),
+    };
+  }
+
+  /** The answer, or nothing if it fails or is late. */
+  private within<T>(millis: number, answer: Promise<T>): Promise<T | undefined> {
+    const failed = (error: unknown): undefined => {
+      this.mesh.log.debug({ err: error }, 'A part of the report on channels is missing');
+    };
+    return Promise.race([answer.catch(failed), delay(millis, undefined, { ref: false })]);
   }
 }

@@ -1,5 +1,15 @@
 import { isSettled, parseDuration } from '#contracts';
-import type { AgentListing, Bearer, ChannelKey, ChannelReport, Package, Page, PageQuery, Rate } from '#contracts';
+import type {
+  AgentListing,
+  Bearer,
+  ChannelKey,
+  ChannelReport,
+  DeadLetter,
+  Package,
+  Page,
+  PageQuery,
+  Rate,
+} from '#contracts';
 import type { Resumption, RootSpec, Session, SessionEvent, SuspensionView } from '#contracts';
 import type { Task, TaskFilter, TeamFile } from '#contracts';
 import { get, HEADER_VALUE, invalid, pathTo, post, put } from './calls.js';
@@ -57,6 +67,10 @@ export interface Client {
   /** For a duration, or until it is resumed. */
   suspendChannel: (key: ChannelKey, options?: { for?: string }) => Promise<SuspensionView>;
   resumeChannel: (key: ChannelKey) => Promise<Resumption>;
+  /** The commands that the inbox gave up, oldest first. */
+  deadLetters: (query?: PageQuery) => Promise<Page<DeadLetter>>;
+  replayDeadLetter: (id: string) => Promise<{ id: string }>;
+  discardDeadLetter: (id: string) => Promise<{ id: string }>;
   /** The events of a task's tree. The last one settles the task, and carries it as `task`. */
   watch: (taskId: string, options?: StreamOptions) => AsyncIterableIterator<SessionEvent>;
   /** The events of a session, without end. */
@@ -124,6 +138,9 @@ export function createClient(options: ClientOptions = {}): Client {
     channels: (query) => read('/v1/channels', query),
     suspendChannel: (key, options) => request(gateway, post('/v1/channels/suspend', { key, for: options?.for })),
     resumeChannel: (key) => request(gateway, post('/v1/channels/resume', { key })),
+    deadLetters: (query) => read('/v1/channels/dead-letters', query),
+    replayDeadLetter: async (id) => request(gateway, post(`${pathTo('channels/dead-letters', id)}/replay`, {})),
+    discardDeadLetter: async (id) => request(gateway, { method: 'DELETE', path: pathTo('channels/dead-letters', id) }),
     watch: (taskId, options = {}) => stream(gateway, get(`${pathTo('tasks', taskId)}/events`), options, carriesTask),
     events: (sessionId, options = {}) =>
       stream(gateway, get(`${pathTo('sessions', sessionId)}/events`), options, () => false),
