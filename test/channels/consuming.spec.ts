@@ -24,7 +24,8 @@ onEachBroker((broker) => {
     held.open();
     await until('both are', () => seen.total === 2000);
     expect({ most, overlaps }).toEqual({ most: 5, overlaps: 0 });
-    for (const key of count(40)) expect([seen.of(`key ${key}`), other.of(`key ${key}`)]).toEqual([count(50), count(50)]);
+    for (const key of count(40))
+      expect([seen.of(`key ${key}`), other.of(`key ${key}`)]).toEqual([count(50), count(50)]);
     expect(await channels.groups()).toEqual(['a', 'b']);
   });
 
@@ -189,7 +190,9 @@ onEachBroker((broker) => {
     await until('the key has moved on', () => seen.total === 1);
     expect(attempts).toEqual([1, 2, 3, 1, 2, 3]);
     const letters = await group.deadLetters();
-    expect(letters).toMatchObject([0, 1].map((data) => ({ key: '会.话', data, attempts: 3, error: `Cannot do ${data}` })));
+    expect(letters).toMatchObject(
+      [0, 1].map((data) => ({ key: '会.话', data, attempts: 3, error: `Cannot do ${data}` })),
+    );
     const [first = '', second = ''] = letters.map(({ id }) => id);
     expect(await group.deadLetters({ after: first })).toEqual(letters.slice(1));
     await expect(channels.group('other').discard(first)).rejects.toEqual(refusal('not_found', /no dead letter/));

@@ -6,7 +6,23 @@ import { count, gate, onEachBroker, refusal, Seen, sendAll, take, until } from '
 onEachBroker((broker) => {
   test('odd keys stay distinct, and they and odd data round-trip', async () => {
     const channels = await broker.open<unknown>();
-    const keys = ['a', 'a.b', 'a b', 'a.*', '*', '>', 'a.>', 'A', ' a', '\r\n', '会话', '🧠', 'é', 'e\u0301', '\ufeffa'];
+    const keys = [
+      'a',
+      'a.b',
+      'a b',
+      'a.*',
+      '*',
+      '>',
+      'a.>',
+      'A',
+      ' a',
+      '\r\n',
+      '会话',
+      '🧠',
+      'é',
+      'e\u0301',
+      '\ufeffa',
+    ];
     keys.push('x'.repeat(1024));
     const data = [null, 0, false, 'text', { nested: ['会话'] }];
     const seen = new Seen<unknown>();

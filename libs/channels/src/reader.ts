@@ -63,7 +63,9 @@ export class Reader<Data> implements AsyncIterableIterator<Reading<Data>> {
         const found = await this.look(trail);
         for (const item of found ?? []) {
           if (isStopped()) return;
-          yield item.type === 'gap' ? item : { type: 'message', cursor: item.cursor, data: dataIn(item.payload) as Data };
+          yield item.type === 'gap'
+            ? item
+            : { type: 'message', cursor: item.cursor, data: dataIn(item.payload) as Data };
         }
         if (found && !trail.atEnd) continue;
         await this.rest(wait);

@@ -36,6 +36,10 @@ async function remove(of: ChannelClass, group: string): Promise<void> {
   const held = entries.find((entry) => isLeased(entry, now));
   if (held) throw new ChannelError('group_in_use', `The group ${group} still has a member: ${held.owner}`);
   const { streams } = await of.state.manager;
-  const all = [of.stateSubject('order', group, '*'), of.stateSubject('dead', group), of.stateSubject('place', group, '*')];
+  const all = [
+    of.stateSubject('order', group, '*'),
+    of.stateSubject('dead', group),
+    of.stateSubject('place', group, '*'),
+  ];
   for (const filter of all) await streams.purge(of.state.name, { filter });
 }

@@ -33,7 +33,8 @@ export async function inspect(
     inspection.partitions.push({ partition, owner, messages });
     deepest = [...deepest, ...depths].sort((a, b) => b.messages - a.messages).slice(0, limit);
   }
-  for (const depth of deepest) inspection.backlogs.push({ key: keyOf(depth.token), ...(await describe(of, depth, now)) });
+  for (const depth of deepest)
+    inspection.backlogs.push({ key: keyOf(depth.token), ...(await describe(of, depth, now)) });
   return inspection;
 }
 

@@ -130,7 +130,9 @@ describe("the makers' release", () => {
     const server = createServer(({ url = '' }, response) => response.end(files[url])).listen(0, '127.0.0.1');
     await once(server, 'listening');
     try {
-      return await find({}, [natsReleaseRoute(`http://127.0.0.1:${(server.address() as AddressInfo).port}`)]);
+      return await find({}, [
+        natsReleaseRoute({ release: `http://127.0.0.1:${(server.address() as AddressInfo).port}` }),
+      ]);
     } finally {
       server.close();
     }

@@ -19,10 +19,7 @@ type Say = (line: string) => void;
 const toStderr: Say = (line) => process.stderr.write(`${line}\n`);
 
 /** Looks in the settings, on PATH and in the per-user cache, and otherwise installs into that cache. */
-export async function findServers(
-  env: Environment = process.env,
-  say: Say = toStderr,
-): Promise<Programs> {
+export async function findServers(env: Environment = process.env, say: Say = toStderr): Promise<Programs> {
   const natsRoutes = async (): Promise<Route[]> => [
     ...(await homebrewRoutes('nats-server', NATS.name)),
     // Debian 12's own is too old. Later ones need nothing but the C library, so they run on it.

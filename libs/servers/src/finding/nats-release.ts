@@ -8,11 +8,15 @@ const VERSION = 'v2.15.1';
 const RELEASES = 'https://github.com/nats-io/nats-server/releases/download';
 
 /** The release's archive for this machine, less its extension. It holds a folder of the same name. */
-const buildOf = (version: string): string => `nats-server-${version}-${process.platform}-${process.arch.replace('x64', 'amd64')}`;
+const buildOf = (version: string): string =>
+  `nats-server-${version}-${process.platform}-${process.arch.replace('x64', 'amd64')}`;
 
 export const BUILD = buildOf(VERSION);
 
-export function natsReleaseRoute({ version = VERSION, release = `${RELEASES}/${version}` }: { version?: string; release?: string } = {}): Route {
+export function natsReleaseRoute({
+  version = VERSION,
+  release = `${RELEASES}/${version}`,
+}: { version?: string; release?: string } = {}): Route {
   const build = buildOf(version);
   const fetch: Route['fetch'] = async (folder) => {
     const name = `${build}.tar.gz`;
