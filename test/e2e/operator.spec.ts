@@ -1,7 +1,5 @@
 import { hash } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { jetstream } from '@nats-io/jetstream';
-import { connect } from '@nats-io/transport-node';
 import { CHANNEL_CLASSES, GATEWAY, range, sessionKey, streams } from '#contracts';
 import type { ChannelClass, ChannelReport, Problem } from '#contracts';
 import { createClient, type Client } from '#sdk';
@@ -29,11 +27,8 @@ beforeAll(async () => {
 afterAll(() => mesh.remove());
 
 async function sendUnreadable(keys: string[]) {
-  const { host, username: user, password: pass } = new URL(mesh.nats.server.url);
-  const nats = await connect({ servers: host, user, pass });
   const prefix = streams.inbox.prefix.replace('*', GATEWAY);
-  for (const key of keys) await jetstream(nats).publish(`${prefix}.0.${key}`, 'not JSON');
-  await nats.close();
+  for (const key of keys) await mesh.inNats((manager) => manager.jetstream().publish(`${prefix}.0.${key}`, 'not JSON'));
 }
 
 const apiOf = async (user: string, role?: 'admin') => new Api(api.url, (await admin.createToken({ user, role })).token);

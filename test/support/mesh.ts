@@ -1,5 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
+import { connect, type NatsConnection } from '@nats-io/transport-node';
 import { Redis } from 'ioredis';
 import type { Task } from '#contracts';
 import { findServers, startNats, startRedis, type Server, type ServerOptions } from '#servers';
@@ -151,6 +153,12 @@ export class Mesh {
   async inRedis<T>(use: (redis: Redis) => Promise<T>): Promise<T> {
     const redis = new Redis(this.redis.server.url);
     return use(redis).finally(() => redis.disconnect());
+  }
+
+  async inNats<T>(use: (manager: JetStreamManager, nats: NatsConnection) => Promise<T>): Promise<T> {
+    const { host, username: user, password: pass } = new URL(this.nats.server.url);
+    const nats = await connect({ servers: host, user, pass, noAsyncTraces: true });
+    return use(await jetstreamManager(nats), nats).finally(() => nats.close());
   }
 
   /** The marks made in a task's tree, oldest first. */

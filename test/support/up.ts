@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readdir, readFile, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -64,6 +64,13 @@ export class Project {
   /** A file's lines, or none if it does not exist yet. */
   async lines(name: string): Promise<string[]> {
     return (await readFile(join(this.dir, name), 'utf8').catch(() => '')).split('\n').filter(Boolean);
+  }
+
+  /** Whether any file has this text, the servers' included. */
+  async holds(text: string): Promise<boolean> {
+    const names = await readdir(this.dir, { recursive: true });
+    const files = await Promise.all(names.map((name) => readFile(join(this.dir, name)).catch(() => Buffer.of())));
+    return files.some((bytes) => bytes.includes(text));
   }
 
   launch(args: string[], env: Environment = {}): Launched {

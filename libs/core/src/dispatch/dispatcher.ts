@@ -5,7 +5,7 @@ import { Lines } from './lines.js';
 import { Pacing } from './pacing.js';
 import { userOf, type Stage, type Turn } from './turn.js';
 
-/** What one runtime holds in memory, at about a kilobyte each. Past it, no new root is taken. */
+/** What one runtime holds in memory, at about 1.5 kB each. Past it, no new root is taken. */
 export const MAX_TURNS = 500_000;
 
 /**
