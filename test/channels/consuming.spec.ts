@@ -182,7 +182,10 @@ onEachBroker((broker) => {
     let broken = true;
     await channels.consume({ group: 'other' }, other.add);
     await channels.consume({ group: 'g', max_attempts: 3, backoff: '1ms' }, (message) => {
-      if (!broken || message.data === 2) return seen.add(message);
+      if (!broken || message.data === 2) {
+        seen.add(message);
+        return;
+      }
       attempts.push(message.attempt);
       throw new Error(`Cannot do ${message.data}`);
     });

@@ -51,7 +51,8 @@ export class ChannelsServer extends Server implements CustomTransportStrategy {
       for (const [pattern, handler] of this.messageHandlers) await this.subscribe(pattern, handler);
     } catch (error) {
       await this.close();
-      return callback(error);
+      callback(error);
+      return;
     }
     callback();
   }
@@ -72,7 +73,8 @@ export class ChannelsServer extends Server implements CustomTransportStrategy {
   }
 
   private async open(name: string): Promise<Channels> {
-    const { servers, classes, onError = (error: unknown) => this.logger.error(error) } = this.options;
+    const log = (error: unknown): void => void this.logger.error(error);
+    const { servers, classes, onError = log } = this.options;
     const channels = this.opened.get(name) ?? (await openChannels({ ...classes?.[name], servers, name, onError }));
     this.opened.set(name, channels);
     return channels;

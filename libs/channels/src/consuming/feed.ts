@@ -85,13 +85,19 @@ export class Feed {
       const hear = (message: Msg): void => {
         if (message.reply) {
           const [seq, number] = sequencesIn(message.reply);
-          if (number !== ++count) return end();
+          if (number !== ++count) {
+            end();
+            return;
+          }
           this.asked -= 1;
           this.sink.accept({ subject: message.subject, seq, data: message.data, header: message.headers });
         } else {
           // A pull that ends in the ordinary way says how much of it is left. Any other status ends the consumer.
           const left = message.headers?.get('Nats-Pending-Messages');
-          if (!left) return end();
+          if (!left) {
+            end();
+            return;
+          }
           this.asked -= Number(left);
         }
         this.refill();
@@ -110,7 +116,10 @@ export class Feed {
       signal.addEventListener('abort', end);
       this.asked = 0;
       this.pull = (batch) => {
-        if (nats.isClosed()) return end();
+        if (nats.isClosed()) {
+          end();
+          return;
+        }
         this.asked += batch;
         silence.refresh();
         const request = JSON.stringify({ batch, max_bytes, expires: nanos(PULL_EXPIRES) });

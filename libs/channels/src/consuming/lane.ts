@@ -88,7 +88,10 @@ export class Lane {
   suspend(until: number, onEnd: () => void): void {
     this.forgetTimer();
     this.until = until;
-    if (!this.suspended) return onEnd();
+    if (!this.suspended) {
+      onEnd();
+      return;
+    }
     this.park();
     const check = (): void => this.suspend(until > Date.now() ? until : 0, onEnd);
     this.timer = setTimeout(check, Math.min(Math.max(until - Date.now(), 1), LONGEST_TIMER)).unref();

@@ -50,7 +50,10 @@ export class Lanes implements Sink {
 
   accept(arrival: Arrival): void {
     this.delivered = arrival.seq;
-    if (!this.events.isOurs(arrival)) return this.events.onChange();
+    if (!this.events.isOurs(arrival)) {
+      this.events.onChange();
+      return;
+    }
     const lane = this.lane(tokenIn(arrival.subject));
     lane.add(arrival);
     this.watchCrowding();

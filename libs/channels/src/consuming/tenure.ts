@@ -94,7 +94,8 @@ export class Tenure {
     try {
       if (phase === 'releasing') {
         this.phase = 'over';
-        return await log.save(lanes.place, 0);
+        await log.save(lanes.place, 0);
+        return;
       }
       const obeyed = log.leased && performance.now() >= this.ordersDue ? await this.obey(renewal) : undefined;
       this.dirty = false;
