@@ -1,5 +1,7 @@
-// Does whatever needs the network, then runs rounds.mjs where there is none. Nothing may be installed yet.
+// Does whatever needs the network, then runs rounds.mjs where there is none, and then channels/main.mjs.
+// Nothing may be installed yet.
 import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { statfsSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
@@ -25,7 +27,7 @@ function isolated(...command) {
   ];
 }
 
-function checkMachine() {
+function checkNamespace() {
   const { status, error, stderr } = spawnSync('unshare', isolated('true'), { encoding: 'utf8' });
   if (status !== 0) {
     throw new Error(
@@ -34,6 +36,9 @@ function checkMachine() {
         'That takes Linux, unshare (util-linux), ip (iproute2), and either root or user namespaces.',
     );
   }
+}
+
+function checkDisk() {
   if (statfsSync(tmpdir()).type === TMPFS) {
     throw new Error(`${tmpdir()} is in memory, where fsync does nothing. Set TMPDIR to a folder on a disk.`);
   }
@@ -48,17 +53,26 @@ function installPeers() {
   run('npm', ['ci', '--prefix', here('.'), ...flags], ['ignore', 'ignore', 'inherit']);
 }
 
+/** Ends this process too if the part fails or is interrupted. */
+async function runPart(command, args) {
+  const part = spawn(command, args, { stdio: 'inherit' });
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => part.kill(signal));
+  const [code] = await once(part, 'exit');
+  if (code !== 0) process.exit(code ?? 1);
+}
+
 try {
   const options = readOptions();
-  checkMachine();
+  const contest = options.contestants.length > 0;
+  if (contest) checkNamespace();
+  checkDisk();
   installAndBuild('apps/cli');
-  installPeers();
+  if (contest) installPeers();
   const { findServers } = await import(createRequire(here('../../package.json')).resolve('#servers'));
   const settings = JSON.stringify({ ...options, servers: await findServers() });
 
-  const rounds = spawn('unshare', isolated(process.execPath, here('rounds.mjs'), settings), { stdio: 'inherit' });
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => rounds.kill(signal));
-  rounds.on('exit', (code) => process.exit(code ?? 1));
+  if (contest) await runPart('unshare', isolated(process.execPath, here('rounds.mjs'), settings));
+  if (options.channels) await runPart(process.execPath, ['--expose-gc', here('channels/main.mjs'), settings]);
 } catch (error) {
   fail(error.message);
 }

@@ -1,14 +1,19 @@
 import { availableParallelism, cpus, loadavg, release, totalmem } from 'node:os';
 import { median } from './statistics.mjs';
 
-const spread = (values, digits) => `${Math.min(...values).toFixed(digits)} to ${Math.max(...values).toFixed(digits)}`;
+export const spread = (values, digits) =>
+  `${Math.min(...values).toFixed(digits)} to ${Math.max(...values).toFixed(digits)}`;
 
-export function printSetup(contestants, options) {
+export function printMachine() {
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
   console.log(
     `${availableParallelism()} cores of ${cpus()[0].model}, ${memory}, load average ${loadavg()[0].toFixed(1)}`,
   );
   console.log(`Linux ${release()}, Node ${process.versions.node}`);
+}
+
+export function printSetup(contestants, options) {
+  printMachine();
   for (const contestant of contestants) console.log(`${contestant.name} ${contestant.describe(options)}`);
   console.log(`Runs: ${options.runs}, each workload for ${options.seconds} s after ${options.warmup} s of warm-up\n`);
 }
