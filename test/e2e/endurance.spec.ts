@@ -3,7 +3,7 @@ import { connect, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { afterAll, expect, test } from '@jest/globals';
-import { ADMIN, range, sessionKey, subjects, type AgentView, type Page } from '#contracts';
+import { ADMIN, range, sessionKey, subjects, type AgentListing, type Page } from '#contracts';
 import { Api, sessionPath, TOKEN } from '../support/api.js';
 import { Mesh } from '../support/mesh.js';
 import { is } from '../support/stream.js';
@@ -62,7 +62,7 @@ test.concurrent(
 
     await watch.through(is(running, 'task.completed'));
     await mesh.worker(['pacing']);
-    const { items } = await api.get<Page<AgentView>>('/v1/agents');
+    const { items } = await api.get<Page<AgentListing>>('/v1/agents');
     expect(items.filter(({ availability }) => availability === 'online').map(({ agent_id }) => agent_id)).toEqual(
       expect.arrayContaining(['gated', 'says']),
     );
