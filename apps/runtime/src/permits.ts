@@ -51,7 +51,7 @@ export class Permits {
     const requests = wants.map(({ lane, next }) => ({
       tenant: next.tenant,
       buckets: conditions.buckets(next),
-      wanted: Math.max(1, Math.min(lane.fresh.length, conditions.slots(next.queue))),
+      wanted: Math.max(1, pacing.wantOf(lane, conditions)),
     }));
     const answers = await this.mesh.bus.state('permits', requests);
     for (const [i, { lane }] of wants.entries()) {

@@ -47,6 +47,10 @@ export class Conditions {
     return !keys.some((key) => this.suspended.has(forTenant(tenant, key)));
   }
 
+  needsPermit(turn: Turn): boolean {
+    return turn.paced === true && !turn.paid && this.buckets(turn).length > 0;
+  }
+
   /** The rates that a new root counts against: its user's, and its user's for its model. */
   buckets({ tenant, user, model }: Turn): PermitRequest['buckets'] {
     if (this.rates.size === 0) return [];

@@ -49,6 +49,13 @@ class Desk {
     this.apply(this.change(name, false));
   }
 
+  /** By default, as many as are wanted. */
+  permit(count?: number): void {
+    const { pacing, conditions } = this.dispatcher;
+    for (const lane of [...pacing.wanting]) pacing.permit(lane, count ?? pacing.wantOf(lane, conditions));
+    this.advance();
+  }
+
   rootOf(name: string): string {
     return taskOf(this.turns.get(name)?.turn_id ?? '');
   }
@@ -125,12 +132,33 @@ describe('pacing', () => {
     for (const name of ['a', 'b', 'c', 'begun-1']) desk.add(name);
     desk.add('elsewhere', { queue: queue('y'), model: 'y' });
     expect(desk.run()).toEqual(['begun-1', 'elsewhere']);
-    for (const lane of pacing.wanting) pacing.permit(lane, 2);
+    desk.permit(2);
     desk.add('d');
     expect(desk.run()).toEqual(['a', 'b']);
     desk.adopt({ rates: [] });
     expect(desk.run()).toEqual(['c', 'd']);
     expect(pacing.wanting.size).toBe(0);
+  });
+
+  test('a root keeps its permit through a suspension, whether or not it was offered', () => {
+    const rates = [{ limit: 2, per: '1h' }];
+    const desk = new Desk({ rates });
+    for (const name of ['a', 'b', 'c']) desk.add(name);
+    desk.permit(2);
+    expect(desk.offers()).toEqual(['a']);
+    desk.adopt({ rates, suspensions: [{ key: { user: 'ann' }, until: null }] });
+    desk.adopt({ rates });
+    expect(desk.run()).toEqual(['a', 'b']);
+  });
+
+  test("no more than a rate's limit of roots wait with their permits for a worker", () => {
+    const desk = new Desk({ rates: [{ limit: 2, per: '1s' }], agents: [agent('x', { slots: 10 })] });
+    for (const n of range(1, 9)) desk.add(`a${n}`);
+    for (const _ of range(1, 3)) desk.permit();
+    expect(desk.offers()).toEqual(['a1', 'a2']);
+    desk.claim('a1');
+    for (const _ of range(1, 3)) desk.permit();
+    expect(desk.offers()).toEqual(['a3']);
   });
 
   test("a user's own rate replaces the common one for the same model only", () => {
@@ -173,6 +201,28 @@ describe('a line', () => {
     expect(desk.run(1)).toEqual(['a']);
     desk.add('a-1', chat);
     expect(desk.run()).toEqual(['b', 'c', 'a-1']);
+  });
+
+  test('lets trees that have begun pass a root that waits for its rate, and keeps the roots in order', () => {
+    const desk = new Desk({ rates: [{ limit: 1, per: '1h', user: 'ann' }] });
+    desk.add('a', chat);
+    desk.add('b', { ...chat, user: 'bob' });
+    desk.add('x-1', chat);
+    desk.add('y-1', { ...chat, user: 'bob' });
+    expect(desk.run()).toEqual(['x-1', 'y-1']);
+    desk.permit();
+    desk.add('z-1', chat);
+    expect(desk.run()).toEqual(['a', 'b', 'z-1']);
+    expect(desk.dispatcher.turns.size).toBe(0);
+  });
+
+  test('lets them pass too when the rate comes later', () => {
+    const desk = new Desk();
+    desk.add('busy');
+    desk.add('a', chat);
+    desk.add('x-1', chat);
+    desk.adopt({ rates: [{ limit: 1, per: '1h' }] });
+    expect(desk.run()).toEqual(['busy', 'x-1']);
   });
 
   test('is given up by a tree whose agent goes offline', () => {

@@ -63,6 +63,7 @@ export class Dispatcher implements Gate {
     this.conditions = conditions;
     this.pacing.wakeAll();
     if (same) return;
+    this.lines.reviewAll();
     for (const turn of this.turns.values()) {
       if (turn.stage === 'aside') this.enter(turn);
       else if (turn.stage !== 'claimed' && !conditions.allow(turn)) this.setAside(turn);
@@ -71,9 +72,16 @@ export class Dispatcher implements Gate {
 
   /** The turns to offer, after all that has changed since the last call. */
   advance(): Turn[] {
-    for (const turn of this.lines.advance()) this.pacing.add(turn);
+    for (const turn of this.lines.advance(this.recall)) this.pacing.add(turn);
     return this.pacing.advance(this.conditions);
   }
+
+  private readonly recall = (root: Turn): boolean => {
+    if ((root.stage !== 'held' && root.stage !== 'paced') || !this.conditions.needsPermit(root)) return false;
+    this.setAside(root);
+    this.enter(root);
+    return true;
+  };
 
   private add(partition: number, pending: PendingTurn, stage: Stage): void {
     const turn: Turn = { ...pending, partition, arrival: this.arrivals++, stage };

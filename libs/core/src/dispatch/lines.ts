@@ -16,7 +16,12 @@ interface Line {
   readonly id: string;
   /** The tree that holds it comes first. */
   readonly trees: Tree[];
+  /** How many of them had begun when they joined. */
+  begun: number;
 }
+
+/** Takes a root back into its tree if it waits for a permit, and says whether it did. */
+type Recall = (root: Turn) => boolean;
 
 /** A session's events are in order whatever the clocks do. Only a user's line has to trust them. */
 const byTicket: Order<Tree> = ({ holds, first }, other) =>
@@ -64,13 +69,14 @@ export class Lines {
   }
 
   /** The turns that may now go on. A tree that lost one turn and gained another since the last call keeps its place. */
-  advance(): Turn[] {
+  advance(recall: Recall): Turn[] {
     const lines = new Set<Line>();
     for (const tree of this.changed) {
       if (tree.out + tree.held.length === 0) this.leave(tree);
       lines.add(tree.line);
     }
     this.changed.clear();
+    for (const line of lines) if (line.begun > 0) this.overtake(line, recall);
     return [...lines].flatMap(({ trees: [tree] }) => {
       if (!tree || (!tree.holds && tree.first.ordered_by === 'user')) return [];
       tree.holds = true;
@@ -78,6 +84,11 @@ export class Lines {
       tree.out += turns.length;
       return turns;
     });
+  }
+
+  /** For when the rates may have changed. */
+  reviewAll(): void {
+    for (const tree of this.trees.values()) this.changed.add(tree);
   }
 
   bidFor(partition: number, line: string): Bid['tree'] {
@@ -105,13 +116,27 @@ export class Lines {
     for (const { trees } of this.lines.values()) if (trees[0]?.first.partition === partition) this.bid(trees[0].first);
   }
 
+  /** A root that waits for its rate lets trees that have begun go first. Who holds a user's line is for state to say. */
+  private overtake({ trees }: Line, recall: Recall): void {
+    const [head] = trees;
+    if (!head || head.first.ordered_by === 'user' || !recall(head.first)) return;
+    const place = (tree: Tree, holds: boolean): void => {
+      remove(trees, tree, byTicket);
+      tree.holds = holds;
+      insert(trees, tree, byTicket);
+    };
+    place(head, false);
+    place(trees.find(({ first }) => !first.paced) as Tree, true);
+  }
+
   private join(first: Turn): Tree {
     const id = lineOf(first);
-    const line = this.lines.get(id) ?? { id, trees: [] };
+    const line = this.lines.get(id) ?? { id, trees: [], begun: 0 };
     const tree: Tree = { first, line, held: [], out: 0, holds: first.stage === 'claimed' };
     this.lines.set(id, line);
     this.trees.set(rootOf(first.turn_id), tree);
     insert(line.trees, tree, byTicket);
+    if (!first.paced) line.begun += 1;
     this.bid(first);
     return tree;
   }
@@ -119,6 +144,7 @@ export class Lines {
   private leave(tree: Tree): void {
     const { first, line } = tree;
     remove(line.trees, tree, byTicket);
+    if (!first.paced) line.begun -= 1;
     this.trees.delete(rootOf(first.turn_id));
     if (line.trees.length === 0) this.lines.delete(line.id);
     this.bid(first);

@@ -47,8 +47,19 @@ export class Pacing {
   remove(turn: Turn): void {
     const queue = this.queues.get(turn.queue);
     const lane = queue?.lanes.get(userOf(turn));
-    if (queue?.offered.delete(turn)) this.changed.add(queue);
-    else if (lane && turn.stage === 'paced') this.take(lane, turn);
+    if (lane && turn.stage === 'paced') this.take(lane, turn);
+    if (!queue?.offered.delete(turn)) return;
+    this.changed.add(queue);
+    if (lane && turn.paid) this.wake(lane);
+  }
+
+  /** How many permits a lane can use. Those that wait in the work queue count, or a busy fleet would save up a burst. */
+  wantOf({ queue, fresh }: Lane, conditions: Conditions): number {
+    const [next] = fresh;
+    if (!next) return 0;
+    const paid = [...queue.offered].filter(({ paid, user }) => paid && user === next.user).length;
+    const limits = conditions.buckets(next).map(({ limit }) => limit - paid);
+    return Math.min(fresh.length, conditions.slots(queue.name), ...limits);
   }
 
   /** Whether a lane has come to want a permit since the last call. */
@@ -98,18 +109,20 @@ export class Pacing {
   private nextOf(lane: Lane, conditions: Conditions): Turn | undefined {
     const [fresh, going] = [lane.fresh[0], lane.going[0]];
     if (!fresh || (going && going.priority >= fresh.priority)) return going;
-    if (conditions.buckets(fresh).length === 0) return fresh;
-    if (lane.permits > 0) {
-      lane.permits -= 1;
-      return fresh;
+    if (lane.permits > 0 || !conditions.needsPermit(fresh)) return fresh;
+    if (!this.wanting.has(lane) && this.wantOf(lane, conditions) > 0) {
+      this.hasNewWant = true;
+      this.wanting.add(lane);
     }
-    this.hasNewWant ||= !this.wanting.has(lane);
-    this.wanting.add(lane);
     return going;
   }
 
   private take(lane: Lane, turn: Turn): void {
     remove(listIn(lane, turn), turn, byPriority);
+    if (turn.paced && !turn.paid && lane.permits > 0) {
+      lane.permits -= 1;
+      turn.paid = true;
+    }
     if (lane.fresh.length === 0) this.wanting.delete(lane);
     if (lane.fresh.length + lane.going.length > 0) return;
     lane.queue.lanes.delete(userOf(turn));

@@ -13,6 +13,8 @@ export interface Turn extends Readonly<PendingTurn> {
   /** Counts the turns that came before it. */
   readonly arrival: number;
   stage: Stage;
+  /** A new root that has its permit. It keeps it while it is set aside. */
+  paid?: true;
 }
 
 export const byPriority: Order<Turn> = (a, b) =>
