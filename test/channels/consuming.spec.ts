@@ -213,6 +213,19 @@ onEachBroker((broker) => {
     await expect(group.replay(first)).rejects.toEqual(refusal('not_found', /no dead letter/));
   });
 
+  test('more failing keys than the window holds keep no other key waiting', async () => {
+    const channels = await broker.open({ partitions: 1 });
+    const seen = new Seen();
+    await Promise.all(count(600).map((n) => channels.send(`failing ${n}`, n)));
+    await channels.send('healthy', 0);
+    await channels.consume({ group: 'g', backoff: '1h' }, (message) => {
+      if (message.key !== 'healthy') throw new Error('Not now');
+      seen.add(message);
+    });
+    await until('the healthy key is served', () => seen.total === 1);
+    expect(await channels.group('g').deadLetters()).toEqual([]);
+  });
+
   test('members share the partitions evenly as they come and go, and repeat nothing', async () => {
     const channels = await broker.open();
     const [seen, sending] = [new Seen(), new AbortController()];

@@ -176,16 +176,16 @@ onEachBroker((broker) => {
     void (async () => {
       for await (const { data } of channels.read('key 0')) read.push(data);
     })();
-    const senders = keys.map(async (key) => {
-      let n = 0;
-      while (!sending.signal.aborted) await insist(key, n++);
-      return n;
-    });
     const insist = (key: string, n: number): Promise<void> =>
       channels.send(key, n, { id: String(n) }).catch((error: unknown) => {
         expect(error).toEqual(refusal('unavailable', /./));
         return insist(key, n);
       });
+    const senders = keys.map(async (key) => {
+      let n = 0;
+      while (!sending.signal.aborted) await insist(key, n++);
+      return n;
+    });
     const progress = (from = handled.length, readFrom = read.length) =>
       until('all are at work', () => handled.length > from + 200 && read.length > readFrom + 20);
 

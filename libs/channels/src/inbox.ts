@@ -12,7 +12,7 @@ import { inspect } from './operating/inspect.js';
 import { NEVER } from './options.js';
 import { dataIn } from './payload.js';
 import { Slots } from './slots.js';
-import { ifMissing, type StreamName } from './stream.js';
+import type { StreamName } from './stream.js';
 import { every, keepRunning } from './timing.js';
 
 const GROUP = 'runtime';
@@ -47,14 +47,7 @@ export class Inbox {
   }
 
   async ensure(): Promise<void> {
-    const { name, manager } = this.of.messages;
-    await this.of.ensure().catch(async (error: unknown) => {
-      // A work queue cannot be converted. Nothing in it was acknowledged to its caller, who sends it again.
-      const { streams } = await manager;
-      if (!this.of.link.connected || (await streams.info(name)).config.retention !== 'workqueue') throw error;
-      await streams.delete(name).catch(ifMissing);
-      await this.of.ensure();
-    });
+    await this.of.ensure();
   }
 
   send(sender: string, partition: number, key: string, message: unknown): Promise<void> {

@@ -57,15 +57,16 @@ export class Driver {
     const { slots, onError } = this.work;
     while (this.isReady(lane)) {
       await slots.take();
-      let wait = AFTER_FAULT;
+      let faulty = false;
       try {
-        wait = await this.step(lane);
+        await this.step(lane);
       } catch (error) {
+        faulty = true;
         onError(error);
       }
       slots.give();
       this.owner.onChange();
-      if (wait > 0) await pause(wait, this.owner.signal);
+      if (faulty) await pause(AFTER_FAULT, this.owner.signal);
     }
     done();
   }
@@ -79,15 +80,14 @@ export class Driver {
     return lane.behind && !lane.suspended && this.owner.mayStart();
   }
 
-  /** Resolves to how long the lane must wait before its next step. */
-  private async step(lane: Lane): Promise<number> {
+  private async step(lane: Lane): Promise<void> {
     const arrival = lane.head ?? (this.isReady(lane) ? await this.catchUp(lane) : undefined);
     for (let turn = overdueTurn(); turn; turn = overdueTurn()) await turn;
-    if (!arrival || !this.isReady(lane)) return 0;
+    if (!arrival || !this.isReady(lane)) return;
     this.running += 1;
     lane.running = true;
     try {
-      return await this.attempt(lane, arrival);
+      await this.attempt(lane, arrival);
     } finally {
       lane.running = false;
       if (--this.running === 0) this.onIdle?.();
@@ -103,7 +103,7 @@ export class Driver {
     return undefined;
   }
 
-  private async attempt(lane: Lane, arrival: Arrival): Promise<number> {
+  private async attempt(lane: Lane, arrival: Arrival): Promise<void> {
     const { holder } = this.owner;
     const call = { over: false, suspended: false };
     const suspendUntil = (time: number): void => {
@@ -113,16 +113,19 @@ export class Driver {
     };
     try {
       await this.work.handle(arrival, { attempt: lane.failures + 1, epoch: holder.epoch, suspendUntil });
-      if (call.suspended) return 0;
+      if (call.suspended) return;
     } catch (error) {
       const wait = this.work.retryIn(error, ++lane.failures);
-      if (wait !== undefined) return wait;
+      if (wait !== undefined) {
+        // Suspended, it takes no room in the window, however many keys are failing.
+        suspendUntil(Date.now() + wait);
+        return;
+      }
       if (!isLossy(this.of.settings)) await bury(this.of, holder.group, arrival, error, lane.failures);
       this.work.onGivenUp(arrival, error);
     } finally {
       call.over = true;
     }
     lane.pass(arrival);
-    return 0;
   }
 }
