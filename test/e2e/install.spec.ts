@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
+import { findServers, startNats } from '#servers';
 import { CHECKOUT, Project, until } from '../support/up.js';
 
 const INSTALL_TIMEOUT_MS = 600_000;
@@ -21,6 +22,12 @@ export default defineAgent({
     run: (input) => ({ result: ${result} }),
   }],
 });`;
+
+const ONLY_NATS = `
+export async function resolve(specifier, context, next) {
+  if (!/^(\\.|file:|node:|handbrain\\/|@nats-io\\/)/.test(specifier)) throw new Error('It needs ' + specifier);
+  return next(specifier, context);
+}`;
 
 async function run(cwd: string, command: string, ...args: string[]): Promise<string> {
   // Git's variables, which are set when a hook runs the tests, would point at the checkout.
@@ -90,6 +97,26 @@ describe.each(Object.entries(sources))('installed from %s', (_, source) => {
     expect({ code: await demo.exited, stderr: demo.stderr }).toMatchObject({ code: 0 });
     expect(await readFile(join(project.dir, 'digest.md'), 'utf8')).toContain(sentence);
     expect(await project.processes()).toEqual([]);
+  });
+
+  it("runs the manual's channels example, which loads no package but the NATS client", async () => {
+    const { nats } = await findServers();
+    await mkdir(join(project.dir, 'broker'));
+    const broker = await startNats({ program: nats, dir: join(project.dir, 'broker') });
+    try {
+      const manual = await readFile(join(CHECKOUT, 'docs/channels.md'), 'utf8');
+      const example = /```js\n(.*?)```/s.exec(manual)?.[1] ?? '';
+      await project.write('only-nats.js', ONLY_NATS);
+      await project.write('orders.js', example.replace('nats://127.0.0.1:4222', broker.url));
+      const node = [process.execPath, '--no-warnings', '--loader', './only-nats.js', 'orders.js'];
+      const orders = project.launch([], {}, node);
+      await until('it has printed', () => orders.stdout || orders.stderr);
+      expect([orders.stdout, orders.stderr]).toEqual(["customer 42 { item: 'tea' }\n", '']);
+      process.kill(orders.pid, 'SIGINT');
+      expect(await orders.exited).toBe(0);
+    } finally {
+      await broker.stop('SIGKILL');
+    }
   });
 
   it("types an agent's input and result by its schemas", async () => {

@@ -147,7 +147,7 @@ describe('channels', () => {
     const rows = stdout.split('\n').map((line) => line.trim().split(/ {2,}/));
     const age = expect.stringMatching(/^\d+s$/);
     expect(rows).toContainEqual(['work', `${label} environment default`, '1', age, 'yes', expect.any(String)]);
-    expect(rows).toContainEqual(['work', `${label} environment default`, 'resumed']);
+    expect(rows).toContainEqual(['work', `${label} environment default`, 'it is resumed']);
     expect(stdout).toMatch(/^Contract of work$/m);
     expect(stdout).not.toMatch(/^user|(?!\n)\p{Cc}/mu);
 

@@ -94,7 +94,7 @@ describe('up', () => {
   it.each([
     ['throws.mjs', 'throw new Error("no key")', /throws\.mjs: no key/],
     ['exits.mjs', 'process.exit(3)', /exit code 3.*exits\.mjs/],
-    ['team.yaml', 'team: { leeder: clerk }', /team\.yaml: .*leeder/],
+    ['team.yaml', 'team: { leeder: clerk }', /team\.yaml.*unknown field "leeder"/],
   ])('fails with the cause when %s is bad, and leaves no process', async (name, text, cause) => {
     await expectRefusal(['up', agent, await project.write(name, text), '--port', '0'], cause);
     expect(await project.processes()).toEqual([]);

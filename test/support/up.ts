@@ -73,8 +73,8 @@ export class Project {
     return files.some((bytes) => bytes.includes(text));
   }
 
-  launch(args: string[], env: Environment = {}): Launched {
-    const [program = '', ...rest] = [...this.command, ...args];
+  launch(args: string[], env: Environment = {}, command = this.command): Launched {
+    const [program = '', ...rest] = [...command, ...args];
     // A developer's own mesh must stay out of reach.
     const ownMesh = { HANDBRAIN_URL: undefined, HANDBRAIN_TOKEN: undefined, HANDBRAIN_NATS_URL: undefined };
     const child = spawn(program, rest, {

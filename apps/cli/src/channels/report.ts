@@ -35,7 +35,7 @@ function deepest(classes: ChannelClass[]): string[] {
 
 function suspensions(classes: ChannelClass[]): string[] {
   const rows = classes.flatMap((one) =>
-    one.suspensions.map(({ key, until }) => [one.class, keyLabel(key), until ?? 'resumed']),
+    one.suspensions.map(({ key, until }) => [one.class, keyLabel(key), until ?? 'it is resumed']),
   );
   return section('Suspensions', ['CLASS', 'KEY', 'UNTIL'], rows);
 }
