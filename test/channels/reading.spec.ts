@@ -96,7 +96,7 @@ onEachBroker((broker) => {
     await channels.close();
     expect(await waiting[2]).toMatchObject({ done: true });
     expect(getEventListeners(unused.signal, 'abort')).toEqual([]);
-    expect(() => channels.read('k')).toThrow(refusal('closed', /closed/) as Error);
+    expect(() => channels.read('k')).toThrow(refusal('closed', /closed/));
     subscribe.mockRestore();
   });
 });

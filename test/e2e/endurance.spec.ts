@@ -54,8 +54,9 @@ test.concurrent(
     await mesh.nats.stop('SIGKILL');
     await until('it is not ready', async () => (await status('/readyz')) === 503);
     await mesh.open(running);
-    for (const end = Date.now() + 60_000; Date.now() < end; await delay(1000)) {
+    for (const end = Date.now() + 60_000; Date.now() < end;) {
       expect([await status('/healthz'), await status('/readyz')]).toEqual([200, 503]);
+      await delay(1000);
     }
     await mesh.nats.start();
     await mesh.ready();

@@ -154,10 +154,10 @@ describe('pacing', () => {
   test("no more than a rate's limit of roots wait with their permits for a worker", () => {
     const desk = new Desk({ rates: [{ limit: 2, per: '1s' }], agents: [agent('x', { slots: 10 })] });
     for (const n of range(1, 9)) desk.add(`a${n}`);
-    for (const _ of range(1, 3)) desk.permit();
+    for (let round = 0; round < 3; round++) desk.permit();
     expect(desk.offers()).toEqual(['a1', 'a2']);
     desk.claim('a1');
-    for (const _ of range(1, 3)) desk.permit();
+    for (let round = 0; round < 3; round++) desk.permit();
     expect(desk.offers()).toEqual(['a3']);
   });
 
