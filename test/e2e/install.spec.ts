@@ -65,7 +65,7 @@ const sources = {
   },
 };
 
-describe.each(Object.entries(sources))('installed from %s', (_, source) => {
+describe.each(Object.entries(sources))('installed from %s', (name, source) => {
   let project: Project;
 
   beforeAll(async () => {
@@ -88,6 +88,9 @@ describe.each(Object.entries(sources))('installed from %s', (_, source) => {
     await up.exited;
     await until('no process is left', async () => (await project.processes()).length === 0);
   });
+
+  // Both hold the same files, so what else they can do is tried once.
+  if (name !== 'npm pack') return;
 
   it('runs the demo', async () => {
     const sentence = 'The harbour closes at dusk whenever the northern wind is strong.';
