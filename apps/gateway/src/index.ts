@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { GATEWAY, MAX_NAME_LENGTH } from '#contracts';
 import { commonSettings, Mesh, nestModule, nestOptions, readSettings, required } from '#service';
 import type { Environment, Service } from '#service';
+import { ArtifactsController } from './artifacts/artifacts.controller.js';
 import { Backend } from './backend.js';
 import { ChannelsController } from './channels/channels.controller.js';
 import { DeadLettersController } from './channels/dead-letters.controller.js';
@@ -19,6 +20,7 @@ import { requireToken } from './http/auth.js';
 import { MAX_BODY_BYTES, readJsonBodies } from './http/bodies.js';
 import { serveOpenApi } from './http/openapi.js';
 import { ProblemFilter, sendProblem } from './http/problems.js';
+import { MemoryController } from './memory/memory.controller.js';
 import { SessionsController } from './sessions.controller.js';
 import { MovesController } from './tasks/moves.controller.js';
 import { TasksController } from './tasks/tasks.controller.js';
@@ -54,6 +56,8 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
       MovesController,
       SessionsController,
       DirectoryController,
+      ArtifactsController,
+      MemoryController,
       ChannelsController,
       DeadLettersController,
       RatesController,

@@ -53,6 +53,19 @@ class QuestionDto implements C.Question {
   @Optional(optionalObject, 'A JSON Schema that the answer must meet.') schema?: C.JsonSchema;
 }
 
+export class ArtifactDto implements C.Artifact {
+  @Required(string, 'Its `ctx-store://` reference.') ref!: string;
+  @Required(string, 'Its media type.') media_type!: string;
+  @Required(count, 'In bytes.') size!: number;
+  @Required(string, '`sha256:` and the hash of its bytes in hex.') digest!: string;
+}
+
+class TaskArtifactDto extends ArtifactDto implements C.TaskArtifact {
+  @Required(string, 'What its task calls it.') name!: string;
+  @Required(count, 'Counts from 1 under that name.') version!: number;
+  @Required(time, 'When it was stored.') created_at!: string;
+}
+
 export class TaskDto extends OmitType(RootSpecDto, ['team', 'session_id']) implements Omit<C.Task, 'output'> {
   @Required(string, 'Its id.') task_id!: string;
   @Required(string, 'Its session.') session_id!: string;
@@ -73,6 +86,7 @@ export class TaskDto extends OmitType(RootSpecDto, ['team', 'session_id']) imple
   @Required(listOf(NegotiationDto), 'Who took it on.') negotiations!: C.Negotiation[];
   @Required(listOf(QuestionDto), 'Its own open questions.') questions!: C.Question[];
   @Required(strings, 'The ids of the tasks that it delegated.') children!: string[];
+  @Required(listOf(TaskArtifactDto), 'What its runs stored, oldest first.') artifacts!: C.TaskArtifact[];
   @Required(time, 'When it was created.') created_at!: string;
   @Required(time, 'When it last changed.') updated_at!: string;
 }

@@ -8,6 +8,7 @@ import {
   type Environment,
   type Service,
 } from '#service';
+import { artifactsParts } from './artifacts/index.js';
 import { Commits } from './commits.js';
 import { DirectoryController } from './directory.controller.js';
 import { DirectoryStore } from './directory.js';
@@ -15,6 +16,7 @@ import { Leases } from './leases.js';
 import { Ledger } from './ledger.js';
 import { Lines } from './lines.js';
 import { Listing } from './listing.js';
+import { memoryParts } from './memory/index.js';
 import { Orders } from './orders.js';
 import { Sessions } from './sessions.js';
 import { StateController } from './state.controller.js';
@@ -30,10 +32,11 @@ const stateSettings = commonSettings.extend({
 /** State keeps the facts. It is the only service that knows Redis. */
 export async function startState(env: Environment): Promise<Service> {
   const settings = readSettings(stateSettings, env);
+  const [artifacts, memory] = [artifactsParts(env), memoryParts(env)];
   const mesh = await Mesh.join('state', settings);
   const store = new Store(mesh, settings.HANDBRAIN_REDIS_URL, settings.HANDBRAIN_PARTITIONS);
   return startMicroservice(mesh, {
-    controllers: [StateController, DirectoryController],
+    controllers: [StateController, DirectoryController, ...artifacts.controllers, ...memory.controllers],
     providers: [
       { provide: Store, useValue: store },
       Commits,
@@ -46,6 +49,8 @@ export async function startState(env: Environment): Promise<Service> {
       Sessions,
       Tokens,
       Trees,
+      ...artifacts.providers,
+      ...memory.providers,
     ],
   });
 }

@@ -25,7 +25,7 @@ export class Trees {
   }
 
   async snapshot({ tenant, task_id }: TaskRef): Promise<Snapshot | null> {
-    const own = [treeField.tally, treeField.spec(task_id), treeField.output(task_id)];
+    const own = [treeField.tally, treeField.spec(task_id), treeField.output(task_id), treeField.artifacts(task_id)];
     const found = await this.find({ tenant, task_id }, own);
     if (!found) return null;
     const records = recordsOf(found);

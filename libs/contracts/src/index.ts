@@ -1,3 +1,4 @@
+export * from './artifacts.js';
 export * from './channel-report.js';
 export * from './channels.js';
 export type * from './commands.js';
@@ -9,6 +10,7 @@ export * from './ids.js';
 export * from './indexes.js';
 export * from './journal.js';
 export * from './limits.js';
+export * from './memory.js';
 export * from './pending-turns.js';
 export * from './records.js';
 export * from './refusal.js';

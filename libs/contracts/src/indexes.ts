@@ -16,6 +16,8 @@ export const index = {
   turns: 'turns',
   /** `turn_id worker` */
   claims: 'claims',
+  /** Each `MemoryFiling` that state has not yet taken into its team's memory. */
+  memory: 'memory',
 };
 
 export const sortable = (millis: number): string => millis.toString(36).padStart(9, '0');

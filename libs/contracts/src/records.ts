@@ -1,3 +1,4 @@
+import type { TaskArtifact } from './artifacts.js';
 import type { Team } from './directory.js';
 import type { Entry } from './journal.js';
 import type { StoredEvent } from './stored-events.js';
@@ -162,6 +163,7 @@ export const treeField = {
   spec: (id: string): Field<RootSpec & ChildSpec> => `spec${local(id)}`,
   output: (id: string): Field<OutputRecord> => `output${local(id)}`,
   superseded: (id: string, version: number): Field<OutputRecord> => `output${local(id)}:${version}`,
+  artifacts: (id: string): Field<TaskArtifact[]> => `artifacts${local(id)}`,
   child: (id: string, nth: number): Field<string> => `child${local(id)}:${nth}`,
   name: (id: string, name: string): Field<NameRecord> => `name${local(id)}:${JSON.stringify(name)}`,
   entry: (id: string, position: number): Field<Entry> => `entry${local(id)}:${position}`,

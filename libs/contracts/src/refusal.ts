@@ -5,6 +5,7 @@ export const REFUSAL_STATUS = {
   unauthorized: 401,
   forbidden: 403,
   not_found: 404,
+  artifact_missing: 404,
   forbidden_move: 409,
   stale_claim: 409,
   too_large: 413,
@@ -16,6 +17,7 @@ export const REFUSAL_STATUS = {
   unknown_team: 422,
   busy: 429,
   channel_full: 429,
+  artifact_damaged: 500,
   internal: 500,
   unavailable: 503,
 } as const;

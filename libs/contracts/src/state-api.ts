@@ -3,6 +3,7 @@ import type { AgentListing, Declaration, Directory, Team } from './directory.js'
 import type { EventRecord } from './events.js';
 import type { Bearer } from './ids.js';
 import type { TaskLog } from './journal.js';
+import type { MemoryApi } from './memory.js';
 import type { Session } from './session.js';
 import type { Package, Page, Task, TaskFilter } from './task.js';
 
@@ -97,7 +98,7 @@ export interface Bid {
 }
 
 /** The state service's requests. Those that take a list are the hot ones, which callers batch. */
-export interface StateApi {
+export interface StateApi extends MemoryApi {
   mesh: (request: object) => { partitions: number; owned: number };
   /** Renews what the instance holds, takes what is free of its share, and gives up the rest. */
   lease: (request: { instance: string; ttl: number; held: [partition: number, epoch: number][] }) => {

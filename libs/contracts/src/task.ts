@@ -1,3 +1,4 @@
+import type { TaskArtifact } from './artifacts.js';
 import type { Transport } from './channels.js';
 
 export const TASK_STATES = [
@@ -161,6 +162,7 @@ export interface Task<Result = unknown> extends Omit<RootSpec, 'team'>, ChildSpe
   negotiations: Negotiation[];
   questions: Question[];
   children: string[];
+  artifacts: TaskArtifact[];
   created_at: string;
   updated_at: string;
 }

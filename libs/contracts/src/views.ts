@@ -1,3 +1,4 @@
+import { logRef } from './artifacts.js';
 import { rootOf } from './ids.js';
 import { must, range, treeField, type OutputRecord, type Records, type RunRecord } from './records.js';
 import type { ContextPackage, Output, Run, Task } from './task.js';
@@ -14,7 +15,7 @@ export function payloadView(record: ContextPackage): Required<ContextPackage> {
 }
 
 export function outputView(taskId: string, record: OutputRecord): Output {
-  return { ...payloadView(record), context_ref: `ctx-store://${taskId}/full-log`, version: record.version };
+  return { ...payloadView(record), context_ref: logRef(taskId), version: record.version };
 }
 
 function runView(taskId: string, run: RunRecord, number: number): Run {
@@ -59,6 +60,7 @@ export function taskView(records: Records, taskId: string): Task {
     negotiations: agents.map((agent_id) => ({ agent_id, decision: 'accept', reason: null })),
     questions: (task.questions ?? []).map(({ key, ...question }) => question),
     children: range(1, task.children).map((nth) => must(records, treeField.child(taskId, nth))),
+    artifacts: records.get(treeField.artifacts(taskId)) ?? [],
     created_at: isoTime(task.created_at),
     updated_at: isoTime(task.updated_at),
   };

@@ -6,12 +6,14 @@ export { HandbrainError } from './client/error.js';
 export type { Context, Draft } from './context.js';
 export type {
   AgentListing,
+  Artifact,
   ChannelKey,
   ChannelReport,
   ChildSpec,
   ContextPackage,
   Handoff,
   HistoryItem,
+  MemoryEntry,
   Output,
   Package,
   Page,

@@ -1,4 +1,5 @@
 export { every, pause } from '#channels';
+export * from './artifacts.js';
 export { batched } from './batched.js';
 export { MAX_REQUEST_TEXT } from './bus.js';
 export { Mesh } from './mesh.js';

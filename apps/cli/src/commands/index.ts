@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
+import { addArtifacts } from '../artifacts/command.js';
 import { addChannels } from '../channels/command.js';
+import { addMemory } from '../memory/command.js';
 import { addAgents } from './agents.js';
 import { addAnswer } from './answer.js';
 import { addApply } from './apply.js';
@@ -12,5 +14,5 @@ import { addWatch } from './watch.js';
 
 export function addDailyCommands(program: Command): void {
   const ofTasks = [addRun, addTasks, addShow, addWatch, addAnswer, addMoves];
-  for (const add of [...ofTasks, addApply, addAgents, addChannels, addToken]) add(program);
+  for (const add of [...ofTasks, addApply, addAgents, addArtifacts, addMemory, addChannels, addToken]) add(program);
 }

@@ -12,8 +12,10 @@ import type {
 } from '#contracts';
 import type { Resumption, RootSpec, Session, SessionEvent, SuspensionView } from '#contracts';
 import type { Task, TaskFilter, TeamFile } from '#contracts';
+import { artifactsClient, type ArtifactsClient } from './artifacts.js';
 import { get, HEADER_VALUE, invalid, pathTo, post, put } from './calls.js';
 import type { Call, Gateway } from './gateway.js';
+import { memoryClient, type MemoryClient } from './memory.js';
 import { POLL_MILLIS, request } from './request.js';
 import { run, type RunOptions } from './run.js';
 import { carriesTask, stream, type StreamOptions } from './stream.js';
@@ -54,6 +56,8 @@ export interface Client {
   package: (taskId: string, query?: { version?: number }) => Promise<Package>;
   session: (sessionId: string, query?: PageQuery) => Promise<Session>;
   agents: () => Promise<Page<AgentListing>>;
+  artifacts: ArtifactsClient;
+  memory: MemoryClient;
   team: (name: string) => Promise<TeamFile>;
   /** Creates or replaces the team that `team.name` names. */
   putTeam: (file: TeamFile) => Promise<TeamFile>;
@@ -127,6 +131,8 @@ export function createClient(options: ClientOptions = {}): Client {
     package: async (taskId, query) => read(`${pathTo('tasks', taskId)}/package`, query),
     session: async (sessionId, query) => read(pathTo('sessions', sessionId), query),
     agents: () => read('/v1/agents'),
+    artifacts: artifactsClient(gateway),
+    memory: memoryClient(gateway),
     team: async (name) => read(pathTo('teams', name)),
     putTeam: async (file) => {
       if (!file.team.name) throw invalid('team.name must be given');
