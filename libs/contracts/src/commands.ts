@@ -1,14 +1,16 @@
 import type { Transport } from './channels.js';
 import type { Identity } from './ids.js';
 import type { Call, Failure, JournalPage } from './journal.js';
-import type { ContextPackage, Handoff, RootSpec, RunCause, Task, TaskSpec } from './task.js';
+import type { Verdict } from './negotiation.js';
+import type { Spilled } from './spilled.js';
+import type { ContextPackage, Handoff, RunCause, Task, TaskSpec, Terms } from './task.js';
 
 export interface CreateCommand {
   type: 'create';
   task_id: string;
   by: Identity;
   session_id: string;
-  spec: RootSpec;
+  spec: Terms;
   /** Tells a repeated request from another one under the same idempotency key. */
   digest?: string;
   /** The sender will wait for the task, and so needs no reply but null if it is new. */
@@ -19,6 +21,8 @@ export type Move =
   | { type: 'cancel' }
   | { type: 'accept' }
   | { type: 'retry' }
+  | { type: 'reassign' }
+  | { type: 'confirm'; name?: string; fact: unknown }
   | { type: 'rework'; reason: string }
   | { type: 'answer'; question_id: string; answer: unknown };
 
@@ -46,6 +50,14 @@ export interface ClaimCommand extends FromWorker {
   cached?: { run_id: string; seen: number };
 }
 
+/** Answers the offer that a claim was granted. With any decision but `accept`, that ends the turn. */
+export interface RespondCommand extends FromWorker {
+  type: 'respond';
+  verdict: Verdict;
+  /** With `partial`: what the agent will do, and the rest. */
+  parts?: [own: Terms, rest: Terms];
+}
+
 export interface Progress {
   calls: Call[];
   /** `first` is the place of `texts[0]` in the turn's output. */
@@ -64,7 +76,7 @@ export type Ending =
   | { as: 'suspended' }
   /** The worker is going away. The run goes on elsewhere, and no retry is used. */
   | { as: 'released' }
-  | { as: 'submitted'; package: ContextPackage }
+  | { as: 'submitted'; package: ContextPackage & Spilled }
   | { as: 'failed'; error: Failure };
 
 export interface EndCommand extends FromWorker, Progress {
@@ -72,7 +84,7 @@ export interface EndCommand extends FromWorker, Progress {
   ending: Ending;
 }
 
-export type WorkerCommand = ClaimCommand | ReportCommand | EndCommand;
+export type WorkerCommand = ClaimCommand | RespondCommand | ReportCommand | EndCommand;
 
 /** What the runtime tells its own rules. */
 export type ClockCommand =
@@ -80,7 +92,7 @@ export type ClockCommand =
   | { type: 'tick'; task_id: string }
   /** The turn's worker has been silent for a lease. */
   | ({ type: 'expire' } & AboutTurn)
-  /** No worker serves the turn's queue, and another queue may do. */
+  /** The turn's queue may no longer be the right one. */
   | ({ type: 'reroute' } & AboutTurn);
 
 export type Command = CreateCommand | MoveCommand | WorkerCommand | ClockCommand;
@@ -106,19 +118,23 @@ export interface RunInfo {
 }
 
 /** All that a run starts from. */
-export interface Assignment {
+export interface Assignment extends Spilled {
   task: Agreement;
   run: RunInfo;
   input: unknown;
+  supplied?: object;
   handoff: Handoff;
   feedback: string | null;
   round: number;
+  context_cap: number;
 }
 
 /** The answer to a claim. */
 export interface Grant {
   /** Left out when the worker's cached run is this one. */
   assignment?: Assignment;
+  /** The assignment is only on offer, and no run starts until the worker has accepted it. */
+  offer?: true;
   journal: JournalPage;
   /** Earlier turns ran the handler up to this position, and emitted its output. Null if none did. */
   replayed: number | null;

@@ -9,12 +9,27 @@ export interface CapabilityConstraints {
   avg_latency_ms?: number;
 }
 
+export const AVAILABILITIES = ['online', 'offline', 'maintenance'] as const;
+export type Availability = (typeof AVAILABILITIES)[number];
+
 export interface CapabilityDeclaration {
   name: string;
   description?: string;
   input_schema?: JsonSchema;
   output_schema?: JsonSchema;
   constraints?: CapabilityConstraints;
+  /** The least load that it counts as having, from 0 to 1. */
+  current_load?: number;
+  availability?: Availability;
+  /** It has code that answers offers. */
+  evaluates?: true;
+  /** `input_schema` only describes a check of its own, which may take more. */
+  checks_input?: true;
+}
+
+export interface CapabilityListing extends Omit<CapabilityDeclaration, 'evaluates' | 'checks_input'> {
+  current_load: number;
+  availability: Availability;
 }
 
 /** What an agent says that it can do. */
@@ -29,7 +44,27 @@ export interface Declaration {
 /** One version of an agent in one environment. */
 export interface AgentListing extends Declaration {
   environment: string;
-  availability: 'online' | 'offline';
+  /** Whether new runs take this version. */
+  current: boolean;
+  availability: Availability;
+  /** The operator's reason. */
+  maintenance?: string;
+  /** The share of its slots that is in use. */
+  current_load: number;
+  workers: number;
+  slots: number;
+  capabilities: CapabilityListing[];
+}
+
+export interface AgentQuery {
+  agent?: string;
+  capability?: string;
+  /** Those that support it, or name no languages. */
+  language?: string;
+  /** Those that take an input of this size. */
+  input_tokens?: number;
+  environment?: string;
+  availability?: Availability;
 }
 
 export interface Team {
@@ -41,6 +76,8 @@ export interface Team {
   members?: string[];
   stop_conditions?: StopConditions;
   handoff_fields?: HandoffField[];
+  /** The size in bytes past which parts of a handoff or a context package travel as artifacts. */
+  context_cap?: number;
   transport?: Transport;
 }
 
@@ -51,17 +88,19 @@ export interface TeamFile {
 }
 
 /** What routing needs to know of an agent. */
-export interface DirectoryEntry {
-  agent_id: string;
-  version: string;
+export interface DirectoryEntry extends Declaration {
   environment: string;
-  model?: string;
-  capabilities: string[];
   online: boolean;
+  /** Why an operator has it take no new runs. */
+  maintenance?: string;
+  /** An operator has made another version the current one. */
+  withdrawn?: true;
+  /** The share of its slots that was in use when its workers last told. */
+  load: number;
   /** Its online workers, and how many turns they can run at once. */
   workers: string[];
   slots: number;
-  /** When this version was first registered. Of an agent's online versions, the latest is the current one. */
+  /** When this version was first registered. */
   since: number;
 }
 

@@ -16,6 +16,8 @@ export const index = {
   turns: 'turns',
   /** `turn_id worker` */
   claims: 'claims',
+  /** `time JSON` of an agent's latest refusals. */
+  refusals: (tenant: string, agentId: string): string => `refusals:${tenant}:${agentId}`,
   /** Each `MemoryFiling` that state has not yet taken into its team's memory. */
   memory: 'memory',
 };

@@ -1,5 +1,8 @@
-import type { JsonSchema } from './directory.js';
-import type { ChildSpec, Output, Reason } from './task.js';
+import type { Artifact } from './artifacts.js';
+import type { AgentQuery, JsonSchema } from './directory.js';
+import type { MemoryProposal } from './memory.js';
+import type { Spilled } from './spilled.js';
+import type { Output, Reason, Terms } from './task.js';
 
 /** Something thrown, in a form that can be stored and thrown again. */
 export interface Failure {
@@ -7,33 +10,51 @@ export interface Failure {
   message: string;
   code?: string;
   retryable?: boolean;
+  /** The capability's own schema that was not met. */
+  violated?: 'input' | 'result';
 }
 
 /** A named `ctx` call. Its answer is the journal entry under `keyOf(call)`. */
 export type Call =
-  | { kind: 'step'; name: string; value?: unknown; error?: Failure }
-  | { kind: 'delegate'; name: string; task: ChildSpec; digest: string }
+  | ({ kind: 'step'; name: string; value?: unknown; error?: Failure } & Spilled)
+  | { kind: 'delegate'; name: string; task: Terms; digest: string; supplies?: true }
   /** `nth` numbers the resolution that is asked for. The first one, 0, answers `delegate`. */
   | { kind: 'rework'; name: string; nth: number; reason: string }
+  /** Answers a child's need for input, and likewise asks for a resolution. Without `value`, there is none to give. */
+  | { kind: 'supply'; name: string; nth: number; value?: object }
   /** `nth` numbers the resolution that is accepted. */
   | { kind: 'accept'; name: string; nth: number }
   /** `nth` counts the times that it was asked before. */
   | { kind: 'ask'; name: string; nth?: number; question: string; schema?: JsonSchema }
   | { kind: 'sleep'; name: string; millis: number }
-  /** Session calls have no name of their own, so `nth` counts those of one kind and key. */
+  /** Makes it the next version of `as`. */
+  | { kind: 'artifact'; name: string; as: string; value?: Artifact; error?: Failure }
+  | { kind: 'confirm'; name: string; value: unknown }
+  | { kind: 'propose'; name: string; proposal: MemoryProposal }
+  /** The rest have no name of their own, so `nth` counts those of one kind and `name`. */
   | { kind: 'get'; name: string; nth: number }
   | { kind: 'set'; name: string; nth: number; value?: unknown }
-  /** The runtime's shell reads `value` from state. */
-  | { kind: 'history'; name: string; nth: number; limit: number; value?: unknown };
+  | { kind: 'discover'; name: string; nth: number; query: AgentQuery }
+  /** A page of facts, from the tasks after the one with this ordinal. */
+  | { kind: 'facts'; name: string; nth: number; after: number }
+  /** A page of the log of the task that `name` names. */
+  | { kind: 'log'; name: string; nth: number; after: number }
+  /** The task's own artifact of that name. */
+  | { kind: 'locate'; name: string; nth: number; version?: number }
+  /** What lies outside the tree. The runtime's shell reads `value` from state. */
+  | ({ kind: 'history'; name: string; nth: number; limit: number; value?: unknown } & Spilled)
+  | { kind: 'recall'; name: string; nth: number; query: string; limit: number; value?: unknown };
 
 export type CallOf<Kind extends Call['kind']> = Extract<Call, { kind: Kind }>;
 
 export function keyOf({ kind, name, nth }: { kind: Call['kind']; name: string; nth?: number }): string {
-  return `${kind}:${JSON.stringify(name)}${nth === undefined ? '' : `:${nth}`}`;
+  // All that a parent hears of one child is numbered in one row.
+  const row = kind === 'rework' || kind === 'supply' ? 'delegate' : kind;
+  return `${row}:${JSON.stringify(name)}${nth === undefined ? '' : `:${nth}`}`;
 }
 
 export function resolutionKey(name: string, nth: number): string {
-  return keyOf(nth === 0 ? { kind: 'delegate', name } : { kind: 'rework', name, nth });
+  return keyOf({ kind: 'delegate', name, nth: nth || undefined });
 }
 
 /** How a child came back to its parent. */
@@ -41,8 +62,16 @@ export type Resolution =
   | { task_id: string; state: 'submitted'; output: Output; reason: null }
   | { task_id: string; state: 'failed' | 'rejected' | 'canceled'; output: null; reason: Reason };
 
+/** What an agent needs to know before it takes a task. */
+export interface Need {
+  task_id: string;
+  agent_id: string;
+  fields: string[];
+  reason: string | null;
+}
+
 /** The answer to one call. Replay delivers entries in the order of their positions. */
-export interface Entry {
+export interface Entry extends Spilled {
   position: number;
   key: string;
   value?: unknown;
@@ -60,7 +89,7 @@ export interface JournalPage {
 }
 
 /** What a task's `context_ref` leads to. */
-export interface TaskLog {
+export interface TaskLog extends Spilled {
   input: unknown;
   items: Entry[];
   next_cursor: string | null;

@@ -33,6 +33,7 @@ export function pendingTurn(tree: Records, { task_id, route }: TaskRecord, turn:
     priority: must(tree, treeField.spec(task_id)).priority ?? root.priority ?? 0,
     max_parallel: limits.length > 0 ? Math.min(...limits) : DEFAULT_MAX_PARALLEL,
     paced: turn.paced,
+    starts: turn.starts,
     suspect: turn.suspect,
   };
 }

@@ -1,8 +1,11 @@
 import type { TaskArtifact } from './artifacts.js';
 import type { Team } from './directory.js';
-import type { Entry } from './journal.js';
+import type { Entry, Failure } from './journal.js';
+import type { MemoryProposal } from './memory.js';
+import type { NegotiationRecord } from './negotiation.js';
+import type { Spilled } from './spilled.js';
 import type { StoredEvent } from './stored-events.js';
-import type { ChildSpec, ContextPackage, Question, Reason, RootSpec } from './task.js';
+import type { ContextPackage, Fact, Part, Question, Reason, Terms } from './task.js';
 import type { RunCause, RunOutcome, TaskState } from './task.js';
 
 // The stored format. A session and a tree are each a flat map from field to JSON record, so that a commit writes
@@ -50,6 +53,8 @@ export interface Route {
   capability: string;
   environment: string;
   model?: string;
+  /** Its worker must answer the offer before a run starts. */
+  evaluates?: true;
 }
 
 export interface RunRecord {
@@ -60,6 +65,8 @@ export interface RunRecord {
   ended_at?: number;
   outcome?: RunOutcome;
   error?: string;
+  /** The schema that it failed on. */
+  violated?: Failure['violated'];
   ignored?: string[];
 }
 
@@ -71,6 +78,8 @@ export interface TurnRecord {
   ticket: [at: number, seq: number];
   /** A root's first, which waits for its user's rate. */
   paced?: true;
+  /** It starts a run, where other turns go on with one. */
+  starts?: true;
   /** See `Work.suspect`. */
   suspect?: true;
   claim?: { worker: string; claim_id: string };
@@ -99,6 +108,12 @@ export interface Link {
   digest: string;
   /** The results of `depends_on` that it started from. */
   basis?: { task_id: string; version: number }[];
+  /** How many of the tree's confirmed facts it started from. */
+  facts?: number;
+  /** The parent's code supplies what an agent asks for. Otherwise a person does. */
+  supplies?: true;
+  /** Set on a part of a split task: the agents that split it, from the top. */
+  splitters?: string[];
 }
 
 export interface TaskRecord {
@@ -107,6 +122,12 @@ export interface TaskRecord {
   state: TaskState;
   reason?: Reason;
   route?: Route;
+  /** A claim that needed no answer is not listed, as the first run tells of it. */
+  negotiations?: NegotiationRecord[];
+  /** How many of them were over when it was last revived. Those bar no agent. */
+  negotiated?: number;
+  /** It has no runs: its two children do its work, and their results are its own. */
+  split?: true;
   created_at: number;
   updated_at: number;
   /** The number of the event that announced its state. */
@@ -126,11 +147,15 @@ export interface TaskRecord {
   version: number;
   children: number;
   journal: JournalMarks;
+  /** How many entries this round has proposed for the team's memory. */
+  proposals?: number;
   sleeps?: { key: string; due: number }[];
-  questions?: (Question & { key: string })[];
+  /** One without the `key` of a call asks for the input that an agent needs. */
+  questions?: (Question & { key?: string })[];
 }
 
-export interface OutputRecord extends ContextPackage {
+export interface OutputRecord extends ContextPackage, Spilled {
+  parts?: Part[];
   version: number;
   round: number;
   agent_id: string;
@@ -159,11 +184,13 @@ const local = (taskId: string): string => /-.*/.exec(taskId)?.[0] ?? '';
 export const treeField = {
   tree: 'tree' as Field<TreeRecord>,
   tally: 'tally' as Field<TallyRecord>,
+  facts: 'facts' as Field<Fact[]>,
   task: (id: string): Field<TaskRecord> => `task${local(id)}`,
-  spec: (id: string): Field<RootSpec & ChildSpec> => `spec${local(id)}`,
+  spec: (id: string): Field<Terms> => `spec${local(id)}`,
   output: (id: string): Field<OutputRecord> => `output${local(id)}`,
   superseded: (id: string, version: number): Field<OutputRecord> => `output${local(id)}:${version}`,
   artifacts: (id: string): Field<TaskArtifact[]> => `artifacts${local(id)}`,
+  proposal: (id: string, nth: number): Field<MemoryProposal> => `proposal${local(id)}:${nth}`,
   child: (id: string, nth: number): Field<string> => `child${local(id)}:${nth}`,
   name: (id: string, name: string): Field<NameRecord> => `name${local(id)}:${JSON.stringify(name)}`,
   entry: (id: string, position: number): Field<Entry> => `entry${local(id)}:${position}`,

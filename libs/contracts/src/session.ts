@@ -1,7 +1,8 @@
+import type { Spilled } from './spilled.js';
 import type { TaskState } from './task.js';
 
 /** One root task of a session. `result` is null until it has completed. */
-export interface HistoryItem {
+export interface HistoryItem extends Spilled {
   task_id: string;
   state: TaskState;
   input: unknown;

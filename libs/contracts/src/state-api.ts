@@ -1,5 +1,6 @@
+import type { Audit } from './audit.js';
 import type { ChannelKey, Rate, Suspension } from './channels.js';
-import type { AgentListing, Declaration, Directory, Team } from './directory.js';
+import type { Declaration, Directory, Team } from './directory.js';
 import type { EventRecord } from './events.js';
 import type { Bearer } from './ids.js';
 import type { TaskLog } from './journal.js';
@@ -9,7 +10,11 @@ import type { Package, Page, Task, TaskFilter } from './task.js';
 
 export type Write =
   /** Field, JSON, field, JSON, ... */
-  [kind: 'session' | 'tree', id: string, ...fields: string[]] | [kind: 'add' | 'remove', index: string, member: string];
+  | [kind: 'session' | 'tree', id: string, ...fields: string[]]
+  /** `note` adds to an index that keeps only its latest members. */
+  | [kind: 'add' | 'remove' | 'note', index: string, member: string]
+  /** Field, number to add, field, number to add, ... */
+  | [kind: 'count', tenant: string, ...counts: string[]];
 
 /** A line of tab-separated words. No word holds a tab or a line break, as JSON escapes both. */
 export function encodeWrite(write: Write): string {
@@ -70,11 +75,20 @@ export interface Registration {
   worker: string;
   tenant: string;
   environment: string;
-  /** Each with how many of its turns the worker runs at once. */
-  agents: { declaration: Declaration; slots: number }[];
+  /** Each with how many of its turns the worker runs at once, and how many it is running. */
+  agents: { declaration: Declaration; slots: number; busy: number }[];
   /** How long the worker counts as online. With 0 it leaves. */
   ttl: number;
 }
+
+/** What an operator can order for an agent, in all its environments. */
+export type AgentOrder = { tenant: string; agent_id: string } & (
+  | { order: 'maintain'; reason: string }
+  | { order: 'resume' }
+  /** Withdraws every other version that is known now. */
+  | { order: 'use'; version: string }
+  | { order: 'forget'; version: string }
+);
 
 /** Asks to start some of one user's roots. Each bucket must have a permit for each. */
 export interface PermitRequest {
@@ -126,7 +140,8 @@ export interface StateApi extends MemoryApi {
   suspend: (request: { tenant: string } & Suspension) => null;
   /** Answers whether the channel was suspended. */
   resume: (request: { tenant: string; key: ChannelKey }) => boolean;
-  agents: (request: { tenant: string }) => AgentListing[];
+  orderAgent: (request: AgentOrder) => null;
+  audit: (request: { tenant: string; agent?: string }) => Audit;
   directories: (request: object) => [tenant: string, directory: Directory][];
   directory: (request: { tenant: string }) => Directory;
   permits: (request: PermitRequest[]) => Permits[];
@@ -148,7 +163,7 @@ export interface RegistryApi {
   putRates: StateApi['putRates'];
   suspend: StateApi['suspend'];
   resume: StateApi['resume'];
-  agents: StateApi['agents'];
+  orderAgent: StateApi['orderAgent'];
 }
 
 /** What a request takes, and what its handler answers with. */

@@ -1,5 +1,7 @@
 import type { TaskArtifact } from './artifacts.js';
 import type { Transport } from './channels.js';
+import type { Negotiation } from './negotiation.js';
+import type { Spilled } from './spilled.js';
 
 export const TASK_STATES = [
   'queued',
@@ -23,7 +25,7 @@ export function isSettled(state: TaskState): boolean {
   return SETTLED.includes(state);
 }
 
-export const RUN_CAUSES = ['initial', 'retry', 'resume', 'rework'] as const;
+export const RUN_CAUSES = ['initial', 'retry', 'resume', 'rework', 'reassign'] as const;
 export type RunCause = (typeof RUN_CAUSES)[number];
 
 export const RUN_OUTCOMES = ['submitted', 'failed', 'lost', 'paused', 'canceled'] as const;
@@ -42,6 +44,8 @@ export interface StopConditions {
 export interface TaskSpec {
   capability?: string;
   agent?: string;
+  /** The capability to try if nobody takes the task as it is asked for. */
+  fallback?: string;
   goal?: string;
   scope?: unknown;
   input?: unknown;
@@ -68,9 +72,20 @@ export interface ChildSpec extends TaskSpec {
   depends_on?: string[];
 }
 
+/** A task's terms as the mesh holds them. */
+export interface Terms extends RootSpec, ChildSpec, Spilled {
+  /** Of an input that is spilled. */
+  input_tokens?: number;
+  /** Fields that an agent asked for. The handler gets them as part of its input. */
+  supplied?: object;
+}
+
 export interface Reason {
   code: string;
   message: string;
+  /** With `max_input_tokens`: the most that any agent takes, and what the input is estimated at. */
+  limit?: number;
+  actual?: number;
 }
 
 /** What a run hands up. */
@@ -83,9 +98,25 @@ export interface ContextPackage<Result = unknown> {
 }
 
 /** A submitted context package. */
-export interface Output<Result = unknown> extends Required<ContextPackage<Result>> {
+export interface Output<Result = unknown> extends Required<ContextPackage<Result>>, Spilled {
   context_ref: string;
   version: number;
+  /** Set if agents split the task. `result` is then a list, with the result of each of these. */
+  parts?: Part[];
+}
+
+export interface Part {
+  task_id: string;
+  agent_id: string;
+}
+
+/** An accepted result, whole, or what the leader or a person has confirmed. */
+export interface Fact extends ContextPackage {
+  /** The name of the task, or that under which it was confirmed. */
+  from: string;
+  task_id?: string;
+  /** An agent or a user. */
+  confirmed_by?: string;
 }
 
 /** One version of a task's result, with who sent it to whom. */
@@ -93,7 +124,7 @@ export interface Package {
   task_id: string;
   origin_agent: string;
   target_agent: string | null;
-  payload: Required<ContextPackage>;
+  payload: Required<ContextPackage> & Spilled;
   context_ref: string;
   timestamp: string;
   version: number;
@@ -127,12 +158,6 @@ export interface Run {
   ignored: string[];
 }
 
-export interface Negotiation {
-  agent_id: string;
-  decision: 'accept';
-  reason: string | null;
-}
-
 export interface Question {
   question_id: string;
   question: string;
@@ -140,7 +165,7 @@ export interface Question {
   schema?: Record<string, unknown>;
 }
 
-export interface Task<Result = unknown> extends Omit<RootSpec, 'team'>, ChildSpec {
+export interface Task<Result = unknown> extends Omit<Terms, 'team'> {
   task_id: string;
   session_id: string;
   root_id: string;
@@ -163,6 +188,8 @@ export interface Task<Result = unknown> extends Omit<RootSpec, 'team'>, ChildSpe
   questions: Question[];
   children: string[];
   artifacts: TaskArtifact[];
+  /** On a root: what its leader or a person has confirmed for the tree. */
+  confirmed_facts?: Fact[];
   created_at: string;
   updated_at: string;
 }
@@ -172,6 +199,8 @@ export interface TaskFilter {
   session_id?: string;
   root_id?: string;
   agent?: string;
+  /** Those whose run, which has not ended, is on this version. */
+  agent_version?: string;
   team?: string;
   owner?: string;
 }

@@ -1,7 +1,8 @@
 import { logRef } from './artifacts.js';
 import { rootOf } from './ids.js';
-import { must, range, treeField, type OutputRecord, type Records, type RunRecord } from './records.js';
-import type { ContextPackage, Output, Run, Task } from './task.js';
+import type { Negotiation, NegotiationRecord } from './negotiation.js';
+import { must, range, treeField, type OutputRecord, type Records, type RunRecord, type TaskRecord } from './records.js';
+import type { ContextPackage, Fact, Output, Run, Task } from './task.js';
 
 // From stored records to what users see.
 
@@ -15,7 +16,23 @@ export function payloadView(record: ContextPackage): Required<ContextPackage> {
 }
 
 export function outputView(taskId: string, record: OutputRecord): Output {
-  return { ...payloadView(record), context_ref: logRef(taskId), version: record.version };
+  const { version, parts, spilled } = record;
+  return { ...payloadView(record), context_ref: logRef(taskId), version, parts, spilled };
+}
+
+/** A fact that was confirmed again under its name replaces the earlier one. */
+export const factsView = (facts: Fact[]): Fact[] => [...new Map(facts.map((fact) => [fact.from, fact])).values()];
+
+export function negotiationView({ at, reason, ...rest }: NegotiationRecord): Negotiation {
+  return { ...rest, reason: reason ?? null, timestamp: isoTime(at) };
+}
+
+function negotiationsOf({ negotiations = [], runs: [first], route }: TaskRecord): Negotiation[] {
+  if (!first || !route || negotiations.at(-1)?.decision === 'accept') return negotiations.map(negotiationView);
+  // Where no answer was needed, the claim was the acceptance.
+  const { agent_id, version: agent_version, started_at: at } = first;
+  const claim = { agent_id, agent_version, capability: route.capability, decision: 'accept', at } as const;
+  return [...negotiations, claim].map(negotiationView);
 }
 
 function runView(taskId: string, run: RunRecord, number: number): Run {
@@ -38,6 +55,7 @@ export function taskView(records: Records, taskId: string): Task {
   const tree = must(records, treeField.tree);
   const task = must(records, treeField.task(taskId));
   const output = records.get(treeField.output(taskId));
+  const facts = task.link ? undefined : records.get(treeField.facts);
   const agents = [...new Set(task.runs.map((run) => run.agent_id))];
   return {
     task_id: taskId,
@@ -56,11 +74,11 @@ export function taskView(records: Records, taskId: string): Task {
     participants: [tree.owner, ...agents],
     output: output ? outputView(taskId, output) : null,
     runs: task.runs.map((run, i) => runView(taskId, run, i + 1)),
-    // A claim is the agent's acceptance.
-    negotiations: agents.map((agent_id) => ({ agent_id, decision: 'accept', reason: null })),
+    negotiations: negotiationsOf(task),
     questions: (task.questions ?? []).map(({ key, ...question }) => question),
     children: range(1, task.children).map((nth) => must(records, treeField.child(taskId, nth))),
     artifacts: records.get(treeField.artifacts(taskId)) ?? [],
+    confirmed_facts: facts && factsView(facts),
     created_at: isoTime(task.created_at),
     updated_at: isoTime(task.updated_at),
   };

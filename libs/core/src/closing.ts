@@ -1,8 +1,8 @@
-import { isSettled, must, range, treeField } from '#contracts';
+import { isSettled } from '#contracts';
 import type { Reason, TaskRecord } from '#contracts';
 import { returnToParent } from './delegation.js';
 import type { Draft } from './draft.js';
-import { become, endRun, forbidden } from './tasks.js';
+import { become, childrenOf, endRun, forbidden } from './tasks.js';
 
 export const PARENT_ENDED = 'parent_ended';
 
@@ -27,10 +27,7 @@ export function close(d: Draft, top: TaskRecord, reason: Reason): void {
   for (const task of closing) {
     if (task.questions?.length) d.count('open_questions', -task.questions.length);
     task.questions = task.sleeps = task.retry_at = undefined;
-    for (const nth of range(1, task.children)) {
-      const childId = must(d.tree, treeField.child(task.task_id, nth));
-      if (!isSettled(d.read(childId).state)) closing.push(d.edit(childId));
-    }
+    for (const { task_id, state } of childrenOf(d, task)) if (!isSettled(state)) closing.push(d.edit(task_id));
   }
   // From the leaves up, as a task's own event ends its stream.
   for (const task of closing.slice(1).reverse()) {

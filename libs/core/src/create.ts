@@ -1,7 +1,8 @@
 import { FORMAT, Refusal, sessionField, taskView, treeField } from '#contracts';
 import type { CreateCommand, Task, Team } from '#contracts';
 import type { Draft } from './draft.js';
-import { findTeam, routeFor } from './routing.js';
+import { findTeam } from './negotiation/candidates.js';
+import { findTaker, takeMatch } from './negotiation/offers.js';
 import { addTask } from './tasks.js';
 import { queueTurn } from './turns.js';
 
@@ -42,11 +43,10 @@ export function createRoot(d: Draft, command: CreateCommand): Task | null {
   });
 
   const task = addTask(d, task_id, spec);
-  const route = routeFor(d, task);
-  if (route instanceof Refusal) throw route;
+  const found = findTaker(d, task);
+  if (found instanceof Refusal) throw found;
   d.world.gate.assertRoom(by);
-  task.route = route;
-  queueTurn(d, task);
+  if (takeMatch(d, task, found)) queueTurn(d, task);
   return command.waits ? null : taskView(d.tree, task_id);
 }
 

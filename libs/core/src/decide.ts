@@ -2,11 +2,16 @@ import { noSuchTask, Refusal, taskView, treeField } from '#contracts';
 import type { Command, MoveCommand, Task } from '#contracts';
 import { report } from './calls.js';
 import { cancel } from './closing.js';
+import { confirmAsPerson } from './context/facts.js';
+import { filingsFor } from './context/memory.js';
 import { createRoot } from './create.js';
 import type { Decision, Facts, World } from './decision.js';
 import { Draft } from './draft.js';
 import { end, expire, retryRoot } from './endings.js';
 import { noticesFor, queuedIn } from './messages.js';
+import { observe } from './negotiation/observations.js';
+import { respond } from './negotiation/offers.js';
+import { reassign } from './negotiation/versions.js';
 import { answer } from './questions.js';
 import { reworkRoot, signOff } from './review.js';
 import { tick } from './timers.js';
@@ -30,6 +35,8 @@ export function decide(facts: Facts, command: Command, world: World): Decision {
     session: draft.session.changed,
     tree: draft.tree.changed,
     tasks,
+    observations: tasks.map(observe),
+    filings: tasks.flatMap((change) => filingsFor(draft, command, change)),
     events: draft.events,
     queued: tasks.flatMap((change) => queuedIn(draft, change)),
     notices: tasks.flatMap((change) => noticesFor(command, change)),
@@ -43,6 +50,9 @@ function apply(d: Draft, command: Command): unknown {
   switch (command.type) {
     case 'claim':
       return claim(d, command);
+    case 'respond':
+      respond(d, command);
+      return null;
     case 'report':
       return report(d, command);
     case 'end':
@@ -85,6 +95,12 @@ function move(d: Draft, command: MoveCommand): void {
       break;
     case 'retry':
       retryRoot(d, command.task_id);
+      break;
+    case 'reassign':
+      reassign(d, command.task_id, command.by.user);
+      break;
+    case 'confirm':
+      confirmAsPerson(d, command.task_id, command.by.user, command.fact, command.name);
       break;
     case 'answer':
       answer(d, command);

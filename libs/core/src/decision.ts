@@ -1,4 +1,5 @@
-import type { Directory, EventRecord, Identity, Notice, PendingTurn, Records, TaskRecord } from '#contracts';
+import type { Directory, EventRecord, Identity, MemoryFiling, Notice, PendingTurn, Records, TaskRecord } from '#contracts';
+import type { Observations } from './negotiation/observations.js';
 
 /** What is stored of one tree and its session. Either may be empty. */
 export interface Facts {
@@ -9,6 +10,8 @@ export interface Facts {
 /** What the rules ask of the dispatcher. */
 export interface Gate {
   hasOffered: (turnId: string) => boolean;
+  /** How many turns of a queue are waiting or running. */
+  turnsIn: (queue: string) => number;
   /** Throws if the user's channel is full. */
   assertRoom: (by: Identity) => void;
 }
@@ -33,6 +36,9 @@ export interface Decision {
   tree: ReadonlyMap<string, unknown>;
   /** The task records among them. */
   tasks: TaskChange[];
+  /** For the audit, and for team memory. Both are written with the records. */
+  observations: Observations[];
+  filings: MemoryFiling[];
   events: EventRecord[];
   /** The turns that are new, or have moved to another queue. The dispatcher offers them. */
   queued: PendingTurn[];

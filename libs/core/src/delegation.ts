@@ -1,11 +1,12 @@
-import { isSettled, must, outputView, Refusal, resolutionKey, rootOf, treeField } from '#contracts';
-import type { CallOf, Resolution, TaskRecord } from '#contracts';
-import { finish } from './closing.js';
+import { isSettled, must, outputView, resolutionKey, rootOf, spilledAt, spilledUnder, treeField } from '#contracts';
+import type { CallOf, Entry, Link, Resolution, TaskRecord, Terms } from '#contracts';
 import { assertAcyclic, awaitDependencies, basisStands, noteDependencies, releaseDependents } from './dependencies.js';
 import type { Draft } from './draft.js';
 import { revive } from './endings.js';
 import { isAnswered, record } from './journal.js';
-import { routeFor } from './routing.js';
+import { findTaker, takeMatch } from './negotiation/offers.js';
+import { isAgreed } from './negotiation/routing.js';
+import { gather, resumeParts } from './negotiation/splitting.js';
 import { addTask } from './tasks.js';
 import { queueTurn } from './turns.js';
 
@@ -40,51 +41,57 @@ export function delegate(d: Draft, parent: TaskRecord, call: CallOf<'delegate'>)
   }
 }
 
-function createChild(d: Draft, parent: TaskRecord, { name, task: spec, digest }: CallOf<'delegate'>): void {
-  assertAcyclic(d, parent, name, spec.depends_on ?? []);
+function createChild(d: Draft, parent: TaskRecord, { name, task: terms, digest, supplies }: CallOf<'delegate'>): void {
+  assertAcyclic(d, parent, name, terms.depends_on ?? []);
+  const { task_id: parent_id, round } = parent;
+  const child = addChild(d, parent, terms, { parent_id, name, round, nth: 0, digest, supplies });
+  const named = treeField.name(parent_id, name);
+  d.tree.put(named, { ...d.tree.get(named), task_id: child.task_id });
+  noteDependencies(d, parent, child.task_id, terms.depends_on ?? []);
+  start(d, child);
+}
+
+export function addChild(d: Draft, parent: TaskRecord, terms: Terms, link: Link): TaskRecord {
   const taskId = `${rootOf(parent.task_id)}-${d.count('children', 1)}`;
-  const child = addTask(d, taskId, spec, { parent_id: parent.task_id, name, round: parent.round, nth: 0, digest });
   parent.children += 1;
   d.tree.put(treeField.child(parent.task_id, parent.children), taskId);
-  const named = treeField.name(parent.task_id, name);
-  d.tree.put(named, { ...d.tree.get(named), task_id: taskId });
-  noteDependencies(d, parent, taskId, spec.depends_on ?? []);
-  start(d, child);
+  return addTask(d, taskId, terms, link);
 }
 
 /** Queues a task as soon as someone can take it and all that it depends on is accepted. */
 export function start(d: Draft, task: TaskRecord): void {
-  const route = task.route ?? routeFor(d, task);
-  if (route instanceof Refusal) {
-    finish(d, task, 'rejected', { code: route.code, message: route.message });
+  if (task.split) {
+    resumeParts(d, task);
     return;
   }
-  task.route = route;
+  if (!isAgreed(task)) {
+    if (!takeMatch(d, task, findTaker(d, task))) return;
+    const facts = d.tree.get(treeField.facts)?.length;
+    if (task.link && facts) task.link = { ...task.link, facts };
+  }
   if (!awaitDependencies(d, task)) queueTurn(d, task);
 }
 
 /** Answers the parent's `delegate` or `rework`, and lets the siblings that depend on the child see what came of it. */
 export function returnToParent(d: Draft, child: Readonly<TaskRecord>): void {
   if (!child.link) return;
-  const { parent_id, name, nth } = child.link;
-  const key = resolutionKey(name, nth);
-  if (!isAnswered(d, d.read(parent_id), key)) {
-    const value = resolutionOf(d, child);
-    const redo = value.state === 'failed' || value.state === 'rejected';
-    record(d, d.edit(parent_id), redo ? { key, value, redo } : { key, value });
+  const { parent_id, name, nth, splitters } = child.link;
+  if (splitters) {
+    d.later(() => gather(d, parent_id));
+    return;
   }
+  const key = resolutionKey(name, nth);
+  if (!isAnswered(d, d.read(parent_id), key)) record(d, d.edit(parent_id), { key, ...resolutionOf(d, child) });
   if (isSettled(child.state)) releaseDependents(d, parent_id, name);
 }
 
-function resolutionOf(d: Draft, { task_id, state, reason }: Readonly<TaskRecord>): Resolution {
+function resolutionOf(d: Draft, { task_id, state, reason }: Readonly<TaskRecord>): Omit<Entry, 'position' | 'key'> {
   if (reason && (state === 'failed' || state === 'rejected' || state === 'canceled')) {
-    return { task_id, state, output: null, reason };
+    const value: Resolution = { task_id, state, output: null, reason };
+    return state === 'canceled' ? { value } : { value, redo: true };
   }
   // A reused child comes back as submitted too, so that its parent's code need not tell the two apart.
-  return {
-    task_id,
-    state: 'submitted',
-    output: outputView(task_id, must(d.tree, treeField.output(task_id))),
-    reason: null,
-  };
+  const { spilled, ...output } = outputView(task_id, must(d.tree, treeField.output(task_id)));
+  const value: Resolution = { task_id, state: 'submitted', output, reason: null };
+  return { value, ...spilledAt(spilledUnder('value/output', { spilled })) };
 }

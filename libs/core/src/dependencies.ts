@@ -1,7 +1,7 @@
-import { isSettled, jsonBytes, MAX_VALUE_BYTES, must, Refusal, resolutionKey, treeField } from '#contracts';
+import { isSettled, jsonBytes, MAX_SPILLED_BYTES, must, Refusal, resolutionKey, treeField } from '#contracts';
 import type { TaskRecord } from '#contracts';
-import { handoffFor } from './assignment.js';
-import { finish } from './closing.js';
+import { finish, PARENT_ENDED } from './closing.js';
+import { handoffFor } from './context/assignment.js';
 import { childNamed, start, type Child } from './delegation.js';
 import type { Draft } from './draft.js';
 import { isAnswered } from './journal.js';
@@ -50,9 +50,9 @@ export function awaitDependencies(d: Draft, task: TaskRecord): boolean {
   const needed = [...new Set(names)].map((name) => ({ name, child: childNamed(d, parent, name) }));
   const missing = needed.filter(({ child }) => child?.state !== 'accepted');
 
-  // One that ended without its parent being told, or whose failure a retry has voided, will be done again.
+  // One that ended with its parent, or whose failure a retry has voided, will be done again.
   const lost = missing.find(
-    ({ name, child }) => child && isSettled(child.state) && isAnswered(d, parent, resolutionKey(name, child.link.nth)),
+    ({ name, child }) => child && isSettled(child.state) && child.reason?.code !== PARENT_ENDED && isAnswered(d, parent, resolutionKey(name, child.link.nth)),
   );
   if (lost?.child) {
     const message = `It depends on "${lost.name}", which ended as ${lost.child.state}`;
@@ -67,8 +67,8 @@ export function awaitDependencies(d: Draft, task: TaskRecord): boolean {
   const basis = needed.flatMap(({ child }) => (child ? [{ task_id: child.task_id, version: child.version }] : []));
   task.link = { ...task.link, basis };
   const bytes = jsonBytes(handoffFor(d, task));
-  if (bytes <= MAX_VALUE_BYTES) return false;
-  const message = `With the results that it depends on, its handoff is ${bytes} bytes, and the limit is ${MAX_VALUE_BYTES}`;
+  if (bytes <= MAX_SPILLED_BYTES) return false;
+  const message = `With the results that it depends on, its handoff is ${bytes} bytes, and the limit is ${MAX_SPILLED_BYTES}`;
   finish(d, task, 'failed', { code: 'too_large', message });
   return true;
 }

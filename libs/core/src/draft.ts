@@ -23,6 +23,7 @@ export class Draft {
   readonly tree: Overlay;
   readonly edited = new Map<string, TaskRecord>();
   readonly events: EventRecord[] = [];
+  private readonly newTurns = new Map<string, number>();
   private readonly consequences: (() => void)[] = [];
 
   constructor(
@@ -63,6 +64,15 @@ export class Draft {
     const tally = this.tree.get(treeField.tally) ?? { children: 0, questions: 0, open_questions: 0 };
     this.tree.put(treeField.tally, { ...tally, [what]: tally[what] + by });
     return tally[what] + by;
+  }
+
+  countTurn(queue: string): void {
+    this.newTurns.set(queue, (this.newTurns.get(queue) ?? 0) + 1);
+  }
+
+  /** With those of this decision, so that children delegated together are spread. */
+  turnsIn(queue: string): number {
+    return this.world.gate.turnsIn(queue) + (this.newTurns.get(queue) ?? 0);
   }
 
   /** Numbers an event in its session. Output takes a number too, but its text is left to the broker. */

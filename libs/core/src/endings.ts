@@ -1,13 +1,14 @@
-import { dueOf, isoTime, must, range, rootOf, treeField } from '#contracts';
-import type { EndCommand, Reason, Refusal, TaskRecord } from '#contracts';
+import { dueOf, isoTime, must, rootOf, treeField } from '#contracts';
+import type { EndCommand, Failure, Reason, Refusal, TaskRecord } from '#contracts';
 import { takeProgress } from './calls.js';
 import { finish, PARENT_ENDED } from './closing.js';
 import { start } from './delegation.js';
 import type { Draft } from './draft.js';
 import { fence, isRepeatedEnd } from './fencing.js';
+import { scatter } from './negotiation/matching.js';
+import { isOnOffer, passOn } from './negotiation/offers.js';
 import { submit } from './review.js';
-import { scatter } from './routing.js';
-import { become, endRun, forbidden } from './tasks.js';
+import { become, childrenOf, endRun, forbidden } from './tasks.js';
 import { queueTurn } from './turns.js';
 
 const FIRST_BACKOFF = 1000;
@@ -17,12 +18,18 @@ export function end(d: Draft, command: EndCommand): Refusal | null {
   const refusal = fence(d, command);
   if (refusal) return isRepeatedEnd(d, command) ? null : refusal;
   const task = d.edit(command.task_id);
+  if (isOnOffer(task)) {
+    // Its worker is stopping, and has not answered.
+    task.turn = undefined;
+    start(d, task);
+    return null;
+  }
   takeProgress(d, task, command);
   const { ending } = command;
   if (ending.as === 'submitted') {
     submit(d, task, ending.package);
   } else if (ending.as === 'failed') {
-    failRun(d, task, 'failed', ending.error.message, ending.error.retryable !== false);
+    failRun(d, task, 'failed', ending.error);
   } else if (ending.as === 'released' || task.journal.length > command.seen) {
     task.turn = undefined;
     queueTurn(d, task);
@@ -55,7 +62,10 @@ const FOR_CHILDREN: Reason = { code: 'children', message: 'Waiting for its child
 export function expire(d: Draft, { task_id, turn_id }: { task_id: string; turn_id: string }): void {
   const { turn } = d.read(task_id);
   if (turn?.turn_id !== turn_id || !turn.claim) return;
-  failRun(d, d.edit(task_id), 'lost', `Worker ${turn.claim.worker} was silent for longer than its lease`, true);
+  const task = d.edit(task_id);
+  const message = `Worker ${turn.claim.worker} was silent for longer than its lease`;
+  if (isOnOffer(task)) passOn(d, task, { decision: 'timeout', code: 'worker_lost', reason: message });
+  else failRun(d, task, 'lost', { message });
 }
 
 function maxRetries(d: Draft, task: Readonly<TaskRecord>): number {
@@ -65,9 +75,10 @@ function maxRetries(d: Draft, task: Readonly<TaskRecord>): number {
 }
 
 /** A failed run is not a failed task, until its retries are used up. */
-function failRun(d: Draft, task: TaskRecord, outcome: 'failed' | 'lost', error: string, retryable: boolean): void {
+function failRun(d: Draft, task: TaskRecord, outcome: 'failed' | 'lost', error: Omit<Failure, 'name'>): void {
+  const retryable = error.retryable !== false;
   endRun(d, task, outcome, error);
-  const message = `Run ${task.runs.length} ${outcome === 'lost' ? 'was lost' : 'failed'}: ${error}`;
+  const message = `Run ${task.runs.length} ${outcome === 'lost' ? 'was lost' : 'failed'}: ${error.message}`;
   if (!retryable || task.retries >= maxRetries(d, task)) {
     finish(d, task, 'failed', { code: retryable ? 'max_retries' : 'not_retryable', message });
     return;
@@ -89,7 +100,9 @@ export function isSuspect(d: Draft, task: Readonly<TaskRecord>): boolean {
 export function retryRoot(d: Draft, taskId: string): void {
   const task = d.read(taskId);
   if (task.link) throw forbidden(task, 'Only a root is retried by hand. That redoes its failed children.');
-  if (task.state !== 'failed') throw forbidden(task, 'Only a failed task can be retried.');
+  if (task.state !== 'failed' && task.state !== 'rejected') {
+    throw forbidden(task, 'Only a failed or rejected task can be retried.');
+  }
   revive(d, d.edit(taskId));
 }
 
@@ -97,11 +110,17 @@ export function retryRoot(d: Draft, taskId: string): void {
 export function revive(d: Draft, task: TaskRecord): void {
   task.retries = 0;
   if (task.runs.length > 0) task.cause = 'retry';
-  for (const nth of range(1, task.children)) {
-    const { task_id, reason, round, link } = d.read(must(d.tree, treeField.child(task.task_id, nth)));
-    const hadSubmitted = d.tree.get(treeField.output(task_id))?.round === round;
-    if (reason?.code === PARENT_ENDED && link?.round === task.round && hadSubmitted)
-      become(d, d.edit(task_id), 'submitted');
-  }
+  else task.negotiated = task.negotiations?.length;
+  restoreResults(d, task);
   start(d, task);
+}
+
+function restoreResults(d: Draft, parent: Readonly<TaskRecord>): void {
+  for (const child of childrenOf(d, parent)) {
+    const { task_id, reason, round, link } = child;
+    const hadSubmitted = d.tree.get(treeField.output(task_id))?.round === round;
+    if (reason?.code !== PARENT_ENDED || link?.round !== parent.round || !hadSubmitted) continue;
+    become(d, d.edit(task_id), 'submitted');
+    if (child.split) restoreResults(d, child);
+  }
 }

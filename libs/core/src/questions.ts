@@ -1,17 +1,22 @@
 import { Refusal, rootOf, taskOf, treeField } from '#contracts';
-import type { CallOf, MoveCommand, TaskRecord } from '#contracts';
+import type { CallOf, MoveCommand, Question, TaskRecord } from '#contracts';
 import { checkerFor } from '#contracts/schemas';
+import { start } from './delegation.js';
 import type { Draft } from './draft.js';
 import { record } from './journal.js';
+import { takeSupplied } from './negotiation/needs.js';
 import { forbidden } from './tasks.js';
 
 export function ask(d: Draft, task: TaskRecord, { question, schema }: CallOf<'ask'>, key: string): void {
-  const open = task.questions ?? [];
-  if (open.some((other) => other.key === key)) return;
+  if (task.questions?.some((other) => other.key === key)) return;
   // A schema that does not compile would make a question that nobody can answer.
   if (schema) checkerFor(schema);
-  const asked = { question_id: `${task.task_id}.q${d.count('questions', 1)}`, question, schema };
-  task.questions = [...open, { ...asked, key }];
+  openQuestion(d, task, { question, schema }, key);
+}
+
+export function openQuestion(d: Draft, task: TaskRecord, what: Omit<Question, 'question_id'>, key?: string): void {
+  const asked = { question_id: `${task.task_id}.q${d.count('questions', 1)}`, ...what };
+  task.questions = [...(task.questions ?? []), { ...asked, key }];
   d.count('open_questions', 1);
   d.announce(task, { type: 'question.asked', ...asked });
 }
@@ -30,5 +35,10 @@ export function answer(d: Draft, command: Extract<MoveCommand, { type: 'answer' 
   task.questions = task.questions?.filter((open) => open !== question);
   d.count('open_questions', -1);
   d.announce(task, { type: 'question.answered', question_id, by: by.user });
-  record(d, task, { key: question.key, value: command.answer });
+  if (question.key === undefined) {
+    takeSupplied(d, task, command.answer);
+    start(d, task);
+  } else {
+    record(d, task, { key: question.key, value: command.answer });
+  }
 }

@@ -1,17 +1,25 @@
 import { isSettled, must, Refusal, treeField } from '#contracts';
-import type { CallOf, ContextPackage, TaskRecord } from '#contracts';
+import type { CallOf, OutputRecord, TaskRecord } from '#contracts';
 import { close } from './closing.js';
 import { childNamed, returnToParent, type Child } from './delegation.js';
 import { dependentsOf, releaseDependents } from './dependencies.js';
 import type { Draft } from './draft.js';
 import { revive } from './endings.js';
+import { routeOf } from './negotiation/routing.js';
+import { FOR_PARTS, partsOf } from './negotiation/splitting.js';
 import { become, endRun, forbidden } from './tasks.js';
-import { queueTurn, routeOf } from './turns.js';
+import { queueTurn } from './turns.js';
 
-/** Stores a new version of the result. No child is left open or unreviewed under it, so a root completes at once. */
-export function submit(d: Draft, task: TaskRecord, result: ContextPackage): void {
+export type Submission = Omit<OutputRecord, 'version' | 'round' | 'agent_id' | 'at'>;
+
+/**
+ * Stores a new version of the result. No child is left open or unreviewed under it, so a root completes at once.
+ * The parts of a split task are the exception: they are reviewed with the whole.
+ */
+export function submit(d: Draft, task: TaskRecord, result: Submission): void {
   const { task_id, round } = task;
-  close(d, task, { code: 'unreviewed', message: `Task ${task_id} above it submitted without having accepted it` });
+  const message = `Task ${task_id} above it submitted without having accepted it`;
+  if (!task.split) close(d, task, { code: 'unreviewed', message });
   const superseded = d.tree.get(treeField.output(task_id));
   if (superseded) d.tree.put(treeField.superseded(task_id, superseded.version), superseded);
   task.version += 1;
@@ -24,8 +32,16 @@ export function submit(d: Draft, task: TaskRecord, result: ContextPackage): void
     returnToParent(d, task);
     return;
   }
+  acceptParts(d, task);
   become(d, task, 'completed');
   if (must(d.tree, treeField.spec(task_id)).sign_off === 'auto') become(d, task, 'archived');
+}
+
+function acceptParts(d: Draft, task: Readonly<TaskRecord>): void {
+  for (const part of partsOf(d, task).filter(({ state }) => state === 'submitted')) {
+    acceptParts(d, part);
+    become(d, d.edit(part.task_id), 'accepted');
+  }
 }
 
 function startRound(d: Draft, task: TaskRecord, feedback: string): void {
@@ -35,7 +51,14 @@ function startRound(d: Draft, task: TaskRecord, feedback: string): void {
   task.retries = 0;
   task.feedback = feedback;
   task.cause = 'rework';
-  queueTurn(d, task);
+  task.proposals = undefined;
+  if (task.split) become(d, task, 'waiting', FOR_PARTS);
+  else queueTurn(d, task);
+  for (const { task_id, link } of partsOf(d, task)) {
+    const part = d.edit(task_id);
+    part.link = link && { ...link, round: task.round };
+    startRound(d, part, feedback);
+  }
 }
 
 function completedRoot(d: Draft, taskId: string, move: string): TaskRecord {
@@ -54,7 +77,7 @@ export function reworkRoot(d: Draft, taskId: string, reason: string): void {
 }
 
 /** A run reviews by name, so it can reach its own children and no other task. */
-function underReview(d: Draft, parent: TaskRecord, name: string): Child {
+export function underReview(d: Draft, parent: TaskRecord, name: string): Child {
   const child = childNamed(d, parent, name);
   if (!child) throw new Refusal('not_found', `Task ${parent.task_id} has no child "${name}"`);
   return child;
@@ -67,6 +90,7 @@ export function acceptChild(d: Draft, parent: TaskRecord, { name, nth }: CallOf<
   if (child.link.nth !== nth) throw forbidden(child, SUPERSEDED);
   if (child.state === 'accepted') return;
   if (child.state !== 'submitted') throw forbidden(child, 'Only a submitted task can be accepted.');
+  acceptParts(d, child);
   become(d, d.edit(child.task_id), 'accepted');
   releaseDependents(d, parent.task_id, name);
 }

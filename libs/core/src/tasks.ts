@@ -1,8 +1,8 @@
-import { isSettled, must, Refusal, sessionField, treeField } from '#contracts';
-import type { ChildSpec, Link, Reason, RootSpec, RunOutcome, StateChange, TaskRecord, TaskState } from '#contracts';
+import { isSettled, must, range, Refusal, sessionField, treeField } from '#contracts';
+import type { Failure, Link, Reason, RunOutcome, StateChange, TaskRecord, TaskState, Terms } from '#contracts';
 import type { Draft } from './draft.js';
 
-export function addTask(d: Draft, taskId: string, spec: RootSpec | ChildSpec, link?: Link): TaskRecord {
+export function addTask(d: Draft, taskId: string, spec: Terms, link?: Link): TaskRecord {
   d.tree.put(treeField.spec(taskId), spec);
   return d.add({
     task_id: taskId,
@@ -40,15 +40,26 @@ function countOpen(d: Draft, by: number): void {
   if (by !== 0) d.session.put(sessionField.session, { ...session, open: session.open + by });
 }
 
+export function childrenOf(d: Draft, { task_id, children }: Readonly<TaskRecord>): Readonly<TaskRecord>[] {
+  return range(1, children).map((nth) => d.read(must(d.tree, treeField.child(task_id, nth))));
+}
+
+/** The task, its parent, and so on up to the root. */
+export function lineageOf(d: Draft, task: Readonly<TaskRecord>): Readonly<TaskRecord>[] {
+  const lineage = [task];
+  for (const { link } of lineage) if (link) lineage.push(d.read(link.parent_id));
+  return lineage;
+}
+
 export function hasLiveRun({ runs }: Readonly<TaskRecord>): boolean {
   return runs.length > 0 && runs.at(-1)?.outcome === undefined;
 }
 
 /** Ends the live run, if there is one, and its turn. */
-export function endRun(d: Draft, task: TaskRecord, outcome: RunOutcome, error?: string): void {
+export function endRun(d: Draft, task: TaskRecord, outcome: RunOutcome, { message: error, violated }: Partial<Failure> = {}): void {
   const run = task.runs.at(-1);
   if (run && !run.outcome) {
-    task.runs = task.runs.with(-1, { ...run, outcome, error, ended_at: d.world.now });
+    task.runs = task.runs.with(-1, { ...run, outcome, error, violated, ended_at: d.world.now });
     if (outcome !== 'submitted') d.announce(task, { type: 'run.ended', outcome, error });
   }
   task.turn = undefined;

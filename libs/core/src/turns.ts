@@ -1,57 +1,61 @@
-import { must, queueOf, Refusal, runId, sessionField } from '#contracts';
+import { must, Refusal, runId, sessionField } from '#contracts';
 import type { ClaimCommand, ClockCommand, Grant, Route, TaskRecord } from '#contracts';
-import { assignmentFor } from './assignment.js';
+import { assignmentFor } from './context/assignment.js';
 import type { Draft } from './draft.js';
 import { isSuspect } from './endings.js';
 import { staleClaim } from './fencing.js';
 import { journalPage } from './journal.js';
-import { isOnline, routeFor } from './routing.js';
+import { findTaker, isOnOffer, takeMatch } from './negotiation/offers.js';
+import { currentRoute, isAgreed, obstacleTo, queueFor, routeOf } from './negotiation/routing.js';
 import { become, hasLiveRun } from './tasks.js';
 
-export function routeOf(task: Readonly<TaskRecord>): Route {
-  if (!task.route) throw new Error(`Task ${task.task_id} has a turn and no route`);
-  return task.route;
-}
-
-/** A live run stays on its version. A new one takes the current version, if any can still do the task. */
+/** A live run stays on its version, and a new one takes the current version. An offer goes to whom it was matched. */
 function nextRoute(d: Draft, task: Readonly<TaskRecord>): Route {
-  const route = hasLiveRun(task) ? undefined : routeFor(d, task);
-  return route === undefined || route instanceof Refusal ? routeOf(task) : route;
+  return hasLiveRun(task) || !isAgreed(task) ? routeOf(task) : currentRoute(d, task);
 }
-
-const queueFor = (d: Draft, route: Route): string =>
-  queueOf(d.head.tenant, route.agent_id, route.version, route.environment);
 
 /** Queues the task's next turn. A task has at most one. */
 export function queueTurn(d: Draft, task: TaskRecord): void {
   if (task.turn) return;
   task.turns += 1;
   const run = runId(task.task_id, task.runs.length + (hasLiveRun(task) ? 0 : 1));
-  enqueue(d, task, `${run}.t${task.turns}`, task.event === 0 ? routeOf(task) : nextRoute(d, task));
+  enqueue(d, task, `${run}.t${task.turns}`, nextRoute(d, task));
 }
 
 function enqueue(d: Draft, task: TaskRecord, turn_id: string, route: Route): void {
-  task.route = route;
   const { now } = d.world;
-  task.turn = {
-    turn_id,
-    queue: queueFor(d, route),
-    queued_at: task.turn?.queued_at ?? now,
-    ticket: d.ticket ?? [now, must(d.session, sessionField.session).seq],
-    paced: (!task.link && task.runs.length === 0) || undefined,
-    suspect: isSuspect(d, task) || undefined,
-  };
-  const { agent_id, version, environment } = route;
-  const message = `No worker is serving version ${version} of "${agent_id}" in environment "${environment}"`;
-  become(d, task, 'queued', isOnline(d.directory, route) ? undefined : { code: 'agent_offline', message });
+  const queue = queueFor(d, route);
+  const starts = !hasLiveRun(task);
+  task.route = route;
+  if (task.turn?.queue !== queue) {
+    d.countTurn(queue);
+    task.turn = {
+      turn_id,
+      queue,
+      queued_at: task.turn?.queued_at ?? now,
+      ticket: d.ticket ?? [now, must(d.session, sessionField.session).seq],
+      paced: (!task.link && task.runs.length === 0) || undefined,
+      starts: starts || undefined,
+      suspect: isSuspect(d, task) || undefined,
+    };
+  }
+  become(d, task, 'queued', obstacleTo(d.directory, route, starts));
 }
 
-/** Moves an unclaimed turn if another queue is now the right one. */
+/** Moves an unclaimed turn if another queue is now the right one, and otherwise says why it waits. */
 export function reroute(d: Draft, { task_id, turn_id }: Extract<ClockCommand, { type: 'reroute' }>): void {
-  const task = d.read(task_id);
-  if (task.turn?.turn_id !== turn_id || task.turn.claim) return;
-  const route = nextRoute(d, task);
-  if (queueFor(d, route) !== task.turn.queue) enqueue(d, d.edit(task_id), turn_id, route);
+  const held = d.read(task_id);
+  if (held.turn?.turn_id !== turn_id || held.turn.claim) return;
+  const current = hasLiveRun(held) ? routeOf(held) : currentRoute(d, held);
+  const obstacle = obstacleTo(d.directory, current, !hasLiveRun(held));
+  const stays = queueFor(d, current) === held.turn.queue;
+  // Load alone moves nothing, or turns would wander between queues.
+  const found = isAgreed(held) || (stays && !obstacle) ? undefined : findTaker(d, held);
+  const route = found instanceof Refusal ? undefined : found ? found.route : current;
+  const hindered = route && obstacleTo(d.directory, route, !hasLiveRun(held));
+  if (route && queueFor(d, route) === held.turn.queue && hindered?.message === held.reason?.message) return;
+  const task = d.edit(task_id);
+  if (!found || takeMatch(d, task, found)) enqueue(d, task, turn_id, route ?? current);
 }
 
 /** Grants an offered turn to the first claim that comes from its queue, and to no other. */
@@ -63,8 +67,9 @@ export function claim(d: Draft, { task_id, turn_id, queue, worker, claim_id, cac
     if (!d.world.gate.hasOffered(turn_id)) throw staleClaim(turn_id);
     const task = d.edit(task_id);
     task.turn = { ...turn, claim: { worker, claim_id } };
-    if (!hasLiveRun(task)) startRun(d, task);
-    become(d, task, 'running');
+    const { evaluates, agent_id } = routeOf(task);
+    if (evaluates && !isAgreed(task)) become(d, task, 'queued', { code: 'offered', message: `Offered to "${agent_id}"` });
+    else beginTurn(d, task);
   } else if (turn.claim.claim_id !== claim_id || turn.claim.worker !== worker) {
     throw staleClaim(turn_id);
   }
@@ -73,14 +78,18 @@ export function claim(d: Draft, { task_id, turn_id, queue, worker, claim_id, cac
   const seen = cached?.run_id === runId(task_id, task.runs.length) ? cached.seen : undefined;
   return {
     assignment: seen === undefined ? assignmentFor(d, task) : undefined,
+    offer: isOnOffer(task) || undefined,
     journal: journalPage(d, task, seen ?? 0),
     replayed: task.journal.replayed ?? null,
     lease: d.world.lease,
   };
 }
 
-function startRun(d: Draft, task: TaskRecord): void {
-  const { agent_id, version } = routeOf(task);
-  task.runs = [...task.runs, { cause: task.cause, agent_id, version, started_at: d.world.now }];
-  if (task.cause === 'retry') task.journal = { ...task.journal, retried: task.journal.length };
+export function beginTurn(d: Draft, task: TaskRecord): void {
+  if (!hasLiveRun(task)) {
+    const { agent_id, version } = routeOf(task);
+    task.runs = [...task.runs, { cause: task.cause, agent_id, version, started_at: d.world.now }];
+    if (task.cause === 'retry') task.journal = { ...task.journal, retried: task.journal.length };
+  }
+  become(d, task, 'running');
 }

@@ -20,6 +20,9 @@ export class TaskSpecDto implements TaskSpec {
   @Optional(identifier, 'Who does it. Without `capability`, the first one that the agent declares.')
   agent?: string;
 
+  @Optional(identifier, 'The capability to try if nobody takes the task as it is asked for.')
+  fallback?: string;
+
   @Optional(text(MAX_VALUE_BYTES, 0), 'What the task is for.')
   goal?: string;
 
@@ -29,10 +32,10 @@ export class TaskSpecDto implements TaskSpec {
   @Optional(json, 'What the handler is called with.')
   input?: unknown;
 
-  @Optional(json, 'What the agent is asked to keep to. It reads them in `ctx.task`.')
+  @Optional(json, 'What the agent is asked to keep to. Those of a root hold for its whole tree.')
   constraints?: unknown;
 
-  @Optional(text(35), 'The language to work in. The agent reads it in `ctx.task`.')
+  @Optional(text(35), 'Its language, such as `de` or `zh-CN`. It is offered only to agents that support it.')
   language?: string;
 
   @Optional(integer(-1000, 1000), "Of one user's tasks, the higher start first. The default is 0, or the root's.")

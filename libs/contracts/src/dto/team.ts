@@ -2,7 +2,7 @@ import { IsBoolean, IsDefined } from 'class-validator';
 import { ORDERINGS, SEMANTICS, type Ordering, type Semantics, type Transport } from '../channels.js';
 import type { TeamFile } from '../directory.js';
 import { HANDOFF_FIELDS, type HandoffField } from '../task.js';
-import { identifier, identifiers, nested, oneOf, Optional, Required, someOf } from './fields.js';
+import { identifier, identifiers, integer, nested, oneOf, Optional, Required, someOf } from './fields.js';
 import { StopConditionsDto } from './task.js';
 
 export class TeamDto {
@@ -23,6 +23,9 @@ export class TeamDto {
 
   @Optional(someOf(HANDOFF_FIELDS), 'The parts of a handoff that reach a delegated task. The default is all.')
   handoff_fields?: HandoffField[];
+
+  @Optional(integer(4096, 131_072), 'Bytes past which parts of a handoff or a result travel as artifacts.')
+  context_cap?: number;
 }
 
 class InternalTransportDto {

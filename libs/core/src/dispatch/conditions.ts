@@ -1,4 +1,4 @@
-import { keyText, parseDuration, queueOf } from '#contracts';
+import { keyText, parseDuration, queueOf, takesNewRuns } from '#contracts';
 import type { ChannelKey, Directory, DirectoryEntry, PermitRequest, Rate } from '#contracts';
 import type { Turn } from './turn.js';
 
@@ -28,7 +28,8 @@ export class Conditions {
 
   /** The same for two that allow the same turns at the same rates. */
   get digest(): string {
-    return JSON.stringify([[...this.online.keys()].sort(), [...this.suspended].sort(), [...this.rates]]);
+    const queues = [...this.online].map(([queue, agent]) => `${queue} ${String(takesNewRuns(agent))}`);
+    return JSON.stringify([queues.sort(), [...this.suspended].sort(), [...this.rates]]);
   }
 
   slots(queue: string): number {
@@ -40,8 +41,9 @@ export class Conditions {
   }
 
   /** A user's channel holds only new roots. A session's holds every turn. */
-  allow({ queue, tenant, paced, user, model, session_id, environment }: Turn): boolean {
-    if (!this.online.has(queue)) return false;
+  allow({ queue, tenant, paced, starts, user, model, session_id, environment }: Turn): boolean {
+    const agent = this.online.get(queue);
+    if (!agent || (starts && !takesNewRuns(agent))) return false;
     if (this.suspended.size === 0) return true;
     const keys = [{ session_id }, { session_id, environment }, ...(paced ? [{ user }, { user, model }] : [])];
     return !keys.some((key) => this.suspended.has(forTenant(tenant, key)));

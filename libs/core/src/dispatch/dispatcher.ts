@@ -16,6 +16,8 @@ export class Dispatcher implements Gate {
   readonly lines = new Lines();
   readonly pacing = new Pacing();
   readonly turns = new Map<string, Turn>();
+  /** How many turns each queue has. */
+  readonly queues = new Map<string, number>();
   conditions = new Conditions();
   /** How many new roots each user has waiting. */
   private readonly waiting = new Map<string, number>();
@@ -25,6 +27,10 @@ export class Dispatcher implements Gate {
 
   hasOffered(turnId: string): boolean {
     return this.turns.get(turnId)?.stage === 'offered';
+  }
+
+  turnsIn(queue: string): number {
+    return this.queues.get(queue) ?? 0;
   }
 
   assertRoom(by: Identity): void {
@@ -87,6 +93,7 @@ export class Dispatcher implements Gate {
     const turn: Turn = { ...pending, partition, arrival: this.arrivals++, stage };
     this.turns.set(turn.turn_id, turn);
     this.count(turn, 1);
+    tally(this.queues, turn.queue, 1);
     if (stage === 'claimed') this.lines.add(turn);
     else this.enter(turn);
   }
@@ -113,12 +120,16 @@ export class Dispatcher implements Gate {
     this.count(turn, -1);
     if (turn.stage !== 'aside') this.setAside(turn);
     this.turns.delete(turn.turn_id);
+    tally(this.queues, turn.queue, -1);
   }
 
   private count(turn: Turn, by: number): void {
-    if (!turn.paced || turn.stage === 'claimed') return;
-    const count = (this.waiting.get(userOf(turn)) ?? 0) + by;
-    if (count > 0) this.waiting.set(userOf(turn), count);
-    else this.waiting.delete(userOf(turn));
+    if (turn.paced && turn.stage !== 'claimed') tally(this.waiting, userOf(turn), by);
   }
+}
+
+function tally(counts: Map<string, number>, key: string, by: number): void {
+  const count = (counts.get(key) ?? 0) + by;
+  if (count > 0) counts.set(key, count);
+  else counts.delete(key);
 }

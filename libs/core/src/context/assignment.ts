@@ -1,0 +1,76 @@
+import { CONTEXT_CAP, factsView, HANDOFF_FIELDS, must, rootOf, runId, spilledAt, treeField } from '#contracts';
+import type { Assignment, Handoff, HandoffField, TaskRecord } from '#contracts';
+import type { Draft } from '../draft.js';
+import { routeOf } from '../negotiation/routing.js';
+import { hasLiveRun } from '../tasks.js';
+import { acceptedFacts } from './facts.js';
+
+/** A run's own view of the tree: its agreement and what was handed down, and nothing of any other run. */
+export function assignmentFor(d: Draft, task: Readonly<TaskRecord>): Assignment {
+  const { task_id, link, runs } = task;
+  const { session_id, owner, team } = d.head;
+  const { input = null, supplied, constraints, language, priority, spilled } = must(d.tree, treeField.spec(task_id));
+  const { capability, environment } = routeOf(task);
+  const { handoff, paths } = handoffFor(d, task);
+  // An offer tells of the run that would start.
+  const number = runs.length + Number(!hasLiveRun(task));
+  return {
+    task: {
+      task_id,
+      session_id,
+      root_id: rootOf(task_id),
+      parent_id: link?.parent_id ?? null,
+      capability,
+      environment,
+      team: team?.name ?? null,
+      transport: team?.transport,
+      owner,
+      constraints: link ? within(must(d.tree, treeField.spec(rootOf(task_id))).constraints, constraints) : constraints,
+      language,
+      priority,
+    },
+    run: { run_id: runId(task_id, number), number, cause: runs[number - 1]?.cause ?? task.cause },
+    input,
+    supplied,
+    handoff,
+    feedback: task.feedback ?? null,
+    round: task.round,
+    context_cap: team?.context_cap ?? CONTEXT_CAP,
+    ...spilledAt([...(spilled?.includes('input') ? ['input'] : []), ...paths.map((path) => `handoff/${path}`)]),
+  };
+}
+
+const hasFields = (value: unknown): value is object => typeof value === 'object' && !Array.isArray(value);
+
+/** A tree has one set of constraints. A delegator can add to them, but not take any away. */
+function within(tree: unknown, own: unknown): unknown {
+  if (tree === undefined || own === undefined || JSON.stringify(tree) === JSON.stringify(own)) return tree ?? own;
+  return hasFields(tree) && hasFields(own) ? { ...own, ...tree } : [tree, own].flat();
+}
+
+export const isHandedDown = (d: Draft, { link }: Readonly<TaskRecord>, field: HandoffField): boolean =>
+  ((link && d.head.team?.handoff_fields) ?? HANDOFF_FIELDS).includes(field);
+
+/** With the paths in it that are spilled. */
+export function handoffFor(d: Draft, task: Readonly<TaskRecord>): { handoff: Handoff; paths: string[] } {
+  const { task_id, link } = task;
+  const terms = must(d.tree, treeField.spec(task_id));
+  const confirmed = link?.facts ? factsView(must(d.tree, treeField.facts).slice(0, link.facts)) : [];
+  const basis = (link?.basis ?? []).map(({ task_id: id }) => id);
+  const { facts, paths } = acceptedFacts(d, [...(terms.known_facts ?? []), ...confirmed], basis);
+  const open = basis.flatMap((id) => must(d.tree, treeField.output(id)).open_questions ?? []);
+  const passed = <T>(field: HandoffField, value: T): T | undefined => (isHandedDown(d, task, field) ? value : undefined);
+  return {
+    handoff: {
+      goal: passed('goal', terms.goal) ?? null,
+      scope: passed('goal', terms.scope) ?? null,
+      known_facts: passed('known_facts', facts) ?? [],
+      pending_items: passed('pending_items', [...(terms.pending_items ?? []), ...open]) ?? [],
+      references: passed('references', terms.references) ?? [],
+    },
+    paths: [
+      ...(passed('goal', terms.spilled)?.filter((path) => path !== 'input') ?? []),
+      ...(passed('known_facts', paths)?.map((path) => `known_facts/${path}`) ?? []),
+    ],
+  };
+}

@@ -1,0 +1,115 @@
+import { estimateTokens, isRefusal, objectionTo, ordinalOf, Refusal, takesNewRuns, withSupplied } from '#contracts';
+import type { Demand, NegotiationRecord, Objection, Route, TaskRecord, Terms } from '#contracts';
+import { checkerFor } from '#contracts/schemas';
+import type { Draft } from '../draft.js';
+import { candidatesFor, type Candidate, type Wish } from './candidates.js';
+import { queueFor, routeTo, wishesFor } from './routing.js';
+
+/** A worker may be lost through no fault of the offer. But the offer may also be what kills it. */
+const MAX_WORKERS_LOST = 3;
+
+/** As much of a task as matching needs. It may not exist yet. */
+export type Prospect = Pick<TaskRecord, 'task_id' | 'link' | 'negotiations' | 'negotiated'>;
+
+export interface Match {
+  route?: Route;
+  /** The agents that were passed over, where that left nobody for a capability. */
+  unfit: NegotiationRecord[];
+}
+
+/** Stands in for chance, which the rules do not have. */
+export function scatter(taskId: string): number {
+  return parseInt(taskId.slice(20, 26), 32) + ordinalOf(taskId);
+}
+
+export const negotiationsInForce = ({ negotiations = [], negotiated = 0 }: Prospect): NegotiationRecord[] =>
+  negotiations.slice(negotiated);
+
+/** Finds who is offered the task next: an agent that fits and has not refused, or else one for its fallback. */
+export function match(d: Draft, task: Prospect, terms: Terms): Match | Refusal {
+  const stages: [Wish, Candidate[]][] = [];
+  for (const wish of wishesFor(d, task, terms)) {
+    const candidates = candidatesFor(d.directory, wish);
+    if (candidates instanceof Refusal) return candidates;
+    stages.push([wish, candidates]);
+  }
+
+  const demand = demandOf(terms);
+  const unfit: NegotiationRecord[] = [];
+  for (const [wish, candidates] of stages) {
+    const judged = candidates
+      .filter((candidate) => !isBarred(task, wish, candidate))
+      .map((candidate) => ({ ...candidate, ...judge(candidate, terms, demand) }));
+    const fit = judged.filter(({ objection }) => !objection);
+    const chosen = fit.length > 1 ? best(d, task, wish, fit) : fit[0];
+    if (chosen) {
+      const evaluates = chosen.capability.evaluates ?? chosen.doubt;
+      return { route: { ...routeTo(chosen, wish), evaluates }, unfit };
+    }
+    for (const { entry, capability, objection } of judged) {
+      const who = { agent_id: entry.agent_id, agent_version: entry.version, capability: capability.name };
+      unfit.push({ ...who, decision: 'unfit', ...objection, at: d.world.now });
+    }
+  }
+  return { unfit };
+}
+
+function demandOf({ language, input, input_tokens, supplied }: Terms): Demand {
+  let tokens: number | undefined;
+  const count = (): number =>
+    input_tokens === undefined ? estimateTokens(withSupplied(input, supplied)) : input_tokens + estimateTokens(supplied);
+  return { language, tokens: () => (tokens ??= count()) };
+}
+
+const saidBy = (task: Prospect, { entry, capability }: Candidate): NegotiationRecord[] =>
+  negotiationsInForce(task).filter((said) => said.agent_id === entry.agent_id && said.capability === capability.name);
+
+const wasLost = ({ code }: NegotiationRecord): boolean => code === 'worker_lost';
+
+function isBarred(task: Prospect, wish: Wish, candidate: Candidate): boolean {
+  // An agent that left this part to others gets it only by name.
+  if (wish.agent === undefined && task.link?.splitters?.includes(candidate.entry.agent_id)) return true;
+  // Fitness is judged afresh, as the input or the agent's version may have changed.
+  const refusals = saidBy(task, candidate).filter((said) => isRefusal(said) && said.decision !== 'unfit');
+  return !refusals.every(wasLost) || refusals.length >= MAX_WORKERS_LOST;
+}
+
+/** With `doubt`, only the agent's worker can tell whether the input meets its schema. */
+function judge({ capability }: Candidate, terms: Terms, demand: Demand): { objection?: Objection; doubt?: true } {
+  const { availability = 'online', input_schema, checks_input } = capability;
+  if (availability !== 'online') {
+    return { objection: { code: 'availability', reason: `It declares its availability as ${availability}` } };
+  }
+  const objection = objectionTo(capability, demand);
+  if (!input_schema || objection?.code === 'supported_languages') return { objection };
+  if (terms.spilled?.includes('input')) return { objection, doubt: true };
+  const fault = checkerFor(input_schema)(withSupplied(terms.input, terms.supplied) ?? null, 'input');
+  if (fault === undefined) return { objection };
+  if (checks_input) return { objection, doubt: true };
+  return { objection: { code: 'input_schema', reason: `The input does not meet its schema: ${fault}` } };
+}
+
+/** One that can start at once comes first, then one that has been given what it asked for, and then low load. */
+function best<C extends Candidate & { doubt?: true }>(d: Draft, task: Prospect, wish: Wish, fit: C[]): C | undefined {
+  const criteria: ((candidate: C) => number)[] = [
+    ({ entry }) => Number(!takesNewRuns(entry) || entry.environment !== wish.environment),
+    (candidate) => saidBy(task, candidate).filter(wasLost).length,
+    (candidate) => Number(saidBy(task, candidate).at(-1)?.decision !== 'needs_input'),
+    ({ doubt }) => Number(doubt === true),
+    (candidate) => loadOf(d, candidate, wish),
+  ];
+  const left = criteria.reduce((candidates, cost) => {
+    const costs = candidates.map(cost);
+    const least = Math.min(...costs);
+    return candidates.filter((_, i) => costs[i] === least);
+  }, fit);
+  left.sort((a, b) => (a.entry.agent_id < b.entry.agent_id ? -1 : 1));
+  return left[scatter(task.task_id) % left.length];
+}
+
+/** What the workers last told covers every runtime. This one's own turns are fresher, and include the backlog. */
+function loadOf(d: Draft, candidate: Candidate, wish: Wish): number {
+  const { load, slots } = candidate.entry;
+  const turns = d.turnsIn(queueFor(d, routeTo(candidate, wish)));
+  return Math.max(load, candidate.capability.current_load ?? 0, turns / Math.max(1, slots));
+}

@@ -1,0 +1,42 @@
+import { queueOf, takesNewRuns, type Directory, type DirectoryEntry } from '#contracts';
+import type { Draft } from '../draft.js';
+import { endRun, forbidden, hasLiveRun } from '../tasks.js';
+import { queueTurn } from '../turns.js';
+import { currentRoute, routeOf } from './routing.js';
+
+/** Ends the live run, so that a new one goes on from its journal on the agent's current version. */
+export function reassign(d: Draft, taskId: string, user: string): void {
+  const held = d.read(taskId);
+  if (!hasLiveRun(held)) throw forbidden(held, 'It has no run under way, and a new run takes the current version.');
+  const { version } = currentRoute(d, held);
+  if (version === routeOf(held).version) throw forbidden(held, `Its run is on version ${version}, the current one.`);
+  const task = d.edit(taskId);
+  endRun(d, task, 'canceled', { message: `Moved to version ${version} by ${user}` });
+  task.cause = 'reassign';
+  if (task.state !== 'waiting') queueTurn(d, task);
+}
+
+const overlap = (a: DirectoryEntry, b: DirectoryEntry): boolean =>
+  a.agent_id === b.agent_id || a.capabilities.some(({ name }) => b.capabilities.some((other) => other.name === name));
+
+/**
+ * Says whether the turns that wait in a queue should be routed again. If so, the answer is text that stays the same
+ * until there is a new reason to.
+ */
+export function reasonToReroute(directories: Iterable<[string, Directory]>, queue: string): string | undefined {
+  const standing = (entries: DirectoryEntry[]): string =>
+    JSON.stringify(entries.map((one) => [one.agent_id, one.version, one.environment, takesNewRuns(one), one.withdrawn]));
+  const all: DirectoryEntry[] = [];
+  for (const [tenant, { agents }] of directories) {
+    all.push(...agents);
+    const own = agents.find((a) => queueOf(tenant, a.agent_id, a.version, a.environment) === queue);
+    if (!own) continue;
+    const rivals = agents.filter((other) => other.environment === own.environment && overlap(own, other));
+    const better = rivals.filter(
+      (other) => takesNewRuns(other) && (!takesNewRuns(own) || (other.agent_id === own.agent_id && other.since > own.since)),
+    );
+    // An operator's order is also told to the tasks that cannot move.
+    return better.length > 0 || own.withdrawn || own.maintenance !== undefined ? standing(rivals) : undefined;
+  }
+  return standing(all);
+}
