@@ -1,3 +1,6 @@
+import { isTaskId } from './ids.js';
+import { Refusal } from './refusal.js';
+
 /** Bytes that never change. Whoever in the tenant has been given `ref` can read them. */
 export interface Artifact {
   /** `ctx-store://…` */
@@ -24,3 +27,57 @@ export const logRef = (taskId: string): string => `ctx-store://${taskId}/full-lo
 
 /** The task whose input and log a reference names, if it is of that kind. */
 export const taskInLogRef = (ref: string): string | undefined => /^ctx-store:\/\/([^/]+)\/full-log$/.exec(ref)?.[1];
+
+/** In base64, a chunk fits NATS's default limit of 1 MiB. Part of the stored format. */
+export const CHUNK_BYTES = 512 << 10;
+/** The list of so many chunks fits one chunk. */
+export const MAX_ARTIFACT_BYTES = 2 ** 31;
+/** Stands for the task in an artifact that has none. */
+export const UPLOADS = 'uploads';
+
+export interface ChunkPlace {
+  tenant: string;
+  /** A root's id, or `UPLOADS`. */
+  owner: string;
+  /** Manifests are kept apart, so that no upload can pass for one. */
+  kind: 'bytes' | 'manifest';
+}
+
+/** What state offers to the gateway and to workers. Bytes are in base64, and an address is their SHA-256 in hex. */
+export interface ArtifactsApi {
+  /** Answers with the address, once the chunk is on disk. */
+  put: (request: ChunkPlace & { bytes: string }) => string;
+  get: (request: ChunkPlace & { address: string }) => string;
+}
+
+export function artifactRef(address: string, taskId?: string): string {
+  return `ctx-store://${taskId === undefined ? UPLOADS : `${taskId}/artifacts`}/${address}`;
+}
+
+export function parseArtifactRef(ref: string): { address: string; task_id?: string } {
+  const [, task_id, address] = /^ctx-store:\/\/(?:uploads|([^/]+)\/artifacts)\/([0-9a-f]{64})$/.exec(ref) ?? [];
+  if (address && (task_id === undefined || isTaskId(task_id))) return { address, task_id };
+  throw new Refusal(
+    'invalid_request',
+    `${quoted(ref)} is not a reference to an artifact, such as ctx-store://uploads/ADDRESS or ctx-store://TASK/artifacts/ADDRESS`,
+  );
+}
+
+const MAX_MEDIA_TYPE_LENGTH = 255;
+const MEDIA_TYPE = /^[\w!#$&^.+-]+\/[\w!#$&^.+-]+( *;[ -~]*)?$/;
+
+/** What passes is safe in a header. */
+export function assertMediaType(text: unknown): asserts text is string {
+  if (typeof text === 'string' && text.length <= MAX_MEDIA_TYPE_LENGTH && MEDIA_TYPE.test(text)) return;
+  throw new Refusal(
+    'invalid_request',
+    `${quoted(text)} is not a media type, such as text/plain, of at most ${MAX_MEDIA_TYPE_LENGTH} ASCII characters`,
+  );
+}
+
+export function assertArtifactFits(size: number): void {
+  if (size > MAX_ARTIFACT_BYTES)
+    throw new Refusal('too_large', `An artifact may be at most 2 GiB (${MAX_ARTIFACT_BYTES} bytes)`);
+}
+
+const quoted = (text: unknown): string => JSON.stringify(String(text).slice(0, 200));

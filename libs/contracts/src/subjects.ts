@@ -1,3 +1,4 @@
+import type { ArtifactsApi } from './artifacts.js';
 import type { RegistryApi, StateApi } from './state-api.js';
 
 // NATS does not tell a receiver who sent a message. So whatever a worker may send lies under `hb.from.<its id>`, and
@@ -12,6 +13,8 @@ export const ADMIN = { tenant: 'default', user: 'admin' };
 export const subjects = {
   state: (request: keyof StateApi): string => `hb.state.${request}`,
   registry: (sender: string, request: keyof RegistryApi): string => `hb.from.${sender}.registry.${request}`,
+  /** Heard by state. */
+  artifacts: (sender: string, request: keyof ArtifactsApi): string => `hb.from.${sender}.artifacts.${request}`,
   /** Heard by the partition's owner alone. */
   runtime: (sender: string, partition: number, request: 'commands' | 'heartbeat' | 'backlogs'): string =>
     `hb.from.${sender}.runtime.${partition}.${request}`,

@@ -1,15 +1,110 @@
-import type { Artifact } from '#contracts';
+import { createHash, randomUUID } from 'node:crypto';
+import { artifactRef, assertArtifactFits, assertMediaType, assertReadable, CHUNK_BYTES, FORMAT } from '#contracts';
+import { isTaskId, noSuchTask, parseArtifactRef, Refusal, rootOf, UPLOADS } from '#contracts';
+import type { Artifact, ChunkPlace } from '#contracts';
 import type { Mesh } from './mesh.js';
+import { persist } from './repeat.js';
+
+/** How many chunks of one artifact are on their way to state at once. */
+const WINDOW = 4;
+
+type Source = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+
+/** Part of the stored format. */
+interface Manifest extends Omit<Artifact, 'ref'> {
+  format: number;
+  /** Each but the last is of `CHUNK_BYTES`. */
+  chunks: string[];
+  /** So that knowing the content does not give the reference. */
+  salt: string;
+}
 
 /** One tenant's artifacts, as state keeps them. */
-export declare class Artifacts {
+export class Artifacts {
   /** `wanted` is asked after each temporary refusal, and says whether to try again. */
-  constructor(mesh: Mesh, tenant: string, wanted: () => boolean);
+  constructor(
+    private readonly mesh: Mesh,
+    private readonly tenant: string,
+    private readonly wanted: () => boolean,
+  ) {}
+
   /** Without a task, it is an upload. Resolves once all of it is on disk. */
-  write(
-    source: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
-    options: { task_id?: string; media_type: string },
-  ): Promise<Artifact>;
+  async write(source: Source, { task_id, media_type }: { task_id?: string; media_type: string }): Promise<Artifact> {
+    assertMediaType(media_type);
+    if (task_id !== undefined && !isTaskId(task_id)) throw noSuchTask(task_id);
+    const hash = createHash('sha256');
+    const puts: Promise<string>[] = [];
+    let size = 0;
+    for await (const chunk of cut(source)) {
+      assertArtifactFits((size += chunk.length));
+      hash.update(chunk);
+      const put = this.put(task_id, 'bytes', chunk);
+      // Its failure is met when its turn comes.
+      put.catch(() => undefined);
+      puts.push(put);
+      await puts.at(-WINDOW);
+    }
+    const facts = { media_type, size, digest: `sha256:${hash.digest('hex')}` };
+    const manifest: Manifest = { format: FORMAT, ...facts, chunks: await Promise.all(puts), salt: randomUUID() };
+    const address = await this.put(task_id, 'manifest', Buffer.from(JSON.stringify(manifest)));
+    return { ref: artifactRef(address, task_id), ...facts };
+  }
+
   /** Each call of `chunks` reads from the start, and holds one chunk at a time. */
-  open(ref: string): Promise<Artifact & { chunks: () => AsyncGenerator<Uint8Array> }>;
+  open(ref: string): Promise<Artifact & { chunks: () => AsyncGenerator<Uint8Array> }> {
+    return openArtifact(this.mesh, this.tenant, this.wanted, ref);
+  }
+
+  /** Has done with the buffer by the time that it returns. */
+  private put(taskId: string | undefined, kind: ChunkPlace['kind'], chunk: Buffer): Promise<string> {
+    const request = { tenant: this.tenant, owner: ownerOf(taskId), kind, bytes: chunk.toString('base64') };
+    return persist(() => this.mesh.bus.artifacts('put', request), this.wanted);
+  }
+}
+
+/** As `Artifacts.open`, but `chunks` can start at any byte. */
+export async function openArtifact(
+  mesh: Mesh,
+  tenant: string,
+  wanted: () => boolean,
+  ref: string,
+): Promise<Artifact & { chunks: (from?: number) => AsyncGenerator<Uint8Array> }> {
+  const { task_id, address } = parseArtifactRef(ref);
+  const get = async (kind: ChunkPlace['kind'], address: string): Promise<Buffer> => {
+    const request = { tenant, owner: ownerOf(task_id), kind, address };
+    try {
+      return Buffer.from(await persist(() => mesh.bus.artifacts('get', request), wanted), 'base64');
+    } catch (error) {
+      if (!(error instanceof Refusal && error.code.startsWith('artifact_'))) throw error;
+      const fault = error.code === 'artifact_missing' ? 'missing' : 'damaged';
+      throw new Refusal(error.code, `The artifact ${ref} is ${fault}: ${error.message}`);
+    }
+  };
+  const manifest = JSON.parse((await get('manifest', address)).toString()) as Manifest;
+  assertReadable(manifest.format, `The artifact ${ref}`);
+  async function* chunks(from = 0): AsyncGenerator<Uint8Array> {
+    for (const [i, address] of manifest.chunks.slice(Math.floor(from / CHUNK_BYTES)).entries())
+      yield (await get('bytes', address)).subarray(i === 0 ? from % CHUNK_BYTES : 0);
+  }
+  return { ref, media_type: manifest.media_type, size: manifest.size, digest: manifest.digest, chunks };
+}
+
+const ownerOf = (taskId?: string): string => (taskId === undefined ? UPLOADS : rootOf(taskId));
+
+/** Cuts pieces of any size into chunks. All lie in one buffer, so each lasts until the next is asked for. */
+async function* cut(source: Source): AsyncGenerator<Buffer> {
+  const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+  let filled = 0;
+  for await (const piece of source) {
+    if (!ArrayBuffer.isView(piece))
+      throw new Refusal('invalid_request', `An artifact's source must give bytes, and gave a ${typeof piece}`);
+    const bytes = Buffer.from(piece.buffer, piece.byteOffset, piece.byteLength);
+    for (let taken = 0; taken < bytes.length;) {
+      const copied = bytes.copy(chunk, filled, taken);
+      taken += copied;
+      filled = (filled + copied) % CHUNK_BYTES;
+      if (filled === 0) yield chunk;
+    }
+  }
+  if (filled > 0) yield chunk.subarray(0, filled);
 }

@@ -1,7 +1,7 @@
 import type { NatsConnection } from '@nats-io/transport-node';
 import { Inbox, isFull } from '#channels';
 import { chunks, Refusal, sessionKeyOf, streams, subjects } from '#contracts';
-import type { Command, RegistryApi, ReplyTo, StateApi } from '#contracts';
+import type { ArtifactsApi, Command, RegistryApi, ReplyTo, StateApi } from '#contracts';
 import { MeshClient } from './client.js';
 import type { Reply } from './replies.js';
 
@@ -40,6 +40,14 @@ export class Bus {
   ): Promise<ReturnType<RegistryApi[K]>> {
     const via = subjects.registry(this.sender, name);
     return this.client.request({ service: 'registry', via }, JSON.stringify(request));
+  }
+
+  artifacts<K extends keyof ArtifactsApi>(
+    name: K,
+    request: Parameters<ArtifactsApi[K]>[0],
+  ): Promise<ReturnType<ArtifactsApi[K]>> {
+    const via = subjects.artifacts(this.sender, name);
+    return this.client.request({ service: 'state service', via }, JSON.stringify(request));
   }
 
   /** Renews the claims, and answers with those that have ended. */

@@ -49,7 +49,11 @@ interface Hosting {
  * If it rejects, the caller should exit: a service that was halfway through its start cannot be stopped.
  */
 export async function up(options: UpOptions): Promise<Mesh> {
-  const env = { ...process.env, HANDBRAIN_LOG: process.env.HANDBRAIN_LOG || 'warn' };
+  const env = {
+    ...process.env,
+    HANDBRAIN_LOG: process.env.HANDBRAIN_LOG || 'warn',
+    HANDBRAIN_ARTIFACTS: process.env.HANDBRAIN_ARTIFACTS || join(options.data, 'artifacts'),
+  };
   const log = createLogger('up', readSettings(commonSettings.omit({ HANDBRAIN_NATS_URL: true }), env).HANDBRAIN_LOG);
   const parts = new Parts(log);
   const closing = new AbortController();

@@ -1,0 +1,65 @@
+import { hash } from 'node:crypto';
+import { Controller } from '@nestjs/common';
+import { Ctx, MessagePattern, NatsContext, Payload } from '@nestjs/microservices';
+import { z } from 'zod';
+import { ADMIN, CHUNK_BYTES, GATEWAY, isTaskId, Refusal, rootOf, senderOf, subjects, UPLOADS } from '#contracts';
+import type { ArtifactsApi, ChunkPlace, Out } from '#contracts';
+import { ChunkStore } from './chunk-store.js';
+
+const MAX_IN_HAND = 64;
+
+const place = z.object({
+  tenant: z.string().min(1),
+  owner: z
+    .string()
+    .refine((id) => id === UPLOADS || (isTaskId(id) && rootOf(id) === id), `must be a root's id or "${UPLOADS}"`),
+  kind: z.enum(['bytes', 'manifest']),
+});
+const putRequest = place.extend({ bytes: z.string().max(Math.ceil(CHUNK_BYTES / 3) * 4) });
+const getRequest = place.extend({ address: z.string().regex(/^[0-9a-f]{64}$/) });
+
+/** Keeps chunks under their hashes. No request depends on another, so any replica can take it. */
+@Controller()
+export class ArtifactsController {
+  private inHand = 0;
+
+  constructor(private readonly store: ChunkStore) {}
+
+  @MessagePattern(subjects.artifacts('*', 'put'))
+  async put(@Payload() payload: unknown, @Ctx() context: NatsContext): Out<'put', ArtifactsApi> {
+    const request = admitted(putRequest, payload, context);
+    const bytes = Buffer.from(request.bytes, 'base64');
+    const address = hash('sha256', bytes);
+    await this.bounded(() => this.store.put(keyOf(request, address), bytes));
+    return address;
+  }
+
+  @MessagePattern(subjects.artifacts('*', 'get'))
+  async get(@Payload() payload: unknown, @Ctx() context: NatsContext): Out<'get', ArtifactsApi> {
+    const { address, ...request } = admitted(getRequest, payload, context);
+    const bytes = await this.bounded(() => this.store.get(keyOf(request, address)));
+    const what = request.kind === 'manifest' ? 'its manifest' : `its chunk ${address}`;
+    if (!bytes) throw new Refusal('artifact_missing', `${what} is not in the store`);
+    if (hash('sha256', bytes) !== address) throw new Refusal('artifact_damaged', `${what} does not match its hash`);
+    return bytes.toString('base64');
+  }
+
+  private async bounded<T>(work: () => Promise<T>): Promise<T> {
+    if (this.inHand >= MAX_IN_HAND) throw new Refusal('busy', 'The state service has too many chunks in hand');
+    this.inHand += 1;
+    return work().finally(() => (this.inHand -= 1));
+  }
+}
+
+/** The gateway speaks for any tenant, and a worker only for the one that the registry gave it. */
+function admitted<T extends ChunkPlace>(schema: z.ZodType<T>, payload: unknown, context: NatsContext): T {
+  const { data, error } = schema.safeParse(payload);
+  if (error) throw new Refusal('invalid_request', z.prettifyError(error));
+  if (senderOf(context.getSubject()) === GATEWAY || data.tenant === ADMIN.tenant) return data;
+  throw new Refusal('forbidden', "A worker may use only its own tenant's artifacts");
+}
+
+/** Part of the stored format. All that a tree has stored shares a prefix. */
+function keyOf({ tenant, owner, kind }: ChunkPlace, address: string): string {
+  return `${hash('sha256', tenant).slice(0, 32)}/${owner}/${address}${kind === 'manifest' ? '.json' : ''}`;
+}

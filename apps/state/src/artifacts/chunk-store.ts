@@ -1,0 +1,22 @@
+import type { Readable } from 'node:stream';
+import { CHUNK_BYTES } from '#contracts';
+
+/** Where chunks are kept. A fault that an operator can mend is a refusal that names its cause. */
+export abstract class ChunkStore {
+  /** Rejects if the store is set up wrongly. */
+  abstract onModuleInit(): Promise<void>;
+  /** Replaces whatever has the key, and resolves once that is durable. */
+  abstract put(key: string, bytes: Buffer): Promise<void>;
+  abstract get(key: string): Promise<Buffer | undefined>;
+}
+
+/** Stops once it has more than a chunk can be, as damage may have any size. */
+export async function readChunk(stream: Readable): Promise<Buffer> {
+  const pieces: Buffer[] = [];
+  let size = 0;
+  for await (const piece of stream as AsyncIterable<Buffer>) {
+    pieces.push(piece);
+    if ((size += piece.length) > CHUNK_BYTES) break;
+  }
+  return Buffer.concat(pieces);
+}
