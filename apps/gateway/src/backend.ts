@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { isTaskId, noSuchTask, partitionOf, Refusal } from '#contracts';
 import type { CreateCommand, MoveCommand, RegistryApi, Snapshot, StateApi, Task, TaskRef } from '#contracts';
-import { batched, Mesh, persist } from '#service';
+import { Artifacts, batched, Mesh, persist } from '#service';
 
 const MAX_IN_FLIGHT = 10_000;
 /** How long a caller waits for a service to come back. A command waits a lease longer, to outlast a takeover. */
@@ -25,6 +25,12 @@ export class Backend {
     request: Parameters<RegistryApi[K]>[0],
   ): Promise<ReturnType<RegistryApi[K]>> {
     return this.attempt(() => this.mesh.bus.registry(name, request));
+  }
+
+  /** For the artifacts of one request. */
+  artifacts(tenant: string): Artifacts {
+    const start = performance.now();
+    return new Artifacts(this.mesh, tenant, () => performance.now() - start < PATIENCE);
   }
 
   async snapshot(ref: TaskRef): Promise<Snapshot> {

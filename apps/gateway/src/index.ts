@@ -11,7 +11,8 @@ import { ChannelsController } from './channels/channels.controller.js';
 import { DeadLettersController } from './channels/dead-letters.controller.js';
 import { RatesController } from './channels/rates.controller.js';
 import { Survey } from './channels/survey.js';
-import { DirectoryController } from './directory.controller.js';
+import { AgentsController } from './directory/agents.controller.js';
+import { TeamsController } from './directory/teams.controller.js';
 import { Feed } from './events/feed.js';
 import { SessionReader } from './events/session-reader.js';
 import { Streams } from './events/streams.js';
@@ -55,7 +56,8 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
       TasksController,
       MovesController,
       SessionsController,
-      DirectoryController,
+      AgentsController,
+      TeamsController,
       ArtifactsController,
       MemoryController,
       ChannelsController,

@@ -1,12 +1,13 @@
 import { OmitType } from '@nestjs/swagger';
-import { REFUSAL_STATUS, RUN_CAUSES, RUN_OUTCOMES, TASK_STATES } from '#contracts';
+import { DECISIONS, OBJECTION_CODES, REFUSAL_STATUS, RUN_CAUSES, RUN_OUTCOMES, TASK_STATES } from '#contracts';
 import type * as C from '#contracts';
 import { ContextPackageDto, field, Optional, Required, RootSpecDto, TransportDto } from '#contracts/dto';
-import { count, flag, listOf, object, optionalObject, orNull, string, strings, time } from './http/kinds.js';
+import { count, flag, listOf, number, object, optionalObject, orNull, string, strings, time } from './http/kinds.js';
 
 // What the routes answer with, for OpenAPI. `implements` keeps each in step with its type.
 
 const value = field.json;
+const spilled = Optional(strings, 'The fields in which a `ctx-store://` reference stands in for a large value.');
 const nextCursor = Required(orNull(string), 'Pass it as `cursor` for the next page. Null on the last.');
 
 export class ProblemDto implements C.Problem {
@@ -20,9 +21,27 @@ export class ProblemDto implements C.Problem {
 class ReasonDto implements C.Reason {
   @Required(string, 'Stable, for programs.') code!: string;
   @Required(string, 'For people.') message!: string;
+  @Optional(count, 'With `max_input_tokens`: the most that any agent takes.') limit?: number;
+  @Optional(count, 'With `max_input_tokens`: what the input is estimated at.') actual?: number;
 }
 
-class OutputDto extends ContextPackageDto {
+class PayloadDto extends ContextPackageDto {
+  @spilled spilled?: string[];
+}
+
+class PartDto implements C.Part {
+  @Required(string, 'The task that gave the result at this place.') task_id!: string;
+  @Required(string, 'Its agent.') agent_id!: string;
+}
+
+class FactDto {
+  @Required(string, 'Its name.') from!: string;
+  @Required(string, 'An agent or a user.') confirmed_by!: string;
+  @Required(value, 'The fact.') result: unknown;
+}
+
+class OutputDto extends PayloadDto {
+  @Optional(listOf(PartDto), 'Set if agents split the task. `result` is then a list.') parts?: C.Part[];
   @Required(string, "Names the task's input and full log.") context_ref!: string;
   @Required(count, 'Counts its submissions, from 1.') version!: number;
 }
@@ -42,9 +61,18 @@ class RunDto implements C.Run {
 }
 
 class NegotiationDto implements C.Negotiation {
-  @Required(string, 'Who was offered the task.') agent_id!: string;
-  @Required(field.oneOf(['accept']), 'Its answer.') decision!: 'accept';
+  @Required(string, 'Who was considered.') agent_id!: string;
+  @Required(string, 'Its version.') agent_version!: string;
+  @Required(string, 'What it would do.') capability!: string;
+  @Required(field.oneOf(DECISIONS), 'Its answer. `unfit` means that it got no offer.')
+  decision!: C.Verdict['decision'];
   @Required(orNull(string), 'Why.') reason!: string | null;
+  @Optional(field.oneOf(OBJECTION_CODES), 'The cause of a refusal, for programs.') code?: C.Objection['code'];
+  @Optional(count, 'With `max_input_tokens`: what it takes.') limit?: number;
+  @Optional(count, 'With `max_input_tokens`: what the input is estimated at.') actual?: number;
+  @Optional(strings, 'With `needs_input`: what it needs.') fields?: string[];
+  @Optional(number, 'With `accept`: how long it expects to take.') estimate_ms?: number;
+  @Required(time, 'When.') timestamp!: string;
 }
 
 class QuestionDto implements C.Question {
@@ -73,6 +101,10 @@ export class TaskDto extends OmitType(RootSpecDto, ['team', 'session_id']) imple
   @Required(orNull(string), 'The task that delegated it.') parent_id!: string | null;
   @Required(orNull(string), 'What its parent calls it.') name!: string | null;
   @Optional(strings, 'Siblings that must be accepted before it starts.') depends_on?: string[];
+  @spilled spilled?: string[];
+  @Optional(count, 'The estimate for an input that is spilled.') input_tokens?: number;
+  @Optional(optionalObject, 'Fields of the input that an agent asked for.') supplied?: object;
+  @Optional(listOf(FactDto), 'On a root: what its leader or a person has confirmed.') confirmed_facts?: C.Fact[];
   @Required(orNull(string), 'The team of its tree.') team!: string | null;
   @Optional(field.nested(TransportDto), "Its team's.") transport?: C.Transport;
   @Required(string, 'The user who submitted its root.') owner!: string;
@@ -83,7 +115,8 @@ export class TaskDto extends OmitType(RootSpecDto, ['team', 'session_id']) imple
   @Required(orNull(field.nested(ReasonDto)), 'Why it waits, or why it ended.') reason!: C.Reason | null;
   @Required(orNull(field.nested(OutputDto)), 'Its latest submission.') output!: OutputDto | null;
   @Required(listOf(RunDto), 'Every attempt, oldest first.') runs!: C.Run[];
-  @Required(listOf(NegotiationDto), 'Who took it on.') negotiations!: C.Negotiation[];
+  @Required(listOf(NegotiationDto), 'Who was offered it and what they said, oldest first.')
+  negotiations!: C.Negotiation[];
   @Required(listOf(QuestionDto), 'Its own open questions.') questions!: C.Question[];
   @Required(strings, 'The ids of the tasks that it delegated.') children!: string[];
   @Required(listOf(TaskArtifactDto), 'What its runs stored, oldest first.') artifacts!: C.TaskArtifact[];
@@ -100,7 +133,7 @@ export class PackageDto implements Omit<C.Package, 'payload'> {
   @Required(string, 'The task that submitted it.') task_id!: string;
   @Required(string, 'Who submitted it.') origin_agent!: string;
   @Required(orNull(string), 'Who reviews it. Null for a root.') target_agent!: string | null;
-  @Required(field.nested(ContextPackageDto), 'The context package.') payload!: C.ContextPackage;
+  @Required(field.nested(PayloadDto), 'The context package.') payload!: C.ContextPackage;
   @Required(string, "Names the task's input and full log.") context_ref!: string;
   @Required(time, 'When it was submitted.') timestamp!: string;
   @Required(count, 'Counts from 1.') version!: number;
@@ -112,10 +145,12 @@ class EntryDto {
   @Optional(value, 'The answer.') value?: unknown;
   @Optional(optionalObject, 'What was thrown.') error?: C.Failure;
   @Optional(flag, 'Set on what a retry does again.') redo?: true;
+  @spilled spilled?: string[];
 }
 
 export class TaskLogDto implements C.TaskLog {
   @Required(value, "The task's input.") input: unknown;
+  @spilled spilled?: string[];
   @Required(listOf(EntryDto), 'Its journal, oldest first.') items!: C.Entry[];
   @nextCursor next_cursor!: string | null;
 }
@@ -125,6 +160,7 @@ class HistoryItemDto implements C.HistoryItem {
   @Required(field.oneOf(TASK_STATES), 'Where it stands.') state!: C.TaskState;
   @Required(value, 'Its input.') input: unknown;
   @Required(value, 'Null until it has completed.') result: unknown;
+  @spilled spilled?: string[];
 }
 
 export class SessionDto implements C.Session {
@@ -157,28 +193,6 @@ export class EventDto {
   @Optional(string, 'On `output`.') text?: string;
   @Optional(string, 'On `gap`: what is missing.') detail?: string;
   @Optional(field.nested(TaskDto), "On the event that ends a task's stream.") task?: TaskDto;
-}
-
-class CapabilityDto implements C.CapabilityDeclaration {
-  @Required(string, 'What a task names.') name!: string;
-  @Optional(string, 'What it does.') description?: string;
-  @Optional(optionalObject, 'A JSON Schema.') input_schema?: C.JsonSchema;
-  @Optional(optionalObject, 'A JSON Schema for the result.') output_schema?: C.JsonSchema;
-  @Optional(optionalObject, 'As declared.') constraints?: C.CapabilityConstraints;
-}
-
-class AgentDto implements C.AgentListing {
-  @Required(string, 'Its name.') agent_id!: string;
-  @Required(string, 'Its version.') version!: string;
-  @Optional(string, "Agents that declare the same one share each user's rate for it.") model?: string;
-  @Required(string, 'Where its workers are.') environment!: string;
-  @Required(field.oneOf(['online', 'offline']), 'Whether a worker serves it.') availability!: 'online' | 'offline';
-  @Required(listOf(CapabilityDto), 'What it can do.') capabilities!: C.CapabilityDeclaration[];
-}
-
-export class AgentPageDto {
-  @Required(listOf(AgentDto), 'One for each version and environment.') items!: AgentDto[];
-  @nextCursor next_cursor!: string | null;
 }
 
 export class TokenDto {

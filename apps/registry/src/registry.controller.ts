@@ -42,9 +42,9 @@ export class RegistryController {
     return this.announce(this.mesh.bus.state('resume', request));
   }
 
-  @MessagePattern(subjects.registry(GATEWAY, 'agents'))
-  agents(request: In<'agents'>): Out<'agents'> {
-    return this.mesh.bus.state('agents', request);
+  @MessagePattern(subjects.registry(GATEWAY, 'orderAgent'))
+  orderAgent(request: In<'orderAgent'>): Out<'orderAgent'> {
+    return this.announce(this.mesh.bus.state('orderAgent', request));
   }
 
   private async announce<T>(change: Promise<T>): Promise<T> {

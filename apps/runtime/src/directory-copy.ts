@@ -1,5 +1,5 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { EMPTY_DIRECTORY, queueOf, subjects, type Directory } from '#contracts';
+import { EMPTY_DIRECTORY, subjects, type Directory } from '#contracts';
 import { batched, every, Mesh } from '#service';
 
 /** The runtime routes from its own copy of the directory, so work flows while the registry is down. */
@@ -7,12 +7,12 @@ import { batched, every, Mesh } from '#service';
 export class DirectoryCopy implements OnModuleInit {
   /** Decisions wait for this, so that a task sent right after a worker said `ready` finds its agent. */
   current: Promise<unknown> = Promise.resolve();
-  onRefresh?: () => void;
+  readonly onRefresh: (() => void)[] = [];
   all = new Map<string, Directory>();
 
   private readonly refresh = batched<null, never>(async () => {
     this.all = new Map(await this.mesh.bus.state('directories', {}));
-    this.onRefresh?.();
+    for (const listener of this.onRefresh) listener();
     return [];
   });
 
@@ -31,17 +31,4 @@ export class DirectoryCopy implements OnModuleInit {
   }
 
   readonly of = (tenant: string): Directory => this.all.get(tenant) ?? EMPTY_DIRECTORY;
-
-  /** Whether the queue has no worker, while an online agent might do its work. */
-  isDeserted(queue: string): boolean {
-    for (const [tenant, { agents }] of this.all) {
-      const served = agents.find((a) => queueOf(tenant, a.agent_id, a.version, a.environment) === queue);
-      if (!served) continue;
-      const online = agents.filter((agent) => agent.online && agent.environment === served.environment);
-      return (
-        !served.online && online.some(({ capabilities }) => capabilities.some((c) => served.capabilities.includes(c)))
-      );
-    }
-    return true;
-  }
 }

@@ -37,7 +37,7 @@ export class Dispatch {
       return Promise.resolve(this.dispatcher.conditions.until);
     };
     const endOfSuspension = new Alarm(adopt, mesh.signal, mesh.complain);
-    directory.onRefresh = () => void adopt().then((until) => endOfSuspension.set(until));
+    directory.onRefresh.push(() => void adopt().then((until) => endOfSuspension.set(until)));
   }
 
   /** Is called as soon as it is decided, so that the next command is judged by it. */

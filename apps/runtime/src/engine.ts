@@ -7,8 +7,9 @@ import { Cache, type Cached } from './cache.js';
 import type { Committer, Tenure } from './committer.js';
 import type { DirectoryCopy } from './directory-copy.js';
 import type { Dispatch } from './dispatch.js';
+import { isLookup, lookUp } from './lookups.js';
 import type { Outbox } from './outbox.js';
-import { indexWrites, recordWrites } from './writes.js';
+import { indexWrites, noteWrites, recordWrites } from './writes.js';
 
 const SMALL_TREE = 64 * 1024;
 
@@ -81,11 +82,8 @@ export class Engine {
     const head = facts.tree.get(treeField.tree);
     if (head) assertReadable(head.format, `Task ${tree.id}`);
 
-    // History lies outside the tree, so it is read for the rules, which then record it like a step.
-    for (const call of 'calls' in command && head ? command.calls : []) {
-      if (call.kind !== 'history') continue;
-      const request = { key: session.id, limit: call.limit, before: head?.number };
-      call.value = (await this.persist(() => mesh.bus.state('session', request)))?.history;
+    if (head && 'calls' in command) {
+      for (const call of command.calls.filter(isLookup)) await this.persist(() => lookUp(mesh, session.id, head, call));
     }
 
     const { tenure } = this;
@@ -100,7 +98,10 @@ export class Engine {
       if (decision.session.has(field)) session.records.set(field, decision.session.get(field));
     }
     const all =
-      writes + recordWrites('session', session.id, decision.session) + indexWrites(facts.tree, decision.tasks);
+      writes +
+      recordWrites('session', session.id, decision.session) +
+      indexWrites(facts.tree, decision.tasks) +
+      noteWrites(facts.tree, decision);
     const settles = decision.events.some(
       (event) => event.task_id === tree.id && 'state' in event && isSettled(event.state),
     );

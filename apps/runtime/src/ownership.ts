@@ -41,6 +41,9 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
     await mesh.waitFor('the state service', () => this.renew());
     every(Math.min(mesh.lease / 5, 1000), stopping.signal, () => (this.renewing = this.renew()), mesh.complain);
     every(mesh.lease, stopping.signal, () => this.rebuild(Date.now() - mesh.lease / 2), mesh.complain);
+    this.shared.directory.onRefresh.push(() => {
+      for (const { isOpen, rerouting } of this.partitions.values()) if (isOpen) rerouting.sweep().catch(mesh.complain);
+    });
     const retention = this.settings.HANDBRAIN_OUTPUT_RETENTION;
     every(Math.min(retention / 2, RECLAIM_EVERY), stopping.signal, () => this.reclaim(retention), mesh.complain);
     mesh.on('reconnect', () => {
@@ -120,7 +123,7 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
     await outbox.ensureStreams();
     await dispatch.offerLost(until);
     for (const partition of this.partitions.values()) {
-      if (partition.isOpen) await Promise.all([partition.rerouteDeserted(), dispatch.bidding.renew(partition)]);
+      if (partition.isOpen) await dispatch.bidding.renew(partition);
     }
   }
 

@@ -19,6 +19,7 @@ import { Alarm } from './alarm.js';
 import { Claims } from './claims.js';
 import type { Tenure } from './committer.js';
 import { Engine, type Shared } from './engine.js';
+import { Rerouting } from './rerouting.js';
 import { signed } from './senders.js';
 
 const PAGE = 256;
@@ -32,6 +33,7 @@ export class Partition implements Tenure {
   isOpen = false;
   readonly claims: Claims;
   readonly engine: Engine;
+  readonly rerouting: Rerouting;
   private readonly alarm: Alarm;
 
   constructor(
@@ -42,6 +44,7 @@ export class Partition implements Tenure {
     setMaxListeners(0, this.signal);
     this.claims = new Claims(shared.mesh.lease);
     this.engine = new Engine(shared, this, (decision) => this.follow(decision));
+    this.rerouting = new Rerouting(shared, partition, (turnIds) => this.forEach('reroute', turnIds));
     this.alarm = new Alarm(() => this.tick(), this.signal, shared.mesh.complain);
   }
 
@@ -75,19 +78,6 @@ export class Partition implements Tenure {
 
   async expireClaims(): Promise<void> {
     if (this.isOpen) await this.forEach('expire', this.claims.silent());
-  }
-
-  /** Moves the turns that wait for a queue with no worker, if another agent or version could take them. */
-  async rerouteDeserted(): Promise<void> {
-    const { dispatch, directory } = this.shared;
-    const aside = [...dispatch.dispatcher.turns.values()].filter(
-      ({ partition, stage }) => partition === this.partition && stage === 'aside',
-    );
-    const deserted = [...new Set(aside.map(({ queue }) => queue))].filter((queue) => directory.isDeserted(queue));
-    await this.forEach(
-      'reroute',
-      aside.flatMap(({ queue, turn_id }) => (deserted.includes(queue) ? turn_id : [])),
-    );
   }
 
   /** The members of one of its indexes, up to a time if one is given. */

@@ -1,5 +1,5 @@
-import { encodeWrite, indexEntries, type Records, type Write } from '#contracts';
-import type { TaskChange } from '#core';
+import { encodeWrite, index, indexEntries, must, sortable, treeField, type Records, type Write } from '#contracts';
+import type { Decision, TaskChange } from '#core';
 
 /** Lua passes only so many arguments to one command. */
 const MAX_WORDS = 1000;
@@ -26,4 +26,18 @@ export function indexWrites(tree: Records, tasks: TaskChange[]): string {
     for (const [index, member] of is) if (was?.get(index) !== member) text += encodeWrite(['add', index, member]);
   }
   return text;
+}
+
+/** What the audit and team memory are to learn. */
+export function noteWrites(tree: Records, { observations, filings }: Decision): string {
+  const writes: Write[] = filings.map((filing) => ['add', index.memory, JSON.stringify(filing)]);
+  for (const { counts, refusals } of observations) {
+    const { tenant } = must(tree, treeField.tree);
+    if (counts.length > 0) writes.push(['count', tenant, ...counts.flat().map(String)]);
+    for (const refusal of refusals) {
+      const note = `${sortable(Date.parse(refusal.timestamp))} ${JSON.stringify(refusal)}`;
+      writes.push(['note', index.refusals(tenant, refusal.agent_id), note]);
+    }
+  }
+  return writes.map(encodeWrite).join('');
 }

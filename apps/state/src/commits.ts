@@ -3,6 +3,9 @@ import type { Commit } from '#contracts';
 import { keys, partitionPrefix } from './keys.js';
 import { Store, type Script } from './store.js';
 
+/** How many members an index of notes keeps. */
+const NOTES = 50;
+
 // With `appendfsync always`, Redis answers only once the writes are on disk, and one fsync serves all that arrived
 // together.
 const COMMIT = `
@@ -30,6 +33,11 @@ while at <= #text do
   until word_end == line_end
   if words[1] == 'add' then
     redis.call('ZADD', prefix .. 'index:' .. words[2], '0', words[3])
+  elseif words[1] == 'count' then
+    for i = 3, #words, 2 do redis.call('HINCRBY', prefix .. 'counts:' .. words[2], words[i], words[i + 1]) end
+  elseif words[1] == 'note' then
+    redis.call('ZADD', prefix .. 'index:' .. words[2], '0', words[3])
+    redis.call('ZREMRANGEBYRANK', prefix .. 'index:' .. words[2], 0, -${NOTES + 1})
   elseif words[1] == 'remove' then
     redis.call('ZREM', prefix .. 'index:' .. words[2], words[3])
   else

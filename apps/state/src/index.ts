@@ -10,8 +10,10 @@ import {
 } from '#service';
 import { artifactsParts } from './artifacts/index.js';
 import { Commits } from './commits.js';
-import { DirectoryController } from './directory.controller.js';
-import { DirectoryStore } from './directory.js';
+import { Agents } from './directory/agents.js';
+import { Auditor } from './directory/audit.js';
+import { DirectoryController } from './directory/directory.controller.js';
+import { DirectoryStore } from './directory/directory.js';
 import { Leases } from './leases.js';
 import { Ledger } from './ledger.js';
 import { Lines } from './lines.js';
@@ -39,6 +41,8 @@ export async function startState(env: Environment): Promise<Service> {
     controllers: [StateController, DirectoryController, ...artifacts.controllers, ...memory.controllers],
     providers: [
       { provide: Store, useValue: store },
+      Agents,
+      Auditor,
       Commits,
       DirectoryStore,
       Leases,

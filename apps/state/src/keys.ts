@@ -10,8 +10,11 @@ export const keys = {
   records: (partition: number, kind: 'session' | 'tree', id: string): string =>
     `${partitionPrefix(partition)}${kind}:${id}`,
   index: (partition: number, name: string): string => `${partitionPrefix(partition)}index:${name}`,
+  counts: (partition: number, tenant: string): string => `${partitionPrefix(partition)}counts:${tenant}`,
   agents: 'handbrain:{directory}:agents',
   workers: 'handbrain:{directory}:workers',
+  busy: 'handbrain:{directory}:busy',
+  agentOrders: 'handbrain:{directory}:agent-orders',
   teams: 'handbrain:{directory}:teams',
   rates: 'handbrain:{directory}:rates',
   suspensions: 'handbrain:{directory}:suspensions',

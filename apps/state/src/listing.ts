@@ -6,6 +6,7 @@ import { Store } from './store.js';
 import { Trees } from './trees.js';
 
 const CURSOR = /^[0-9a-z]+_[0-9a-z-]+$/;
+const WITH_LIVE_RUNS = ['queued', 'running', 'waiting'] as const;
 const STEP = 100;
 /** A page ends early, with a cursor, after looking at this many tasks or gathering this many bytes. */
 const MAX_SCANNED = 5000;
@@ -51,13 +52,14 @@ export class Listing {
     return { items, next_cursor: cursor?.replace(' ', '_') ?? null };
   }
 
-  private sourcesFor(tenant: string, { root_id, session_id, state }: TaskFilter): string[] {
+  private sourcesFor(tenant: string, { root_id, session_id, state, agent_version }: TaskFilter): string[] {
     const { partitions } = this.store;
     if (root_id !== undefined && !isTaskId(root_id)) return [];
     const key = root_id === undefined ? session_id && sessionKey(tenant, session_id) : sessionKeyOf(root_id);
     if (key) return [keys.index(partitionOf(key, partitions), index.session(key))];
-    const name = state ? index.state(tenant, state) : index.all(tenant);
-    return range(0, partitions - 1).map((partition) => keys.index(partition, name));
+    const states = state ? [state] : agent_version === undefined ? undefined : WITH_LIVE_RUNS;
+    const names = states?.map((one) => index.state(tenant, one)) ?? [index.all(tenant)];
+    return range(0, partitions - 1).flatMap((partition) => names.map((name) => keys.index(partition, name)));
   }
 
   private async newest(sources: string[], before: string | undefined): Promise<string[]> {
@@ -65,11 +67,13 @@ export class Listing {
     const lists = await Promise.all(
       sources.map((key) => this.store.redis.zrevrangebylex(key, max, '-', 'LIMIT', 0, STEP)),
     );
-    return lists.flat().sort().reverse().slice(0, STEP);
+    // A task that changes state meanwhile may be in two.
+    return [...new Set(lists.flat())].sort().reverse().slice(0, STEP);
   }
 }
 
 function matches(task: Task, filter: TaskFilter): boolean {
-  const actual: Record<string, unknown> = { ...task, agent: task.executor };
+  const { agent_version } = task.runs.find(({ outcome }) => outcome === null) ?? {};
+  const actual: Record<string, unknown> = { ...task, agent: task.executor, agent_version };
   return Object.entries(filter).every(([field, wanted]) => actual[field] === wanted);
 }

@@ -1,5 +1,15 @@
 import { Injectable } from '@nestjs/common';
-import { chunks, jsonBytes, MAX_VALUE_BYTES, must, range, sessionField, treeField, unpackEvent } from '#contracts';
+import {
+  chunks,
+  jsonBytes,
+  MAX_VALUE_BYTES,
+  must,
+  range,
+  sessionField,
+  spilledAt,
+  treeField,
+  unpackEvent,
+} from '#contracts';
 import type { HistoryItem, Session, StateApi, StoredEvents } from '#contracts';
 import { Store } from './store.js';
 
@@ -57,7 +67,9 @@ export class Sessions {
     const [task, spec, output] = [treeField.task(task_id), treeField.spec(task_id), treeField.output(task_id)];
     const records = await this.store.read('tree', task_id, [task, spec, output]);
     const { state } = must(records, task);
-    const result = state === 'completed' || state === 'archived' ? records.get(output)?.result : null;
-    return { task_id, state, input: must(records, spec).input ?? null, result: result ?? null };
+    const done = state === 'completed' || state === 'archived' ? records.get(output) : undefined;
+    const { input = null, spilled = [] } = must(records, spec);
+    const paths = [...spilled.filter((path) => path === 'input'), ...(done?.spilled ?? [])];
+    return { task_id, state, input, result: done?.result ?? null, ...spilledAt(paths) };
   }
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { chunks, isoTime, isTaskId, jsonBytes, must, noSuchTask, outputView, payloadView, range } from '#contracts';
-import { recordsOf, Refusal, rootOf, sessionField, taskView, treeField } from '#contracts';
+import { recordsOf, Refusal, rootOf, sessionField, spilledAt, taskView, treeField } from '#contracts';
 import type { Load, Loaded, Package, Records, Snapshot, TaskLog, TaskRef } from '#contracts';
 import { Store } from './store.js';
 
@@ -25,7 +25,13 @@ export class Trees {
   }
 
   async snapshot({ tenant, task_id }: TaskRef): Promise<Snapshot | null> {
-    const own = [treeField.tally, treeField.spec(task_id), treeField.output(task_id), treeField.artifacts(task_id)];
+    const own = [
+      treeField.tally,
+      treeField.facts,
+      treeField.spec(task_id),
+      treeField.output(task_id),
+      treeField.artifacts(task_id),
+    ];
     const found = await this.find({ tenant, task_id }, own);
     if (!found) return null;
     const records = recordsOf(found);
@@ -57,7 +63,7 @@ export class Trees {
       task_id,
       origin_agent: output.agent_id,
       target_agent: parent?.route?.agent_id ?? null,
-      payload: payloadView(output),
+      payload: { ...payloadView(output), spilled: output.spilled },
       context_ref: outputView(task_id, output).context_ref,
       timestamp: isoTime(output.at),
       version: output.version,
@@ -71,8 +77,13 @@ export class Trees {
     const entries = fields.flatMap((field) => records.get(field) ?? []);
     const items = chunks(entries, jsonBytes, 1 << 20).next().value ?? [];
     const more = after + items.length < must(records, treeField.task(task_id)).journal.length;
-    const { input = null } = must(records, treeField.spec(task_id));
-    return { input, items, next_cursor: more ? String(after + items.length) : null };
+    const { input = null, spilled } = must(records, treeField.spec(task_id));
+    return {
+      input,
+      ...spilledAt(spilled?.filter((path) => path === 'input') ?? []),
+      items,
+      next_cursor: more ? String(after + items.length) : null,
+    };
   }
 
   private async require(ref: TaskRef, fields: string[]): Promise<Records> {

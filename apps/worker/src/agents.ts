@@ -1,16 +1,19 @@
 import { Refusal, type CapabilityDeclaration, type ContextPackage, type Declaration } from '#contracts';
 import { check, ContextPackageDto } from '#contracts/dto';
-import type { Agent, Capability, Context } from '#sdk';
+import type { Agent, Capability, Context, Offer } from '#sdk';
 import { compile } from './schemas.js';
-import { asJson } from './values.js';
+import { asLargeJson } from './values.js';
 
 /** A capability's code, between the checks of its input and its result. */
-export type Handler = (input: unknown, ctx: Context) => Promise<ContextPackage>;
+export interface ServedCapability {
+  run: (input: unknown, ctx: Context) => Promise<ContextPackage>;
+  evaluate: (offer: Offer) => Promise<unknown>;
+}
 
 export interface ServedAgent {
   declaration: Declaration;
   max_concurrency?: number;
-  handlers: Map<string, Handler>;
+  capabilities: Map<string, ServedCapability>;
 }
 
 export function serve(agents: Agent[]): ServedAgent[] {
@@ -31,24 +34,38 @@ export function serve(agents: Agent[]): ServedAgent[] {
     return {
       declaration: { agent_id, version, model, capabilities: served.map(({ declaration }) => declaration) },
       max_concurrency,
-      handlers: new Map(served.map(({ declaration, handler }) => [declaration.name, handler])),
+      capabilities: new Map(served.map((one) => [one.declaration.name, one])),
     };
   });
 }
 
-function serveCapability(capability: Capability): { declaration: CapabilityDeclaration; handler: Handler } {
-  const { name, description, constraints } = capability;
+function serveCapability(capability: Capability): ServedCapability & { declaration: CapabilityDeclaration } {
+  const { name, description, constraints, current_load, availability } = capability;
   const input = compile(capability.input_schema, 'input');
   const output = compile(capability.output_schema, 'result');
   return {
-    declaration: { name, description, input_schema: input.json, output_schema: output.json, constraints },
-    async handler(given, ctx) {
+    declaration: {
+      name,
+      description,
+      input_schema: input.json,
+      output_schema: output.json,
+      constraints,
+      current_load,
+      availability,
+      evaluates: capability.evaluate && true,
+      checks_input: (capability.input_schema && '~standard' in capability.input_schema) || undefined,
+    },
+    async evaluate(offer) {
+      const checked = { ...offer, input: await input.parse(offer.input) };
+      return capability.evaluate ? capability.evaluate(checked) : { decision: 'accept' };
+    },
+    async run(given, ctx) {
       const returned: unknown = await capability.run(await input.parse(given), ctx);
       if (typeof returned !== 'object' || returned === null || !('result' in returned)) {
         throw new Refusal('invalid_request', `"${name}" must return a context package, such as { result: ... }`);
       }
       const fields: ContextPackage = check(ContextPackageDto, returned, 'The context package');
-      return asJson({ ...fields, result: await output.parse(returned.result) }, 'The context package');
+      return asLargeJson({ ...fields, result: await output.parse(returned.result) }, 'The context package');
     },
   };
 }

@@ -1,17 +1,17 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setImmediate as nextLoop } from 'node:timers/promises';
-import { keyOf, Refusal, type Assignment, type Call, type Ending } from '#contracts';
-import type { Logger } from '#telemetry';
-import type { Handler } from './agents.js';
-import { contextFor } from './context.js';
+import { keyOf, Refusal, withSupplied, type Assignment, type Call, type CallOf, type Ending } from '#contracts';
+import { Artifacts, Spill, type Mesh } from '#service';
+import type { ServedCapability } from './agents.js';
+import { contextFor } from './context/context.js';
 import { Outgoing } from './outgoing.js';
 import { Replay } from './replay.js';
-import { asJson, toFailure } from './values.js';
+import { toFailure } from './values.js';
 
 const insideStep = new AsyncLocalStorage<string>();
 
 /**
- * One call of a handler, from the top. It has no I/O of its own, and moves only while a turn drives it. Between
+ * One call of a handler, from the top. But for artifacts it has no I/O of its own, and it moves only while a turn drives it. Between
  * turns it is a set of promises that nothing resolves, so dropping it frees all of it.
  */
 export class Execution {
@@ -21,8 +21,12 @@ export class Execution {
   ending?: Ending;
   /** Steps that have started and not finished. */
   running = 0;
+  /** Reads of artifacts that the handler awaits outside any step. */
+  reading = 0;
   hasAsked = false;
-  private steps: { name: string; body: () => unknown }[] = [];
+  readonly artifacts: Artifacts;
+  readonly spill: Spill;
+  private steps: { key: string; make: () => Promise<Call> }[] = [];
   private readonly aborter = new AbortController();
   private aborted = false;
   private started = false;
@@ -31,9 +35,13 @@ export class Execution {
 
   constructor(
     readonly assignment: Assignment,
-    private readonly handler: Handler,
-    private readonly log: Logger,
-  ) {}
+    readonly capability: ServedCapability,
+    private readonly mesh: Mesh,
+    tenant: string,
+  ) {
+    this.artifacts = new Artifacts(mesh, tenant, () => !this.aborted && !mesh.signal.aborted);
+    this.spill = new Spill(this.artifacts, assignment.task.task_id, assignment.context_cap);
+  }
 
   get signal(): AbortSignal {
     return this.aborter.signal;
@@ -43,10 +51,26 @@ export class Execution {
     return this.running > 0 || this.steps.length > 0;
   }
 
+  /** Makes the assignment whole. Doing it again changes nothing. */
+  async fetchAssignment(): Promise<void> {
+    const { assignment } = this;
+    await this.spill.fetch(assignment);
+    assignment.input = withSupplied(assignment.input, assignment.supplied);
+    assignment.task.goal = assignment.handoff.goal ?? undefined;
+    assignment.task.scope = assignment.handoff.scope ?? undefined;
+  }
+
+  /** Ends the run for a fault that the handler cannot be given a say in, as a replay might not meet it again. */
+  fail(error: unknown): void {
+    const { task, run } = this.assignment;
+    if (!this.aborted) this.mesh.log.info({ err: error, task_id: task.task_id, run_id: run.run_id }, 'A run failed');
+    this.ending ??= { as: 'failed', error: toFailure(error) };
+  }
+
   /** `stir` is called whenever the handler has done something. */
   resume(replayed: number | null, stir: () => void): void {
     this.turn = { stir, replayed: replayed ?? -1 };
-    if (this.started) return;
+    if (this.started || this.ending) return;
     this.started = true;
     void this.run();
   }
@@ -69,8 +93,35 @@ export class Execution {
     return this.answer(call, () => this.outgoing.calls.push(call));
   }
 
-  step(name: string, body: () => unknown): Promise<unknown> {
-    return this.answer({ kind: 'step', name }, () => this.steps.push({ name, body }));
+  /** For a call that takes work to make. That is done like a step: once, and only while the claim holds. */
+  prepare(call: Call, make: () => Promise<Call>): Promise<unknown> {
+    return this.answer(call, () => this.steps.push({ key: keyOf(call), make }));
+  }
+
+  /** `body` gives the rest of the call. What it throws is the call's answer. */
+  step(call: CallOf<'step' | 'artifact'>, body: () => Promise<object>): Promise<unknown> {
+    return this.prepare(call, async () => {
+      // New work is being done, so the replay is over.
+      if (this.turn) this.turn.replayed = -1;
+      try {
+        return { ...call, ...(await insideStep.run(call.name, body)) };
+      } catch (error) {
+        return { ...call, error: toFailure(error) };
+      }
+    });
+  }
+
+  /** What never changes needs no journal. No answer is given meanwhile, so a replay meets all in the same order. */
+  async read<T>(read: () => Promise<T>): Promise<T> {
+    this.signal.throwIfAborted();
+    if (insideStep.getStore() !== undefined) return read();
+    this.reading += 1;
+    try {
+      return await read();
+    } finally {
+      this.reading -= 1;
+      this.turn?.stir();
+    }
   }
 
   async emit(text: string): Promise<void> {
@@ -83,9 +134,9 @@ export class Execution {
   }
 
   startSteps(): void {
-    for (const { name, body } of this.steps.splice(0)) {
+    for (const { key, make } of this.steps.splice(0)) {
       // Another worker may have done it while this execution was suspended.
-      if (!this.replay.isRecorded(keyOf({ kind: 'step', name }))) void this.runStep(name, body);
+      if (!this.replay.isRecorded(key)) void this.runStep(make);
     }
   }
 
@@ -95,7 +146,7 @@ export class Execution {
       // A stored step is skipped on replay, and whatever it called with it.
       throw new Refusal(
         'invalid_request',
-        `Only ctx.emit may be called inside a step, but step "${outer}" calls ${call.kind}`,
+        `Only ctx.emit, and ctx.artifacts.get with a reference, may be called inside a step, but step "${outer}" calls ${call.kind}`,
       );
     }
     if (this.aborted) return nextLoop().then(() => this.signal.throwIfAborted());
@@ -104,28 +155,25 @@ export class Execution {
   }
 
   private async run(): Promise<void> {
-    const { input, task, run } = this.assignment;
     try {
-      this.ending = { as: 'submitted', package: await this.handler(input, contextFor(this)) };
+      const returned = await this.capability.run(this.assignment.input, contextFor(this));
+      const payload = this.spill.fits(returned) ? returned : await this.read(() => this.spill.package(returned));
+      this.ending ??= { as: 'submitted', package: payload };
     } catch (error) {
-      if (!this.aborted) this.log.info({ err: error, task_id: task.task_id, run_id: run.run_id }, 'A run failed');
-      this.ending = { as: 'failed', error: toFailure(error) };
+      this.fail(error);
     }
     this.turn?.stir();
   }
 
-  private async runStep(name: string, body: () => unknown): Promise<void> {
+  private async runStep(make: () => Promise<Call>): Promise<void> {
     this.running += 1;
-    // New work is being done, so the replay is over.
-    if (this.turn) this.turn.replayed = -1;
-    let call: Call;
     try {
-      call = { kind: 'step', name, value: asJson(await insideStep.run(name, body), `The value of step "${name}"`) };
+      const call = await make();
+      // A step that the signal cut short has no answer. Whoever goes on with the run does it again.
+      if (!this.aborted) this.outgoing.calls.push(call);
     } catch (error) {
-      call = { kind: 'step', name, error: toFailure(error) };
+      this.fail(error);
     }
-    // A step that the signal cut short has no answer. Whoever goes on with the run does it again.
-    if (!this.aborted) this.outgoing.calls.push(call);
     this.running -= 1;
     this.turn?.stir();
   }

@@ -16,7 +16,10 @@ import { OPTIONS, type WorkerOptions } from './options.js';
 import { Presence } from './presence.js';
 import { Worker } from './worker.js';
 
-const workerSettings = commonSettings.extend({ HANDBRAIN_GRACE: duration('10s', '0ms') });
+const workerSettings = commonSettings.extend({
+  HANDBRAIN_GRACE: duration('10s', '0ms'),
+  HANDBRAIN_OFFER_TIMEOUT: duration('5s'),
+});
 
 /** A worker computes. It keeps nothing that it could not lose, and can only propose. */
 export async function startWorker(
@@ -30,7 +33,8 @@ export async function startWorker(
   const settings = readSettings(workerSettings, env);
   if (!IDENTIFIER.test(environment)) throw new Error(`The environment ${IDENTIFIER_RULE}`);
   const agents = serve((await Promise.all(files.map((file) => loadAgents(file)))).flat());
-  const options: WorkerOptions = { agents, concurrency, environment, grace: settings.HANDBRAIN_GRACE };
+  const { HANDBRAIN_GRACE: grace, HANDBRAIN_OFFER_TIMEOUT: offerTimeout } = settings;
+  const options: WorkerOptions = { agents, concurrency, environment, grace, offerTimeout };
   const mesh = await Mesh.join(`worker-${randomBytes(6).toString('hex')}`, settings);
   return startMicroservice(mesh, {
     providers: [{ provide: OPTIONS, useValue: options }, Heartbeats, Presence, Worker],

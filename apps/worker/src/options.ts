@@ -7,6 +7,8 @@ export interface WorkerOptions {
   environment: string;
   /** How long running turns get to end when the worker stops. */
   grace: number;
+  /** How long an agent may take to answer an offer. */
+  offerTimeout: number;
 }
 
 export const OPTIONS = Symbol('options');

@@ -1,14 +1,21 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { RegistryApi } from '#contracts';
 import { every, Mesh } from '#service';
+import type { ServedAgent } from './agents.js';
 import { OPTIONS, type WorkerOptions } from './options.js';
 
 type Registered = ReturnType<RegistryApi['register']>;
 
-/** Tells the registry, again and again, which agents this worker serves. */
+/** How often a change of load is told, at most. */
+const LOAD_EVERY = 500;
+
+/** Tells the registry, again and again, which agents this worker serves and how busy they are. */
 @Injectable()
 export class Presence {
   private readonly leaving = new AbortController();
+  private readonly busy = new Map<ServedAgent, number>();
+  private told = { load: '', at: 0 };
+  private telling: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly mesh: Mesh,
@@ -17,21 +24,40 @@ export class Presence {
 
   async join(): Promise<Registered> {
     const registered = await this.mesh.waitFor('the registry', () => this.register());
-    every(registered.lease / 3, this.leaving.signal, () => this.register(), this.mesh.complain);
+    const tick = Math.min(LOAD_EVERY, registered.lease / 6);
+    const renew = async (): Promise<void> => {
+      const due = performance.now() + tick >= this.told.at + registered.lease / 3;
+      if (due || this.load() !== this.told.load) await (this.telling = this.register());
+    };
+    every(tick, this.leaving.signal, renew, this.mesh.complain);
     return registered;
+  }
+
+  count(agent: ServedAgent, turns: 1 | -1): void {
+    this.busy.set(agent, (this.busy.get(agent) ?? 0) + turns);
   }
 
   async leave(): Promise<void> {
     this.leaving.abort();
+    // A renewal that came last would put it back online.
+    await this.telling.catch(() => undefined);
     await this.register(true).catch(this.mesh.complain);
   }
 
-  private register(leaving?: true): Promise<Registered> {
+  private load(): string {
+    return this.options.agents.map((agent) => this.busy.get(agent) ?? 0).join();
+  }
+
+  private async register(leaving?: true): Promise<Registered> {
     const { concurrency, environment } = this.options;
-    const agents = this.options.agents.map(({ declaration, max_concurrency = concurrency }) => ({
-      declaration,
-      slots: Math.min(concurrency, max_concurrency),
+    const agents = this.options.agents.map((agent) => ({
+      declaration: agent.declaration,
+      slots: Math.min(concurrency, agent.max_concurrency ?? concurrency),
+      busy: this.busy.get(agent) ?? 0,
     }));
-    return this.mesh.bus.registry('register', { environment, agents, leaving });
+    const told = { load: this.load(), at: performance.now() };
+    const registered = await this.mesh.bus.registry('register', { environment, agents, leaving });
+    this.told = told;
+    return registered;
   }
 }

@@ -15,7 +15,10 @@ export class SchemaViolation extends Error {
   /** A second try gets the same input, but may give another result. */
   readonly retryable: boolean;
 
-  constructor(what: What, fault: string) {
+  constructor(
+    readonly what: What,
+    fault: string,
+  ) {
     super(`The ${what} does not meet its schema: ${fault}`);
     this.retryable = what === 'result';
   }

@@ -2,9 +2,10 @@ import { setImmediate as nextLoop } from 'node:timers/promises';
 import type { Call, Ending, Grant, JournalPage, Progress, Work } from '#contracts';
 import { persist, type Mesh } from '#service';
 import type { Execution } from './execution.js';
+import { answerOffer } from './offers.js';
 
 /** The calls that nothing answers at once. A turn can end on them. */
-const WAITS: readonly Call['kind'][] = ['delegate', 'rework', 'ask', 'sleep'];
+const WAITS: readonly Call['kind'][] = ['delegate', 'rework', 'supply', 'ask', 'sleep'];
 
 /** One stay of a run on this worker. It drives the execution, and reports to the runtime one request at a time. */
 export class Turn {
@@ -42,9 +43,20 @@ export class Turn {
     this.stop('released', 'This worker is stopping, and the run goes on elsewhere');
   }
 
+  /** Answers the offer, and says whether the turn goes on: as a run, or to be handed back. */
+  async negotiate(patience: number): Promise<boolean> {
+    const { task_id, turn_id, partition } = this.work;
+    const response = this.fate ? undefined : await answerOffer(this.execution, patience);
+    if (!response || this.fate) return true;
+    await this.send(() => this.mesh.bus.ask(partition, { type: 'respond', task_id, turn_id, ...response }));
+    return response.verdict.decision === 'accept';
+  }
+
   /** `onEnding` is called before the end is sent: the slot is then free, and the next turn may beat the reply. */
   async run(onEnding: (ending: Ending) => void): Promise<void> {
-    this.read(this.grant.journal);
+    const { assignment, journal } = this.grant;
+    if (assignment) await this.execution.fetchAssignment().catch((error: unknown) => this.execution.fail(error));
+    await this.read(journal);
     while (this.behind && !this.fate) await this.report(this.progress());
     if (!this.fate) this.execution.resume(this.grant.replayed, this.stir);
     const ending = await this.drive();
@@ -72,7 +84,7 @@ export class Turn {
       await nextLoop();
       if (this.fate === 'revoked') return undefined;
       if (!this.fate && !execution.ending) {
-        if (execution.replay.deliver()) continue;
+        if (execution.reading === 0 && execution.replay.deliver()) continue;
         if (performance.now() - this.renewed < this.grant.lease) execution.startSteps();
       }
       const ending = this.ending();
@@ -83,7 +95,7 @@ export class Turn {
   }
 
   private ending(): Ending | undefined {
-    const { ending, running, hasSteps, outgoing, replay } = this.execution;
+    const { ending, running, reading, hasSteps, outgoing, replay } = this.execution;
     if (this.fate === 'released') return { as: 'released' };
     if (ending?.as === 'failed' && running > 0) {
       // Steps that run beside the one that threw get a lease to finish, or the retry would do them again.
@@ -93,7 +105,8 @@ export class Turn {
     if (ending) return ending;
     // Reading on is cheaper than a new turn. But new waits go with the suspension, so that both are one commit.
     if (this.behind && outgoing.calls.length === 0) return undefined;
-    const idle = !hasSteps && !outgoing.isFull && outgoing.calls.every(({ kind }) => WAITS.includes(kind));
+    const idle =
+      !hasSteps && reading === 0 && !outgoing.isFull && outgoing.calls.every(({ kind }) => WAITS.includes(kind));
     return idle && replay.unanswered > 0 ? { as: 'suspended' } : undefined;
   }
 
@@ -108,11 +121,19 @@ export class Turn {
   private async report(progress: Progress): Promise<void> {
     const { task_id, turn_id, partition } = this.work;
     this.behind = false;
-    this.read(await this.send(() => this.mesh.bus.ask(partition, { type: 'report', task_id, turn_id, ...progress })));
+    await this.read(
+      await this.send(() => this.mesh.bus.ask(partition, { type: 'report', task_id, turn_id, ...progress })),
+    );
   }
 
-  private read(page: JournalPage): void {
-    this.execution.replay.read(page);
+  private async read(page: JournalPage): Promise<void> {
+    const { execution } = this;
+    try {
+      for (const entry of page.entries) if (entry.spilled && !execution.ending) await execution.spill.fetch(entry);
+    } catch (error) {
+      execution.fail(error);
+    }
+    execution.replay.read(page);
     this.behind ||= page.through < page.length;
   }
 

@@ -30,6 +30,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     ttlAutopurge: true,
   });
   private readonly quarantine = new Quarantine();
+  private tenant = '';
   private phase: 'serving' | 'draining' | 'leaving' = 'serving';
 
   constructor(
@@ -46,6 +47,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
       mesh.log.error({ err: error }, 'Agent code left a rejection unhandled'),
     );
     const { tenant, lease } = await this.presence.join();
+    this.tenant = tenant;
     const queues = new WorkQueues<Work>(mesh.nats, streams.work);
     this.consumers = options.agents.map((agent) => {
       const queue = queueOf(tenant, agent.declaration.agent_id, agent.declaration.version, options.environment);
@@ -54,7 +56,8 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
         slots: options.concurrency,
         window: agent.max_concurrency ?? DEFAULT_MAX_CONCURRENCY,
         ackWait: lease,
-        handle: (work, vacate) => this.take(work, lease, () => this.claim(agent, queue, work), vacate),
+        handle: (work, vacate) =>
+          this.take(work, lease, async () => this.run(agent, await this.claim(agent, queue, work), vacate)),
         onError: mesh.complain,
       });
     });
@@ -71,9 +74,8 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     await Promise.race([drained, delay(HANDOVER, undefined, { ref: false })]);
   }
 
-  private async take(work: Work, lease: number, claim: () => Promise<Turn>, vacate: () => void): Promise<void> {
+  private async take(work: Work, lease: number, turn: () => Promise<void>): Promise<void> {
     assertUnderstood(work.format, 'A message in the work queue');
-    const turn = async (): Promise<void> => this.run(await claim(), vacate);
     try {
       await (work.suspect ? this.quarantine.run(turn, lease / 2) : turn());
     } catch (error) {
@@ -101,18 +103,21 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     return new Turn(this.mesh, work, execution, grant, sent);
   }
 
-  private execute({ declaration, handlers }: ServedAgent, assignment: Assignment): Execution {
+  private execute({ declaration, capabilities }: ServedAgent, assignment: Assignment): Execution {
     const { capability } = assignment.task;
     const missing = (): Promise<never> =>
       Promise.reject(new Error(`This worker's version ${declaration.version} of the agent has no "${capability}"`));
-    return new Execution(assignment, handlers.get(capability) ?? missing, this.mesh.log);
+    const served = capabilities.get(capability) ?? { run: missing, evaluate: missing };
+    return new Execution(assignment, served, this.mesh, this.tenant);
   }
 
-  private async run(turn: Turn, vacate: () => void): Promise<void> {
+  private async run(agent: ServedAgent, turn: Turn, vacate: () => void): Promise<void> {
     const { execution, work } = turn;
     this.heartbeats.hold(turn);
+    this.presence.count(agent, 1);
     if (this.phase === 'leaving') turn.release();
     try {
+      if (turn.grant.offer && !(await turn.negotiate(this.options.offerTimeout))) return;
       await turn.run((ending) => {
         // A run that waits for a person ends as paused, and the next one starts from the top.
         if (ending.as === 'suspended' && !execution.hasAsked) this.suspended.set(work.task_id, execution);
@@ -125,6 +130,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
       throw error;
     } finally {
       this.heartbeats.drop(turn);
+      this.presence.count(agent, -1);
     }
   }
 }

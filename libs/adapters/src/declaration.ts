@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { IDENTIFIER, IDENTIFIER_RULE, MAX_NAME_LENGTH } from '#contracts';
+import { AVAILABILITIES, IDENTIFIER, IDENTIFIER_RULE, MAX_NAME_LENGTH } from '#contracts';
 
 // The fields that agent modules and adapter files have in common.
 
@@ -24,6 +24,8 @@ export const capabilityFields = z.strictObject({
       avg_latency_ms: z.number().nonnegative().optional(),
     })
     .optional(),
+  current_load: z.number().min(0).max(1).optional(),
+  availability: z.enum(AVAILABILITIES).optional(),
 });
 
 export const agentFields = z.strictObject({

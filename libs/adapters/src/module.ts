@@ -3,8 +3,10 @@ import { z } from 'zod';
 import type { Agent } from '#sdk';
 import { agentFields, capabilityFields, capabilityList, inspect } from './declaration.js';
 
-const run = z.custom((value) => typeof value === 'function', 'must be a function');
-const agent = agentFields.extend({ capabilities: capabilityList(capabilityFields.extend({ run })) });
+const code = z.custom((value) => typeof value === 'function', 'must be a function');
+const agent = agentFields.extend({
+  capabilities: capabilityList(capabilityFields.extend({ run: code, evaluate: code.optional() })),
+});
 const agents = z.array(agent).min(1, 'the default export is an empty array');
 
 type Written = Omit<Agent, 'version'> & { version?: string | number };

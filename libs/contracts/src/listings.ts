@@ -45,7 +45,8 @@ export function searchAgents(agents: DirectoryEntry[], query: AgentQuery): Agent
     .map((entry) => listingOf(entry, agents))
     .flatMap((listing) => {
       const capabilities = listing.capabilities.filter(
-        (one) => is(query.capability, one.name) && is(query.availability, one.availability) && !objectionTo(one, demand),
+        (one) =>
+          is(query.capability, one.name) && is(query.availability, one.availability) && !objectionTo(one, demand),
       );
       return capabilities.length > 0 ? { ...listing, capabilities } : [];
     });

@@ -1,5 +1,15 @@
 import { assertFits, keyOf, MAX_SESSION_STATE_BYTES, Refusal, searchAgents, sessionField } from '#contracts';
-import type { AgentListing, AgentQuery, Call, CallOf, EndCommand, Entry, JournalPage, ReportCommand, TaskRecord } from '#contracts';
+import type {
+  AgentListing,
+  AgentQuery,
+  Call,
+  CallOf,
+  EndCommand,
+  Entry,
+  JournalPage,
+  ReportCommand,
+  TaskRecord,
+} from '#contracts';
 import { addArtifact, locate, logPage } from './context/artifacts.js';
 import { confirmAsLeader, factsPage } from './context/facts.js';
 import { propose } from './context/memory.js';

@@ -1,4 +1,13 @@
-import type { Directory, EventRecord, Identity, MemoryFiling, Notice, PendingTurn, Records, TaskRecord } from '#contracts';
+import type {
+  Directory,
+  EventRecord,
+  Identity,
+  MemoryFiling,
+  Notice,
+  PendingTurn,
+  Records,
+  TaskRecord,
+} from '#contracts';
 import type { Observations } from './negotiation/observations.js';
 
 /** What is stored of one tree and its session. Either may be empty. */

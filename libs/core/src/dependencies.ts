@@ -52,7 +52,11 @@ export function awaitDependencies(d: Draft, task: TaskRecord): boolean {
 
   // One that ended with its parent, or whose failure a retry has voided, will be done again.
   const lost = missing.find(
-    ({ name, child }) => child && isSettled(child.state) && child.reason?.code !== PARENT_ENDED && isAnswered(d, parent, resolutionKey(name, child.link.nth)),
+    ({ name, child }) =>
+      child &&
+      isSettled(child.state) &&
+      child.reason?.code !== PARENT_ENDED &&
+      isAnswered(d, parent, resolutionKey(name, child.link.nth)),
   );
   if (lost?.child) {
     const message = `It depends on "${lost.name}", which ended as ${lost.child.state}`;

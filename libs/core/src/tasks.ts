@@ -56,7 +56,12 @@ export function hasLiveRun({ runs }: Readonly<TaskRecord>): boolean {
 }
 
 /** Ends the live run, if there is one, and its turn. */
-export function endRun(d: Draft, task: TaskRecord, outcome: RunOutcome, { message: error, violated }: Partial<Failure> = {}): void {
+export function endRun(
+  d: Draft,
+  task: TaskRecord,
+  outcome: RunOutcome,
+  { message: error, violated }: Partial<Failure> = {},
+): void {
   const run = task.runs.at(-1);
   if (run && !run.outcome) {
     task.runs = task.runs.with(-1, { ...run, outcome, error, violated, ended_at: d.world.now });

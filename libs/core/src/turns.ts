@@ -68,7 +68,8 @@ export function claim(d: Draft, { task_id, turn_id, queue, worker, claim_id, cac
     const task = d.edit(task_id);
     task.turn = { ...turn, claim: { worker, claim_id } };
     const { evaluates, agent_id } = routeOf(task);
-    if (evaluates && !isAgreed(task)) become(d, task, 'queued', { code: 'offered', message: `Offered to "${agent_id}"` });
+    if (evaluates && !isAgreed(task))
+      become(d, task, 'queued', { code: 'offered', message: `Offered to "${agent_id}"` });
     else beginTurn(d, task);
   } else if (turn.claim.claim_id !== claim_id || turn.claim.worker !== worker) {
     throw staleClaim(turn_id);

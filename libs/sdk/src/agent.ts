@@ -1,5 +1,13 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import type { CapabilityConstraints, ContextPackage, JsonSchema } from '#contracts';
+import type {
+  Agreement,
+  Availability,
+  CapabilityConstraints,
+  ContextPackage,
+  Handoff,
+  JsonSchema,
+  OfferAnswer,
+} from '#contracts';
 import type { Context } from './context.js';
 
 /** A Standard Schema such as zod's, a JSON Schema, or the shorthand `{ field: 'string' }`. */
@@ -9,14 +17,31 @@ export type Schema = StandardSchemaV1 | JsonSchema;
 export type Parsed<S> = S extends StandardSchemaV1 ? StandardSchemaV1.InferOutput<S> : unknown;
 type Accepted<S> = S extends StandardSchemaV1 ? StandardSchemaV1.InferInput<S> : unknown;
 
+/** A task that the agent may take. Its input has passed the capability's schema and constraints. */
+export interface Offer<Input = unknown> extends Agreement {
+  priority: number;
+  input: Input;
+  /** As `estimateTokens` counts them. */
+  input_tokens: number;
+  handoff: Handoff;
+  /** Aborts when the time for an answer is up, or the task is canceled. */
+  signal: AbortSignal;
+}
+
 export interface Capability<Input = unknown, Output = unknown> {
   name: string;
   description?: string;
   input_schema?: Input & Schema;
   /** Describes the `result` of the context package. */
   output_schema?: Output & Schema;
-  /** Published in the directory, for leaders and people to read. */
+  /** A task that is too large, or in another language, is never offered. The audit checks `avg_latency_ms`. */
   constraints?: CapabilityConstraints;
+  /** From 0 to 1. It counts as at least this busy, whatever its workers are running. */
+  current_load?: number;
+  /** With any but `online`, it is offered nothing. */
+  availability?: Availability;
+  /** Answers an offer before any run starts. It may be called more than once. Without it, every offer is accepted. */
+  evaluate?(offer: Offer<Parsed<Input>>): OfferAnswer | Promise<OfferAnswer>;
   /** Is called again from the top whenever a worker takes up the task without having it in memory. */
   run(input: Parsed<Input>, ctx: Context): ContextPackage<Accepted<Output>> | Promise<ContextPackage<Accepted<Output>>>;
 }

@@ -1,4 +1,5 @@
-import type { Agreement, ChildSpec, Handoff, HistoryItem, Output, Reason, RunInfo } from '#contracts';
+import type { AgentListing, AgentQuery, Agreement, Artifact, ChildSpec, Fact, Handoff, HistoryItem } from '#contracts';
+import type { MemoryEntry, MemoryProposal, Need, Output, Reason, RunInfo, TaskArtifact } from '#contracts';
 import type { Parsed, Schema } from './agent.js';
 
 interface Review<Result> {
@@ -15,6 +16,47 @@ export type Draft<Result = unknown> = Review<Result> &
     | { state: 'submitted'; output: Output<Result>; reason: null }
     | { state: 'failed' | 'rejected' | 'canceled'; output: null; reason: Reason }
   );
+
+export interface DelegateOptions {
+  /**
+   * Gives the fields that an agent needs before it takes the task. It may use `ctx`, and runs again on replay.
+   * If it gives none, the next agent is tried. Without it, a person is asked.
+   */
+  supply?: (need: Need) => object | undefined | Promise<object | undefined>;
+}
+
+type Content = string | Uint8Array | AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;
+/** A function is called only if the artifact is not stored yet, so a replay opens no file. */
+export type ArtifactData = Content | (() => Content | Promise<Content>);
+
+/** Each of these reads it from the start. Only `stream` does so without holding all of it. */
+export interface OpenArtifact extends Artifact {
+  stream: () => AsyncIterable<Uint8Array>;
+  bytes: () => Promise<Uint8Array>;
+  text: () => Promise<string>;
+  json: () => Promise<unknown>;
+}
+
+interface ArtifactsContext {
+  /** Stores the next version of the task's artifact `as`, which is `name` by default. */
+  put: (name: string, data: ArtifactData, options?: { media_type?: string; as?: string }) => Promise<TaskArtifact>;
+  /** Takes a reference, an artifact, or the name of one of the task's own. */
+  get: (which: string | Pick<Artifact, 'ref'>, options?: { version?: number }) => Promise<OpenArtifact>;
+}
+
+interface FactsContext {
+  /** What the leader or a person has confirmed, and the results that this task or one above it has accepted. */
+  list: () => Promise<Fact[]>;
+  /** For the tree's leader only. Tasks that start later are handed it. */
+  confirm: (name: string, fact: unknown) => Promise<void>;
+}
+
+interface MemoryContext {
+  /** The team's verified entries that have these words, the best match first. The default `limit` is 10. */
+  search: (query?: string, options?: { limit?: number }) => Promise<MemoryEntry[]>;
+  /** It enters the team's memory only if this task's result is accepted. */
+  propose: (name: string, entry: string | MemoryProposal) => Promise<void>;
+}
 
 export interface SessionContext {
   /** The session's earlier root tasks, oldest first: the latest `limit` of them (20 by default). */
@@ -34,10 +76,15 @@ export interface Context {
   /** Aborts when the task is canceled, or this worker loses or gives up its claim. */
   readonly signal: AbortSignal;
   readonly session: SessionContext;
+  readonly artifacts: ArtifactsContext;
+  readonly facts: FactsContext;
+  readonly memory: MemoryContext;
+  /** The agents that this run could delegate to, in its own environment unless the query names another. */
+  discover: (query?: AgentQuery) => Promise<AgentListing[]>;
   /** Runs `fn` and stores its result as JSON. The key is the same on every try, until the task is reworked. */
   step: <T>(name: string, fn: (step: { idempotency_key: string }) => T | Promise<T>) => Promise<T>;
   /** Creates a child, and waits on no worker until it comes back. */
-  delegate: <Result = unknown>(name: string, task: ChildSpec) => Promise<Draft<Result>>;
+  delegate: <Result = unknown>(name: string, task: ChildSpec, options?: DelegateOptions) => Promise<Draft<Result>>;
   /** Waits on no worker for a person's answer. */
   ask: <S = unknown>(name: string, question: { question: string; schema?: S & Schema }) => Promise<Parsed<S>>;
   /** Waits on no worker for a duration such as `30s` or `3d`. */

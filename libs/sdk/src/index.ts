@@ -1,9 +1,10 @@
 export { defineAgent } from './agent.js';
-export type { Agent, Capability, Schema } from './agent.js';
+export type { Agent, Capability, Offer, Schema } from './agent.js';
 export { createClient } from './client/client.js';
 export type { Client, ClientOptions } from './client/client.js';
 export { HandbrainError } from './client/error.js';
-export type { Context, Draft } from './context.js';
+export type { ArtifactData, Context, DelegateOptions, Draft, OpenArtifact } from './context.js';
+export { estimateTokens } from '#contracts';
 export type {
   AgentListing,
   Artifact,
@@ -11,9 +12,11 @@ export type {
   ChannelReport,
   ChildSpec,
   ContextPackage,
+  Fact,
   Handoff,
   HistoryItem,
   MemoryEntry,
+  OfferAnswer,
   Output,
   Package,
   Page,

@@ -7,10 +7,10 @@ import { check, type Dto, type field } from '#contracts/dto';
 
 // Each route names its DTO as a value, so no type-only import can turn its validation off.
 
-export function CheckedBody(dto: Dto<object>): ParameterDecorator {
+export function CheckedBody(dto: Dto<object>, limit?: number): ParameterDecorator {
   return Body({
     transform(body: unknown = {}) {
-      assertFits(body, 'The body');
+      assertFits(body, 'The body', limit);
       return check(dto, body, 'The body');
     },
   });

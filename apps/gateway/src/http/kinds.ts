@@ -9,6 +9,7 @@ export const listOf = (dto: Dto<object>): field.Kind => kind({ type: [dto] });
 export const string = kind({ type: String });
 export const strings = kind({ type: [String] });
 export const count = kind({ type: 'integer' });
+export const number = kind({ type: Number });
 export const counts = kind({ type: 'integer', isArray: true });
 export const flag = kind({ type: Boolean });
 export const time = kind({ type: String, format: 'date-time' });

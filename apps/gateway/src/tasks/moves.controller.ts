@@ -5,7 +5,7 @@ import { Caller } from '../http/auth.js';
 import { ApiIdempotencyKey, CheckedBody, IdempotencyKey, Nothing } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
 import { TaskDto } from '../responses.js';
-import { AnswerDto, ReworkDto } from './requests.js';
+import { AnswerDto, ConfirmDto, ReworkDto } from './requests.js';
 import { Tasks } from './tasks.js';
 
 function MoveRoute(move: Move['type'], summary: string): MethodDecorator {
@@ -40,7 +40,7 @@ export class MovesController {
     return this.tasks.move(by, id, { type: 'accept' }, key);
   }
 
-  @MoveRoute('retry', 'Try a failed root again. What succeeded is kept.')
+  @MoveRoute('retry', 'Try a failed or rejected root again. What succeeded is kept.')
   retry(
     @Caller() by: Identity,
     @Param('id') id: string,
@@ -48,6 +48,26 @@ export class MovesController {
     @CheckedBody(Nothing) _body: object,
   ): Promise<Task> {
     return this.tasks.move(by, id, { type: 'retry' }, key);
+  }
+
+  @MoveRoute('reassign', "Move the run that is under way to its agent's current version. It keeps its journal.")
+  reassign(
+    @Caller() by: Identity,
+    @Param('id') id: string,
+    @IdempotencyKey() key: Key,
+    @CheckedBody(Nothing) _body: object,
+  ): Promise<Task> {
+    return this.tasks.move(by, id, { type: 'reassign' }, key);
+  }
+
+  @MoveRoute('confirm', "Confirm a fact for the task's tree")
+  confirm(
+    @Caller() by: Identity,
+    @Param('id') id: string,
+    @IdempotencyKey() key: Key,
+    @CheckedBody(ConfirmDto) { fact, name }: ConfirmDto,
+  ): Promise<Task> {
+    return this.tasks.move(by, id, { type: 'confirm', fact, name }, key);
   }
 
   @MoveRoute('rework', 'Send a completed root back')

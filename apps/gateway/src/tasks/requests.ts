@@ -40,6 +40,9 @@ export class ListQuery implements TaskFilter {
   @Optional(field.name, 'Only tasks with this executor.')
   agent?: string;
 
+  @Optional(field.name, 'Only tasks whose run is under way on this version of its agent.')
+  agent_version?: string;
+
   @Optional(field.name, 'Only tasks of this team.')
   team?: string;
 
@@ -75,4 +78,13 @@ export class AnswerDto {
   @IsDefined({ message: 'answer must be given' })
   @Required(field.json, "Must meet the question's schema.")
   answer: unknown;
+}
+
+export class ConfirmDto {
+  @IsDefined({ message: 'fact must be given' })
+  @Required(field.json, 'What holds for the whole tree.')
+  fact: unknown;
+
+  @Optional(field.name, 'It replaces an earlier fact of this name.')
+  name?: string;
 }

@@ -1,7 +1,7 @@
 import { Controller, Get, Param, Post, Res } from '@nestjs/common';
 import { ApiCreatedResponse, ApiNoContentResponse, ApiOkResponse, ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import type { Identity, Package, Page, Task, TaskLog } from '#contracts';
+import { MAX_SPILLED_BYTES, type Identity, type Package, type Page, type Task, type TaskLog } from '#contracts';
 import { RootSpecDto } from '#contracts/dto';
 import { Backend } from '../backend.js';
 import { ResumeQuery } from '../events/cursors.js';
@@ -30,7 +30,7 @@ export class TasksController {
   @ApiEventStream("With `Accept: text/event-stream`: its tree's events, until it is settled.")
   async submit(
     @Caller() by: Identity,
-    @CheckedBody(RootSpecDto) spec: RootSpecDto,
+    @CheckedBody(RootSpecDto, MAX_SPILLED_BYTES) spec: RootSpecDto,
     @Wait() millis: number,
     @IdempotencyKey() key: string | undefined,
     @Res() reply: FastifyReply,

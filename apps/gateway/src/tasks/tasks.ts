@@ -2,8 +2,9 @@ import { hash, randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { stringify } from 'safe-stable-stringify';
-import { isSettled, isTaskId, noSuchTask, rootIds, rootOf, sessionKeyOf } from '#contracts';
+import { CONTEXT_CAP, isSettled, isTaskId, noSuchTask, rootIds, rootOf, sessionKeyOf } from '#contracts';
 import type { CreateCommand, EventRecord, Identity, Move, RootSpec, Snapshot, Task, TaskRef } from '#contracts';
+import { Spill } from '#service';
 import { Backend } from '../backend.js';
 import { Feed } from '../events/feed.js';
 
@@ -24,15 +25,16 @@ export class Tasks {
     private readonly feed: Feed,
   ) {}
 
-  submit(by: Identity, spec: RootSpec, key: string | undefined, waiting?: Waiting): Promise<Task> {
+  async submit(by: Identity, spec: RootSpec, key: string | undefined, waiting?: Waiting): Promise<Task> {
     const { task_id, session_id } = rootIds(by, spec.session_id, key);
+    const terms = await new Spill(this.backend.artifacts(by.tenant), task_id, CONTEXT_CAP).terms(spec, 'The task');
     const waits = waiting?.millis ? true : undefined;
     const command: CreateCommand = {
       type: 'create',
       task_id,
       session_id,
       by,
-      spec,
+      spec: terms,
       digest: key && digest(spec),
       waits,
     };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { jsonBytes, MAX_VALUE_BYTES } from '#contracts';
+import { MAX_SPILLED_BYTES } from '#contracts';
 import type { Capability, ContextPackage } from '#sdk';
 import { PermanentError } from './permanent-error.js';
 import { runProgram } from './program.js';
@@ -28,14 +28,11 @@ export function commandHandler(
         cwd: folder,
         env: environment(env),
         stdin: stdin === 'text' ? textOf(input) : `${JSON.stringify(request)}\n`,
-        maxStdoutBytes: MAX_VALUE_BYTES,
+        maxStdoutBytes: MAX_SPILLED_BYTES,
         signal: ctx.signal,
         onProgress: (line) => ctx.emit(line),
       });
-      const output = toPackage(stdout);
-      const bytes = jsonBytes(output);
-      if (bytes <= MAX_VALUE_BYTES) return output;
-      throw new PermanentError(`The result is ${bytes} bytes as JSON, and the limit is ${MAX_VALUE_BYTES}`);
+      return toPackage(stdout);
     });
 }
 

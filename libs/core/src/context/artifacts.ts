@@ -40,7 +40,9 @@ export function logPage(d: Draft, reader: Readonly<TaskRecord>, call: CallOf<'lo
     throw new Refusal('forbidden', `A run reads only the logs of tasks below its own, and ${taskId} is not one`);
   }
   const { length } = task.journal;
-  const next = range(after + 1, Math.min(length, after + LOG_PAGE)).map((at) => must(d.tree, treeField.entry(taskId, at)));
+  const next = range(after + 1, Math.min(length, after + LOG_PAGE)).map((at) =>
+    must(d.tree, treeField.entry(taskId, at)),
+  );
   const items = chunks(next, jsonBytes, MAX_VALUE_BYTES).next().value ?? [];
   const { input = null, spilled } = must(d.tree, treeField.spec(taskId));
   const first = after === 0;

@@ -10,6 +10,7 @@ export function assignmentFor(d: Draft, task: Readonly<TaskRecord>): Assignment 
   const { task_id, link, runs } = task;
   const { session_id, owner, team } = d.head;
   const { input = null, supplied, constraints, language, priority, spilled } = must(d.tree, treeField.spec(task_id));
+  const root = must(d.tree, treeField.spec(rootOf(task_id)));
   const { capability, environment } = routeOf(task);
   const { handoff, paths } = handoffFor(d, task);
   // An offer tells of the run that would start.
@@ -25,9 +26,9 @@ export function assignmentFor(d: Draft, task: Readonly<TaskRecord>): Assignment 
       team: team?.name ?? null,
       transport: team?.transport,
       owner,
-      constraints: link ? within(must(d.tree, treeField.spec(rootOf(task_id))).constraints, constraints) : constraints,
+      constraints: link ? within(root.constraints, constraints) : constraints,
       language,
-      priority,
+      priority: priority ?? root.priority,
     },
     run: { run_id: runId(task_id, number), number, cause: runs[number - 1]?.cause ?? task.cause },
     input,
@@ -59,7 +60,8 @@ export function handoffFor(d: Draft, task: Readonly<TaskRecord>): { handoff: Han
   const basis = (link?.basis ?? []).map(({ task_id: id }) => id);
   const { facts, paths } = acceptedFacts(d, [...(terms.known_facts ?? []), ...confirmed], basis);
   const open = basis.flatMap((id) => must(d.tree, treeField.output(id)).open_questions ?? []);
-  const passed = <T>(field: HandoffField, value: T): T | undefined => (isHandedDown(d, task, field) ? value : undefined);
+  const passed = <T>(field: HandoffField, value: T): T | undefined =>
+    isHandedDown(d, task, field) ? value : undefined;
   return {
     handoff: {
       goal: passed('goal', terms.goal) ?? null,

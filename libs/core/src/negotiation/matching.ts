@@ -57,7 +57,9 @@ export function match(d: Draft, task: Prospect, terms: Terms): Match | Refusal {
 function demandOf({ language, input, input_tokens, supplied }: Terms): Demand {
   let tokens: number | undefined;
   const count = (): number =>
-    input_tokens === undefined ? estimateTokens(withSupplied(input, supplied)) : input_tokens + estimateTokens(supplied);
+    input_tokens === undefined
+      ? estimateTokens(withSupplied(input, supplied))
+      : input_tokens + estimateTokens(supplied);
   return { language, tokens: () => (tokens ??= count()) };
 }
 

@@ -66,7 +66,8 @@ export function supply(d: Draft, parent: TaskRecord, { name, nth, value }: CallO
     return;
   }
   const waits = child.state === 'waiting' && child.reason?.code === NEEDS_INPUT;
-  if (child.link.nth !== nth - 1 || !(waits || child.state === 'canceled')) throw forbidden(child, 'It needs no input.');
+  if (child.link.nth !== nth - 1 || !(waits || child.state === 'canceled'))
+    throw forbidden(child, 'It needs no input.');
 
   const supplied = value && suppliedIn(value, fieldsNeededBy(child));
   if (supplied) takeSupplied(d, child, supplied);

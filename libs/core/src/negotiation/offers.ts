@@ -28,7 +28,9 @@ export function takeMatch(d: Draft, task: TaskRecord, found: Match | Refusal): b
     return false;
   }
   const known = negotiationsInForce(task);
-  const fresh = found.unfit.filter((one) => !known.some((other) => sameParty(one, other) && one.reason === other.reason));
+  const fresh = found.unfit.filter(
+    (one) => !known.some((other) => sameParty(one, other) && one.reason === other.reason),
+  );
   if (fresh.length > 0) task.negotiations = [...(task.negotiations ?? []), ...fresh];
   task.route = found.route;
   if (!found.route) finish(d, task, 'rejected', reasonFor(negotiationsInForce(task)));
@@ -40,7 +42,9 @@ const sameParty = (a: NegotiationRecord, b: NegotiationRecord): boolean =>
 
 /** If a smaller input would do, that is the code, with the most that any agent takes. */
 export function reasonFor(negotiations: NegotiationRecord[]): Reason {
-  const last = negotiations.filter((one, i) => isRefusal(one) && !negotiations.slice(i + 1).some((o) => sameParty(one, o)));
+  const last = negotiations.filter(
+    (one, i) => isRefusal(one) && !negotiations.slice(i + 1).some((o) => sameParty(one, o)),
+  );
   const told = last.slice(0, MAX_REASONS_TOLD).map(({ agent_id, reason = '' }) => `"${agent_id}": ${reason}`);
   if (last.length > told.length) told.push(`and ${last.length - told.length} more`);
   const message = told.length > 0 ? `No agent takes it. ${told.join('; ')}` : 'No other agent can do it';

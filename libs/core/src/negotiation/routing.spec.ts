@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { range, type DirectoryEntry, type Team } from '#contracts';
-import { ByHand, delegation } from './simulation/by-hand.spec.support.js';
-import { agent, directoryOf } from './simulation/store.spec.support.js';
+import { ByHand, delegation } from '../simulation/by-hand.spec.support.js';
+import { agent, directoryOf } from '../simulation/store.spec.support.js';
 
 function meshOf(agents: DirectoryEntry[], teams: Team[] = []): ByHand {
   const mesh = new ByHand();

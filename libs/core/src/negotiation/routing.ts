@@ -28,7 +28,9 @@ export function wishesFor(d: Draft, { link }: Pick<TaskRecord, 'link'>, terms: T
   const environment = terms.environment ?? delegator?.environment ?? DEFAULT_ENVIRONMENT;
   const team = teamFor(d, delegator?.agent_id);
   const { agent, capability, fallback } = terms;
-  const first = link ? { agent, capability, environment, team } : { agent: team?.leader ?? agent, capability, environment };
+  const first = link
+    ? { agent, capability, environment, team }
+    : { agent: team?.leader ?? agent, capability, environment };
   return fallback === undefined ? [first] : [first, { capability: fallback, environment, team }];
 }
 

@@ -19,9 +19,20 @@ export const partsOf = (d: Draft, task: Readonly<TaskRecord>): Readonly<TaskReco
 
 /** The terms of a part are those of the whole, but for what the part says itself. */
 function termsOfPart(whole: Terms, part: Terms): Terms {
-  const { team, session_id, sign_off, depends_on, agent, input, input_tokens, supplied, spilled = [], ...shared } = whole;
+  const {
+    team,
+    session_id,
+    sign_off,
+    depends_on,
+    agent,
+    input,
+    input_tokens,
+    supplied,
+    spilled = [],
+    ...shared
+  } = whole;
   const paths = [...spilled.filter((path) => path !== 'input' && !(path in part)), ...(part.spilled ?? [])];
-  return { ...shared, supplied, ...part, spilled: paths.length > 0 ? paths : undefined };
+  return { ...shared, ...part, spilled: paths.length > 0 ? paths : undefined };
 }
 
 /** Makes two tasks of one. The whole keeps its place with its delegator, who thus gets both results. */
@@ -34,7 +45,10 @@ export function split(d: Draft, task: TaskRecord, verdict: Verdict, [own, rest]:
     const splitters = [...above, agent_id];
     return { parent_id: task.task_id, name, round: task.round, nth: 0, digest: '', basis, facts, splitters };
   };
-  const forOthers = { ...termsOfPart(whole, rest), capability: rest.capability ?? (rest.agent ? undefined : capability) };
+  const forOthers = {
+    ...termsOfPart(whole, rest),
+    capability: rest.capability ?? (rest.agent ? undefined : capability),
+  };
 
   const obstacle = above.length < MAX_SPLITS ? whyNot(d, task, linkOf('rest'), forOthers) : 'It was split too often';
   if (obstacle !== undefined) {

@@ -25,7 +25,9 @@ const overlap = (a: DirectoryEntry, b: DirectoryEntry): boolean =>
  */
 export function reasonToReroute(directories: Iterable<[string, Directory]>, queue: string): string | undefined {
   const standing = (entries: DirectoryEntry[]): string =>
-    JSON.stringify(entries.map((one) => [one.agent_id, one.version, one.environment, takesNewRuns(one), one.withdrawn]));
+    JSON.stringify(
+      entries.map((one) => [one.agent_id, one.version, one.environment, takesNewRuns(one), one.withdrawn]),
+    );
   const all: DirectoryEntry[] = [];
   for (const [tenant, { agents }] of directories) {
     all.push(...agents);
@@ -33,7 +35,8 @@ export function reasonToReroute(directories: Iterable<[string, Directory]>, queu
     if (!own) continue;
     const rivals = agents.filter((other) => other.environment === own.environment && overlap(own, other));
     const better = rivals.filter(
-      (other) => takesNewRuns(other) && (!takesNewRuns(own) || (other.agent_id === own.agent_id && other.since > own.since)),
+      (other) =>
+        takesNewRuns(other) && (!takesNewRuns(own) || (other.agent_id === own.agent_id && other.since > own.since)),
     );
     // An operator's order is also told to the tasks that cannot move.
     return better.length > 0 || own.withdrawn || own.maintenance !== undefined ? standing(rivals) : undefined;

@@ -10,8 +10,16 @@ export const stored = <T>(value: T): T =>
   JSON.parse(JSON.stringify(value), (_key, inner: unknown) => Object.freeze(inner)) as T;
 
 export function agent(agent_id: string, rest: Partial<DirectoryEntry> = {}): DirectoryEntry {
-  const served = { online: true, workers: ['w'], slots: 3 };
-  return { agent_id, version: '1', environment: 'default', capabilities: ['work'], since: 0, ...served, ...rest };
+  const served = { online: true, workers: ['w'], slots: 3, load: 0 };
+  return {
+    agent_id,
+    version: '1',
+    environment: 'default',
+    capabilities: [{ name: 'work' }],
+    since: 0,
+    ...served,
+    ...rest,
+  };
 }
 
 export const directoryOf = (agents: DirectoryEntry[]): Directory => ({ ...EMPTY_DIRECTORY, agents });
@@ -20,7 +28,7 @@ export const directoryOf = (agents: DirectoryEntry[]): Directory => ({ ...EMPTY_
 export class Store {
   now = 1_000_000;
   directory = directoryOf([agent('a'), agent('b')]);
-  gate: Gate = { hasOffered: () => true, assertRoom: () => undefined };
+  gate: Gate = { hasOffered: () => true, turnsIn: () => 0, assertRoom: () => undefined };
   readonly session = new Map<string, unknown>();
   private readonly trees = new Map<string, Map<string, unknown>>();
 

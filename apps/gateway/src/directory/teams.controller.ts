@@ -1,26 +1,18 @@
 import { Controller, Get, Param, Put } from '@nestjs/common';
 import { ApiBody, ApiOkResponse, ApiOperation } from '@nestjs/swagger';
-import { Refusal, type AgentListing, type Identity, type Page, type TeamFile } from '#contracts';
+import { Refusal, type Identity, type TeamFile } from '#contracts';
 import { check, TeamDto, TeamFileDto } from '#contracts/dto';
-import { Backend } from './backend.js';
-import { AdminOnly, Caller } from './http/auth.js';
-import { CheckedBody, CheckedQuery, Nothing } from './http/inputs.js';
-import { ApiGroup } from './http/openapi.js';
-import { AgentPageDto } from './responses.js';
+import { Backend } from '../backend.js';
+import { AdminOnly, Caller } from '../http/auth.js';
+import { CheckedBody, CheckedQuery, Nothing } from '../http/inputs.js';
+import { ApiGroup } from '../http/openapi.js';
 
 @ApiGroup('directory')
-@Controller('v1')
-export class DirectoryController {
+@Controller('v1/teams')
+export class TeamsController {
   constructor(private readonly backend: Backend) {}
 
-  @Get('agents')
-  @ApiOperation({ summary: 'List the agents that have registered' })
-  @ApiOkResponse({ type: AgentPageDto })
-  async agents(@Caller() { tenant }: Identity, @CheckedQuery(Nothing) _query: object): Promise<Page<AgentListing>> {
-    return { items: await this.backend.registry('agents', { tenant }), next_cursor: null };
-  }
-
-  @Get('teams/:name')
+  @Get(':name')
   @ApiOperation({ summary: 'Read a team, as its file' })
   @ApiOkResponse({ type: TeamFileDto })
   async team(
@@ -35,7 +27,7 @@ export class DirectoryController {
     return { team, transport };
   }
 
-  @Put('teams/:name')
+  @Put(':name')
   @AdminOnly()
   @ApiOperation({ summary: 'Create or replace a team. Tasks that have started keep the team as it was.' })
   @ApiBody({ type: TeamFileDto })

@@ -1,10 +1,12 @@
 import { Controller, UseFilters } from '@nestjs/common';
 import { MessagePattern } from '@nestjs/microservices';
 import { EMPTY_DIRECTORY, subjects, type In, type Out } from '#contracts';
+import { Orders } from '../orders.js';
+import { OutageFilter } from '../outage.filter.js';
+import { Tokens } from '../tokens.js';
+import { Agents } from './agents.js';
+import { Auditor } from './audit.js';
 import { DirectoryStore } from './directory.js';
-import { Orders } from './orders.js';
-import { OutageFilter } from './outage.filter.js';
-import { Tokens } from './tokens.js';
 
 /** Who and what is in the mesh: agents, teams, users, and operators' orders. */
 @Controller()
@@ -12,18 +14,20 @@ import { Tokens } from './tokens.js';
 export class DirectoryController {
   constructor(
     private readonly store: DirectoryStore,
+    private readonly agents: Agents,
+    private readonly auditor: Auditor,
     private readonly orders: Orders,
     private readonly tokens: Tokens,
   ) {}
 
   @MessagePattern(subjects.state('register'))
   register(request: In<'register'>): Out<'register'> {
-    return this.store.register(request);
+    return this.agents.register(request);
   }
 
   @MessagePattern(subjects.state('expireWorkers'))
   expireWorkers(): Out<'expireWorkers'> {
-    return this.store.expireWorkers();
+    return this.agents.expireWorkers();
   }
 
   @MessagePattern(subjects.state('putTeam'))
@@ -49,9 +53,15 @@ export class DirectoryController {
     return this.orders.resume(request);
   }
 
-  @MessagePattern(subjects.state('agents'))
-  agents({ tenant }: In<'agents'>): Out<'agents'> {
-    return this.store.listings(tenant);
+  @MessagePattern(subjects.state('orderAgent'))
+  async orderAgent(order: In<'orderAgent'>): Out<'orderAgent'> {
+    await this.agents.order(order);
+    return null;
+  }
+
+  @MessagePattern(subjects.state('audit'))
+  audit(request: In<'audit'>): Out<'audit'> {
+    return this.auditor.audit(request);
   }
 
   @MessagePattern(subjects.state('directories'))

@@ -1,0 +1,118 @@
+import { Injectable } from '@nestjs/common';
+import { FORMAT, queueOf, Refusal, wordOf } from '#contracts';
+import type { AgentOrder, Declaration, DirectoryEntry, Registration } from '#contracts';
+import { keys } from '../keys.js';
+import { Store } from '../store.js';
+
+interface AgentRecord {
+  format: number;
+  tenant: string;
+  environment: string;
+  declaration: Declaration;
+  since: number;
+}
+
+export interface Registered {
+  tenant: string;
+  queue: string;
+  entry: DirectoryEntry;
+}
+
+const orderField = (tenant: string, agentId: string, what: 'maintenance' | 'withdrawn'): string =>
+  JSON.stringify([tenant, agentId, what]);
+
+/** Declarations last. A worker's presence lasts until it leaves, or the registry finds it expired. */
+@Injectable()
+export class Agents {
+  constructor(private readonly store: Store) {}
+
+  /** A change of load alone is no change: it is frequent, and whoever needs it reads it in time. */
+  async register({ worker, tenant, environment, agents, ttl }: Registration): Promise<boolean> {
+    const { redis } = this.store;
+    const now = Date.now();
+    const changes = agents.map(async ({ declaration, slots, busy }) => {
+      const queue = queueOf(tenant, declaration.agent_id, declaration.version, environment);
+      const presence = `${queue} ${worker} ${slots}`;
+      if (ttl === 0)
+        return (await Promise.all([redis.zrem(keys.workers, presence), redis.hdel(keys.busy, presence)]))[0] > 0;
+      const stored = await redis.hget(keys.agents, queue);
+      const since = stored === null ? now : (JSON.parse(stored) as AgentRecord).since;
+      const record = JSON.stringify({ format: FORMAT, tenant, environment, declaration, since } satisfies AgentRecord);
+      if (record !== stored) await redis.hset(keys.agents, queue, record);
+      const [added] = await Promise.all([
+        redis.zadd(keys.workers, now + ttl, presence),
+        redis.hset(keys.busy, presence, busy),
+      ]);
+      return added > 0 || record !== stored;
+    });
+    return (await Promise.all(changes)).includes(true);
+  }
+
+  async expireWorkers(): Promise<boolean> {
+    const { redis } = this.store;
+    const now = Date.now();
+    const expired = await redis.zrangebyscore(keys.workers, '-inf', now);
+    if (expired.length === 0) return false;
+    await redis.hdel(keys.busy, ...expired);
+    // By time and not by name, so that one that has just renewed stays.
+    return (await redis.zremrangebyscore(keys.workers, '-inf', now)) > 0;
+  }
+
+  async order(order: AgentOrder): Promise<void> {
+    const { redis } = this.store;
+    const { tenant, agent_id } = order;
+    const known = (await this.all()).filter((one) => one.tenant === tenant && one.entry.agent_id === agent_id);
+    if (known.length === 0) throw new Refusal('not_found', `There is no agent ${JSON.stringify(agent_id)}`);
+    const maintenance = orderField(tenant, agent_id, 'maintenance');
+    const withdrawn = orderField(tenant, agent_id, 'withdrawn');
+    if (order.order === 'maintain') await redis.hset(keys.agentOrders, maintenance, JSON.stringify(order.reason));
+    if (order.order === 'resume') await redis.hdel(keys.agentOrders, maintenance);
+    if (!('version' in order)) return;
+
+    const versions = [...new Set(known.map(({ entry }) => entry.version))];
+    const named = known.filter(({ entry }) => entry.version === order.version);
+    const which = `version ${JSON.stringify(order.version)} of "${agent_id}"`;
+    if (named.length === 0) throw new Refusal('not_found', `There is no ${which} (known: ${versions.join(', ')})`);
+    if (order.order === 'use') {
+      await redis.hset(keys.agentOrders, withdrawn, JSON.stringify(versions.filter((one) => one !== order.version)));
+    } else if (named.some(({ entry }) => entry.online)) {
+      throw new Refusal('forbidden_move', `Workers are serving ${which}. Stop them first.`);
+    } else {
+      await redis.hdel(keys.agents, ...named.map(({ queue }) => queue));
+      if (named.length === known.length) await redis.hdel(keys.agentOrders, maintenance, withdrawn);
+    }
+  }
+
+  async all(): Promise<Registered[]> {
+    const { redis } = this.store;
+    const [records, presences, busy, orders] = await Promise.all([
+      redis.hgetall(keys.agents),
+      redis.zrange(keys.workers, '0', '-1'),
+      redis.hgetall(keys.busy),
+      redis.hgetall(keys.agentOrders),
+    ]);
+    const served = new Map<string, string[]>(Object.keys(records).map((queue) => [queue, []]));
+    for (const presence of presences.sort()) served.get(wordOf(presence, 0))?.push(presence);
+
+    return Object.entries(records).map(([queue, json]) => {
+      const { tenant, environment, declaration, since } = JSON.parse(json) as AgentRecord;
+      const ordered = (what: 'maintenance' | 'withdrawn'): unknown =>
+        JSON.parse(orders[orderField(tenant, declaration.agent_id, what)] ?? 'null') ?? undefined;
+      const present = served.get(queue) ?? [];
+      const slots = present.reduce((sum, presence) => sum + Number(wordOf(presence, 2)), 0);
+      const running = present.reduce((sum, presence) => sum + Number(busy[presence] ?? 0), 0);
+      const entry: DirectoryEntry = {
+        ...declaration,
+        environment,
+        since,
+        online: present.length > 0,
+        maintenance: ordered('maintenance') as string | undefined,
+        withdrawn: (ordered('withdrawn') as string[] | undefined)?.includes(declaration.version) || undefined,
+        workers: present.map((presence) => wordOf(presence, 1)),
+        slots,
+        load: slots > 0 ? Math.min(1, running / slots) : 0,
+      };
+      return { tenant, queue, entry };
+    });
+  }
+}

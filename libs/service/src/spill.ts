@@ -1,0 +1,76 @@
+import { assertFits, chunks, estimateTokens, jsonBytes, MAX_VALUE_BYTES, spilledAt, unspill } from '#contracts';
+import type { ContextPackage, Spilled, Terms } from '#contracts';
+import type { Artifacts } from './artifacts.js';
+
+/** What the lists leave of the cap, for the references that stand in for everything else. */
+const ROOM_FOR_REFERENCES = 1024;
+const REFERENCE_BYTES = 200;
+
+/** Keeps what one task hands on within the cap. What exceeds it is stored as an artifact, and never cut off. */
+export class Spill {
+  constructor(
+    private readonly artifacts: Artifacts,
+    private readonly taskId: string,
+    private readonly cap: number,
+  ) {}
+
+  async terms(terms: Terms, what: string): Promise<Terms> {
+    if (this.fits(terms)) return terms;
+    const fitted = await this.fit(terms, ['input', 'goal', 'scope'], ['known_facts', 'pending_items', 'references']);
+    assertFits(fitted, what);
+    return fitted.spilled?.includes('input') ? { ...fitted, input_tokens: estimateTokens(terms.input) } : fitted;
+  }
+
+  async package(payload: ContextPackage): Promise<ContextPackage & Spilled> {
+    return this.fits(payload) ? payload : this.fit(payload, ['result'], ['key_reasoning', 'sources', 'open_questions']);
+  }
+
+  /** A step's value is no part of anyone's context, so it need only fit a message. */
+  async value(value: unknown): Promise<{ value: unknown } & Spilled> {
+    return jsonBytes(value) <= MAX_VALUE_BYTES ? { value } : { value: await this.store(value), spilled: ['value'] };
+  }
+
+  fits(whole: object): boolean {
+    return jsonBytes(whole) <= this.cap;
+  }
+
+  /** Puts the spilled values back, in the object given. */
+  fetch(whole: Spilled): Promise<void> {
+    return unspill(whole, async (ref) => {
+      const pieces: Uint8Array[] = [];
+      for await (const piece of (await this.artifacts.open(ref)).chunks()) pieces.push(piece);
+      return JSON.parse(Buffer.concat(pieces).toString()) as unknown;
+    });
+  }
+
+  /** A list keeps the items that fit its share, and then a reference to the rest. A value goes whole. */
+  private async fit<T extends object>(
+    whole: T,
+    values: (keyof T & string)[],
+    lists: (keyof T)[],
+  ): Promise<T & Spilled> {
+    const fitted: Record<keyof T, unknown> = { ...whole };
+    const sizeOf = (fields: (keyof T)[]): number => fields.reduce((sum, field) => sum + jsonBytes(fitted[field]), 0);
+    const room = this.cap - ROOM_FOR_REFERENCES;
+    const share = room / lists.length;
+    for (const field of lists.toSorted((a, b) => sizeOf([b]) - sizeOf([a]))) {
+      if (sizeOf(lists) <= room) break;
+      const items = fitted[field] as unknown[];
+      const [head = []] = chunks(items, (item) => jsonBytes(item) + 1, share - REFERENCE_BYTES);
+      const kept = jsonBytes(head) <= share - REFERENCE_BYTES + 1 ? head : [];
+      fitted[field] = [...kept, { ref: await this.store(items.slice(kept.length)), more: items.length - kept.length }];
+    }
+    const paths: string[] = [];
+    for (const field of values.toSorted((a, b) => sizeOf([b]) - sizeOf([a]))) {
+      if (sizeOf([...values, ...lists]) <= this.cap - REFERENCE_BYTES) break;
+      fitted[field] = await this.store(fitted[field]);
+      paths.push(field);
+    }
+    return { ...(fitted as T), ...spilledAt(paths) };
+  }
+
+  private async store(value: unknown): Promise<string> {
+    const options = { task_id: this.taskId, media_type: 'application/json' };
+    return (await this.artifacts.write([Buffer.from(JSON.stringify(value))], options)).ref;
+  }
+}
