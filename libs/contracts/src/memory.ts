@@ -1,3 +1,6 @@
+import type { Bearer } from './ids.js';
+import type { Page, PageQuery } from './task.js';
+
 /** Who finds an entry: all of its team's tasks, or only those of one user or session. */
 export const MEMORY_SCOPES = ['team', 'user', 'session'] as const;
 export type MemoryScope = (typeof MEMORY_SCOPES)[number];
@@ -36,10 +39,78 @@ export interface MemoryFiling extends MemoryProposal {
   accepted_by: string;
 }
 
+/** Agents find only those that are `verified`. */
+export const MEMORY_STATUSES = ['verified', 'demoted', 'expired', 'retired'] as const;
+export type MemoryStatus = (typeof MEMORY_STATUSES)[number];
+
+export const MEMORY_EVENTS = ['added', 'refreshed', 'updated', 'withdrawn', 'demoted', 'retired'] as const;
+export type MemoryEvent = (typeof MEMORY_EVENTS)[number];
+
+/** Who vouches for a text: an accepted result, or a person. */
+export type MemorySource =
+  | ({ kind: 'result' } & Pick<MemoryFiling, 'task_id' | 'agent_id' | 'version' | 'confidence' | 'accepted_by'>)
+  | { kind: 'person'; user: string };
+
 export interface MemoryEntry {
   id: string;
   text: string;
+  scope: MemoryScope;
+  /** Null unless the scope is `user`. */
+  user: string | null;
+  /** Null unless the scope is `session`. */
+  session_id: string | null;
+  status: MemoryStatus;
+  /** Counts its revisions, from 1. */
+  version: number;
+  source: MemorySource;
+  created_at: string;
+  updated_at: string;
+  expires_at: string;
 }
+
+export interface MemoryRevision {
+  version: number;
+  event: MemoryEvent;
+  at: string;
+  by: MemorySource;
+  reason: string | null;
+  /** Null if the text stayed as it was. */
+  text: string | null;
+}
+
+export interface MemoryEntryWithHistory extends MemoryEntry {
+  /** Its latest revisions, oldest first. */
+  history: MemoryRevision[];
+}
+
+export interface MemoryQuery extends PageQuery {
+  /** Keywords. Without any, the newest entries come first. */
+  q?: string;
+  /** The default is `verified`. */
+  status?: MemoryStatus | 'all';
+}
+
+/** A person's entry. */
+export interface MemoryAddition extends Omit<MemoryProposal, 'replaces'> {
+  /** For the scope `user`. The default is the caller, and only an administrator may name another. */
+  user?: string;
+  /** For the scope `session`. */
+  session_id?: string;
+}
+
+/** What is left out stays as it is. */
+export interface MemoryUpdate {
+  text?: string;
+  /** A duration, counted from now. */
+  expires_in?: string;
+  reason?: string;
+}
+
+/** What a person does to a team's memory. */
+export type MemoryMove =
+  | ({ type: 'add' } & MemoryAddition)
+  | ({ type: 'update'; id: string } & MemoryUpdate)
+  | { type: 'demote' | 'retire'; id: string; reason: string };
 
 export interface MemoryApi {
   /** What one run finds, the best match first: the entries in force for its team, user and session. */
@@ -51,4 +122,8 @@ export interface MemoryApi {
     query: string;
     limit: number;
   }) => MemoryEntry[];
+  searchMemory: (request: { by: Bearer; team: string; limit: number } & MemoryQuery) => Page<MemoryEntry>;
+  memoryEntry: (request: { by: Bearer; team: string; id: string }) => MemoryEntryWithHistory;
+  /** One user's moves with the same `key` are made once. */
+  moveMemory: (request: { by: Bearer; team: string; move: MemoryMove; key: string }) => MemoryEntry;
 }

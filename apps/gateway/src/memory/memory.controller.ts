@@ -1,4 +1,115 @@
-import { Controller } from '@nestjs/common';
+import { randomUUID } from 'node:crypto';
+import { applyDecorators, Controller, createParamDecorator, Get, HttpCode, Param, Post, Put } from '@nestjs/common';
+import { ApiCreatedResponse, ApiOkResponse, ApiOperation } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
+import { Refusal } from '#contracts';
+import type { Bearer, MemoryEntry, MemoryEntryWithHistory, MemoryMove, Page } from '#contracts';
+import { Backend } from '../backend.js';
+import { ApiIdempotencyKey, CheckedBody, CheckedQuery, IdempotencyKey, Nothing } from '../http/inputs.js';
+import { ApiGroup } from '../http/openapi.js';
+import { MemoryAdditionDto, MemoryReasonDto, MemorySearchQuery, MemoryUpdateDto } from './requests.js';
+import { MemoryEntryDto, MemoryEntryWithHistoryDto, MemoryPageDto } from './responses.js';
 
-@Controller('v1')
-export class MemoryController {}
+/** The caller with its role, as an administrator reaches every user's entries. */
+const CallerWithRole = createParamDecorator((_, context): Bearer =>
+  context.switchToHttp().getRequest<FastifyRequest>().getDecorator<Bearer>('bearer'),
+);
+
+function ChangeRoute(route: MethodDecorator, summary: string): MethodDecorator {
+  const answer = ApiOkResponse({ type: MemoryEntryDto, description: 'The entry afterwards. A retired one gets 409.' });
+  return applyDecorators(route, HttpCode(200), ApiOperation({ summary }), ApiIdempotencyKey(), answer);
+}
+
+type Key = string | undefined;
+
+@ApiGroup('memory')
+@Controller('v1/teams/:name/memory')
+export class MemoryController {
+  constructor(private readonly backend: Backend) {}
+
+  @Get()
+  @ApiOperation({ summary: "Search a team's memory by keyword, or list it" })
+  @ApiOkResponse({ type: MemoryPageDto })
+  async search(
+    @CallerWithRole() by: Bearer,
+    @Param('name') team: string,
+    @CheckedQuery(MemorySearchQuery) { q, status, limit = '50', cursor }: MemorySearchQuery,
+  ): Promise<Page<MemoryEntry>> {
+    await this.assertTeam(by, team);
+    return this.backend.state('searchMemory', { by, team, q, status, limit: Number(limit), cursor });
+  }
+
+  @Post()
+  @ApiOperation({ summary: 'Add an entry, which the caller vouches for' })
+  @ApiIdempotencyKey()
+  @ApiCreatedResponse({ type: MemoryEntryDto, description: 'The new entry, or the one of its scope with that text.' })
+  add(
+    @CallerWithRole() by: Bearer,
+    @Param('name') team: string,
+    @IdempotencyKey() key: Key,
+    @CheckedBody(MemoryAdditionDto) body: MemoryAdditionDto,
+  ): Promise<MemoryEntry> {
+    return this.move(by, team, { type: 'add', ...body }, key);
+  }
+
+  @Get(':id')
+  @ApiOperation({ summary: 'Read an entry, with its history' })
+  @ApiOkResponse({ type: MemoryEntryWithHistoryDto })
+  async get(
+    @CallerWithRole() by: Bearer,
+    @Param('name') team: string,
+    @Param('id') id: string,
+    @CheckedQuery(Nothing) _query: object,
+  ): Promise<MemoryEntryWithHistory> {
+    await this.assertTeam(by, team);
+    return this.backend.state('memoryEntry', { by, team, id });
+  }
+
+  @ChangeRoute(
+    Put(':id'),
+    "Change an entry's text or expiry, and vouch for it. That restores a demoted or expired one.",
+  )
+  update(
+    @CallerWithRole() by: Bearer,
+    @Param('name') team: string,
+    @Param('id') id: string,
+    @IdempotencyKey() key: Key,
+    @CheckedBody(MemoryUpdateDto) body: MemoryUpdateDto,
+  ): Promise<MemoryEntry> {
+    return this.move(by, team, { type: 'update', id, ...body }, key);
+  }
+
+  @ChangeRoute(Post(':id/demote'), 'Keep an entry from agents until it is updated')
+  demote(
+    @CallerWithRole() by: Bearer,
+    @Param('name') team: string,
+    @Param('id') id: string,
+    @IdempotencyKey() key: Key,
+    @CheckedBody(MemoryReasonDto) { reason }: MemoryReasonDto,
+  ): Promise<MemoryEntry> {
+    return this.move(by, team, { type: 'demote', id, reason }, key);
+  }
+
+  @ChangeRoute(Post(':id/retire'), 'Take an entry out of use for good')
+  retire(
+    @CallerWithRole() by: Bearer,
+    @Param('name') team: string,
+    @Param('id') id: string,
+    @IdempotencyKey() key: Key,
+    @CheckedBody(MemoryReasonDto) { reason }: MemoryReasonDto,
+  ): Promise<MemoryEntry> {
+    return this.move(by, team, { type: 'retire', id, reason }, key);
+  }
+
+  /** Without the caller's key it takes one of its own, as the request to state may be repeated too. */
+  private async move(by: Bearer, team: string, move: MemoryMove, key: string = randomUUID()): Promise<MemoryEntry> {
+    await this.assertTeam(by, team);
+    return this.backend.state('moveMemory', { by, team, move, key });
+  }
+
+  private async assertTeam({ tenant }: Bearer, name: string): Promise<void> {
+    const { teams } = await this.backend.state('directory', { tenant });
+    if (!teams.some((team) => team.name === name))
+      throw new Refusal('not_found', `There is no team ${JSON.stringify(name)}`);
+  }
+}
