@@ -47,9 +47,9 @@ export class MemoryController {
     @CallerWithRole() by: Bearer,
     @Param('name') team: string,
     @IdempotencyKey() key: Key,
-    @CheckedBody(MemoryAdditionDto) body: MemoryAdditionDto,
+    @CheckedBody(MemoryAdditionDto) { text, scope, user, session_id, expires_in }: MemoryAdditionDto,
   ): Promise<MemoryEntry> {
-    return this.move(by, team, { type: 'add', ...body }, key);
+    return this.move(by, team, { type: 'add', text, scope, user, session_id, expires_in }, key);
   }
 
   @Get(':id')
@@ -74,9 +74,9 @@ export class MemoryController {
     @Param('name') team: string,
     @Param('id') id: string,
     @IdempotencyKey() key: Key,
-    @CheckedBody(MemoryUpdateDto) body: MemoryUpdateDto,
+    @CheckedBody(MemoryUpdateDto) { text, expires_in, reason }: MemoryUpdateDto,
   ): Promise<MemoryEntry> {
-    return this.move(by, team, { type: 'update', id, ...body }, key);
+    return this.move(by, team, { type: 'update', id, text, expires_in, reason }, key);
   }
 
   @ChangeRoute(Post(':id/demote'), 'Keep an entry from agents until it is updated')

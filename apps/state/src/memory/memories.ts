@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Refusal, type MemoryRevision } from '#contracts';
@@ -32,6 +33,17 @@ interface Copy {
 }
 
 const EMPTY: Copy = { stamp: '', entries: new Map() };
+
+/** A record that has not changed stays the same object, so that search need not fold its text again. */
+function parseEntries(records: string[], known: Entries): Entries {
+  return new Map(
+    records.map((json) => {
+      const entry = JSON.parse(json) as EntryRecord;
+      const old = known.get(entry.id);
+      return [entry.id, old && isDeepStrictEqual(old, entry) ? old : entry];
+    }),
+  );
+}
 
 type Work<T> = (draft: Draft, now: number) => T;
 
@@ -95,8 +107,7 @@ export class Memories {
     const wanted = [keys.stamp, keys.entries, ...names.map(keys.receipt)];
     const [stamp, found, changed] = await this.load(wanted.length, ...wanted, copy.stamp);
     if (changed) {
-      const records = changed.map((json) => JSON.parse(json) as EntryRecord);
-      copy = { stamp, entries: new Map(records.map((entry) => [entry.id, entry])) };
+      copy = { stamp, entries: parseEntries(changed, copy.entries) };
       this.copies.set(keys.stamp, copy);
     }
     const receipts = names.flatMap((name, i) => (found[i] ? [[name, JSON.parse(found[i]) as Receipt] as const] : []));

@@ -1,6 +1,5 @@
 import { Controller, UseFilters } from '@nestjs/common';
 import { MessagePattern } from '@nestjs/microservices';
-import { stringify } from 'safe-stable-stringify';
 import { Refusal, subjects, type In, type Out } from '#contracts';
 import { OutageFilter } from '../outage.filter.js';
 import { newId } from './draft.js';
@@ -41,7 +40,7 @@ export class MemoryController {
 
   @MessagePattern(subjects.state('moveMemory'))
   move({ by, team, move, key }: In<'moveMemory'>): Out<'moveMemory'> {
-    const [name, asked] = [JSON.stringify([by.user, key]), digest(stringify(move))];
+    const [name, asked] = [JSON.stringify([by.user, key]), digest(move)];
     return this.open({ tenant: by.tenant, team }, [name], (draft, now) => {
       const made = draft.receipt(name);
       if (made && made.digest !== asked)
