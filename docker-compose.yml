@@ -32,6 +32,7 @@ services:
     command: [serve, state]
     depends_on: [nats, redis]
     networks: [default, facts]
+    volumes: [artifacts:/artifacts]
     environment:
       <<: *nats-url
       HANDBRAIN_REDIS_URL: redis://:${REDIS_PASSWORD:?see docs/install.md}@redis:6379
@@ -83,5 +84,6 @@ networks:
   facts: { internal: true }
 
 volumes:
+  artifacts:
   nats:
   redis:

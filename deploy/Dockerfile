@@ -13,5 +13,8 @@ COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY --from=build /app/examples examples
 ENV NODE_ENV=production
+# A new volume takes its owner from the folder that it is mounted on.
+RUN install -d -o node -g node /artifacts
+ENV HANDBRAIN_ARTIFACTS=/artifacts
 USER node
 ENTRYPOINT ["node", "/app/dist/apps/cli/src/main.js"]

@@ -63,6 +63,23 @@ export function parseArtifactRef(ref: string): { address: string; task_id?: stri
   );
 }
 
+/** The latest version under a name, or the one asked for. */
+export function namedArtifact(
+  { task_id, artifacts }: { task_id: string; artifacts: TaskArtifact[] },
+  name: string,
+  version?: number,
+): TaskArtifact {
+  const versions = artifacts.filter((one) => one.name === name);
+  const found = versions.findLast((one) => one.version === (version ?? one.version));
+  if (found) return found;
+  const latest = versions.at(-1)?.version;
+  const lacks = latest
+    ? `version ${String(version)} of ${quoted(name)}. The latest is ${latest}`
+    : `artifact ${quoted(name)}`;
+  throw new Refusal('not_found', `Task ${task_id} has no ${lacks}`);
+}
+
+export const DEFAULT_MEDIA_TYPE = 'application/octet-stream';
 const MAX_MEDIA_TYPE_LENGTH = 255;
 const MEDIA_TYPE = /^[\w!#$&^.+-]+\/[\w!#$&^.+-]+( *;[ -~]*)?$/;
 
@@ -80,4 +97,4 @@ export function assertArtifactFits(size: number): void {
     throw new Refusal('too_large', `An artifact may be at most 2 GiB (${MAX_ARTIFACT_BYTES} bytes)`);
 }
 
-const quoted = (text: unknown): string => JSON.stringify(String(text).slice(0, 200));
+const quoted = (text: unknown): string => JSON.stringify(String(text).slice(0, 256));

@@ -1,14 +1,30 @@
-import type { FastifyInstance } from 'fastify';
-import { MAX_VALUE_BYTES, Refusal } from '#contracts';
+import { randomUUID } from 'node:crypto';
+import type { FastifyInstance, onRequestHookHandler } from 'fastify';
+import { MAX_SPILLED_BYTES, MAX_VALUE_BYTES, Refusal } from '#contracts';
 
 /** Leaves room for indentation and escapes. The value's own limit is checked once it is parsed. */
 export const MAX_BODY_BYTES = 4 * MAX_VALUE_BYTES;
 
+/** A task's input may be large enough to travel as an artifact. */
+const MAX_TASK_BODY_BYTES = MAX_SPILLED_BYTES + MAX_BODY_BYTES;
+
+/** Fastify chooses a parser by type alone, so an upload is given one that no caller can name. `raw` keeps its own. */
+const UNREAD = `application/x.${randomUUID()}`;
+const leaveUnread: onRequestHookHandler = (request, _reply, done) => {
+  request.headers = { 'content-type': UNREAD };
+  done();
+};
+
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/** Every body is JSON, whatever its Content-Type says, so a plain `curl -d` works. */
+/** Every body but an upload is JSON, whatever its Content-Type says, so a plain `curl -d` works. */
 export function readJsonBodies(fastify: FastifyInstance): void {
+  fastify.addHook('onRoute', (route) => {
+    if (route.method === 'POST' && route.url === '/v1/tasks') route.bodyLimit = MAX_TASK_BODY_BYTES;
+    if (route.method === 'POST' && route.url === '/v1/artifacts') route.onRequest = leaveUnread;
+  });
   fastify.removeAllContentTypeParsers();
+  fastify.addContentTypeParser(UNREAD, (_request, _stream, done) => done(null));
   fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, bytes: Buffer, done) => {
     let body: unknown;
     try {

@@ -4,24 +4,25 @@ import type { FastifyReply } from 'fastify';
 import { Refusal, REFUSAL_STATUS, type Problem } from '#contracts';
 import { errorPacket } from '#service';
 import type { Logger } from '#telemetry';
-import { MAX_BODY_BYTES } from './bodies.js';
 
 /** What Fastify and Nest refuse by themselves gets one of our codes too. */
-function asRefusal(error: unknown): unknown {
+function asRefusal(error: unknown, { request }: FastifyReply): unknown {
   const { statusCode, message } = error as Error & { statusCode?: number };
   const status = error instanceof HttpException ? error.getStatus() : statusCode;
   if (status === undefined || status >= 500) return error;
-  if (status === 413) return new Refusal('too_large', `The body is larger than the limit of ${MAX_BODY_BYTES} bytes`);
+  if (status === 413)
+    return new Refusal('too_large', `The body is larger than the limit of ${request.routeOptions.bodyLimit} bytes`);
   return new Refusal(status === 404 ? 'not_found' : 'invalid_request', message);
 }
 
-export function sendProblem(reply: FastifyReply, error: unknown, log: Logger): void {
-  const { code, message } = errorPacket(asRefusal(error), log);
+/** `exactStatus` is for where HTTP has a closer one than the code's. */
+export function sendProblem(reply: FastifyReply, error: unknown, log: Logger, exactStatus?: number): void {
+  const { code, message } = errorPacket(asRefusal(error, reply), log);
   if (reply.raw.headersSent) {
     reply.raw.destroy();
     return;
   }
-  const status = REFUSAL_STATUS[code];
+  const status = exactStatus ?? REFUSAL_STATUS[code];
   if (code === 'unauthorized') reply.header('WWW-Authenticate', 'Bearer');
   if (status === 429 || status === 503) reply.header('Retry-After', '1');
   const problem: Problem = { type: 'about:blank', title: STATUS_CODES[status] ?? code, status, code, detail: message };

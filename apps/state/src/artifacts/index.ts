@@ -1,11 +1,21 @@
 import { resolve } from 'node:path';
 import type { ModuleMetadata } from '@nestjs/common';
-import type { Environment } from '#service';
+import { Mesh, type Environment } from '#service';
 import { ArtifactsController } from './artifacts.controller.js';
 import { ChunkStore } from './chunk-store.js';
 import { Folder } from './folder.js';
 
 export function artifactsParts(env: Environment): Required<Pick<ModuleMetadata, 'controllers' | 'providers'>> {
-  const useValue = new Folder(resolve(env.HANDBRAIN_ARTIFACTS || '.handbrain/artifacts'));
-  return { controllers: [ArtifactsController], providers: [{ provide: ChunkStore, useValue }] };
+  const store = { provide: ChunkStore, inject: [Mesh], useFactory: storeIn(env) };
+  return { controllers: [ArtifactsController], providers: [store] };
+}
+
+/** Refuses a wrong setting at once, before anything has started. */
+function storeIn(env: Environment): (mesh: Mesh) => ChunkStore | Promise<ChunkStore> {
+  const place = env.HANDBRAIN_ARTIFACTS || '.handbrain/artifacts';
+  if (!place.includes('://')) return () => new Folder(resolve(place));
+  const [, bucket, prefix] = /^s3:\/\/([\w.-]+)(?:\/+(.*?)\/*)?$/.exec(place) ?? [];
+  if (!bucket) throw new Error('HANDBRAIN_ARTIFACTS: must be a folder, or s3://BUCKET/PREFIX');
+  // The S3 client is slow to load, which a mesh with a folder should not pay.
+  return async ({ log }) => new (await import('./bucket.js')).Bucket(bucket, prefix ? `${prefix}/` : '', env, log);
 }

@@ -15,7 +15,7 @@ export interface Call {
   path: string;
   query?: Record<string, string | number | undefined>;
   headers?: Record<string, string>;
-  body?: string;
+  body?: string | AsyncIterable<Uint8Array>;
 }
 
 /** A failure that another try may cure. */
@@ -30,6 +30,9 @@ export class Setback extends Error {
 
 // 502 and 504 are what a proxy says while the gateway is away.
 const TEMPORARY = [429, 502, 503, 504];
+
+/** With any other `redirect` or `window`, fetch keeps a copy of all that it has sent. */
+const STREAMED = { duplex: 'half', redirect: 'error', window: null } as const;
 
 /** Awaits I/O, whose every failure is a setback. */
 export async function overNetwork<T>({ url }: Gateway, io: Promise<T>): Promise<T> {
@@ -69,7 +72,8 @@ export async function send(gateway: Gateway, call: Call, signal: AbortSignal): P
     ...call.headers,
   };
   // Following a redirect would turn a POST into a GET.
-  const request = fetch(url, { method: call.method, headers, body: call.body, redirect: 'manual', signal });
+  const manner = typeof call.body === 'object' ? STREAMED : ({ redirect: 'manual' } as const);
+  const request = fetch(url, { method: call.method, headers, body: call.body, signal, ...manner });
   const response = await overNetwork(gateway, request);
   if (response.ok) return response;
 

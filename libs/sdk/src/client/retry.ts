@@ -33,7 +33,7 @@ export class Attempt {
 
   /** `io` must be tied to `signal`. */
   async within<T>(millis: number, io: Promise<T>): Promise<T> {
-    const timer = setTimeout(() => this.controller.abort(new Error('it does not answer')), millis);
+    const timer = this.dropAfter(millis);
     try {
       return await io;
     } finally {
@@ -41,8 +41,29 @@ export class Attempt {
     }
   }
 
+  dropAfter(millis: number): NodeJS.Timeout {
+    return setTimeout(() => this.controller.abort(new Error('it does not answer')), millis);
+  }
+
   readonly close = (): void => {
     this.caller?.removeEventListener('abort', this.close);
     this.controller.abort();
   };
+}
+
+/** Makes attempts until one gets through, or `retryMillis` have passed since the first failed. */
+export async function retrying<T>(
+  retryMillis: number,
+  signal: AbortSignal | undefined,
+  once: (attempt: Attempt) => Promise<T>,
+): Promise<T> {
+  let deadline: number | undefined;
+  for (let tries = 0; ; tries++) {
+    const attempt = new Attempt(signal);
+    try {
+      return await once(attempt).finally(attempt.close);
+    } catch (failure) {
+      await backOff(failure, tries, (deadline ??= performance.now() + retryMillis), signal);
+    }
+  }
 }

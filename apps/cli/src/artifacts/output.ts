@@ -1,0 +1,47 @@
+import { randomUUID } from 'node:crypto';
+import { realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { stopSignal, unlessAborted } from '../hosting/signals.js';
+import { safeText } from '../terminal/text.js';
+
+type Bytes = AsyncIterable<Uint8Array>;
+
+export async function toStdout(bytes: Bytes): Promise<void> {
+  const { stdout } = process;
+  await pipeline(stdout.isTTY ? asSafeText(bytes) : bytes, stdout, { end: false }).catch((error: unknown) => {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ERR_ENCODING_INVALID_ENCODED_DATA')
+      throw new Error('The artifact is not UTF-8 text. Save it with --out FILE, or pipe it', { cause: error });
+    // A reader such as `head` has seen enough.
+    if (code !== 'EPIPE') throw error;
+  });
+}
+
+async function* asSafeText(bytes: Bytes): AsyncGenerator<string> {
+  const utf8 = new TextDecoder('utf-8', { fatal: true });
+  for await (const piece of bytes) yield safeText(utf8.decode(piece, { stream: true }));
+  yield utf8.decode();
+}
+
+export async function toFile(bytes: Bytes, file: string): Promise<void> {
+  try {
+    const existing = await stat(file).catch(() => undefined);
+    // A device or a pipe must not be replaced.
+    if (existing && !existing.isFile()) await writeFile(file, bytes);
+    else await replace(existing ? await realpath(file) : file, bytes, existing?.mode);
+  } catch (cause) {
+    const { syscall, message } = cause as NodeJS.ErrnoException;
+    throw syscall ? new Error(`Cannot write ${file}: ${message.replace(/, .*/s, '')}`, { cause }) : cause;
+  }
+}
+
+async function replace(file: string, bytes: Bytes, mode?: number): Promise<void> {
+  const partial = join(dirname(file), `.handbrain-${randomUUID()}.part`);
+  try {
+    await unlessAborted(writeFile(partial, bytes, { mode, flush: true }), stopSignal());
+    await rename(partial, file);
+  } finally {
+    await rm(partial, { force: true });
+  }
+}
