@@ -15,7 +15,7 @@ export interface Call {
   path: string;
   query?: Record<string, string | number | undefined>;
   headers?: Record<string, string>;
-  body?: string | AsyncIterable<Uint8Array>;
+  body?: string | ReadableStream<Uint8Array>;
 }
 
 /** A failure that another try may cure. */

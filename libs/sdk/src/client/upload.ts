@@ -29,15 +29,16 @@ async function uploadOnce(gateway: Gateway, pieces: Pieces, mediaType: string, a
   async function* body(): AsyncGenerator<Uint8Array> {
     try {
       for await (const piece of copies(pieces)) {
-        if (attempt.signal.aborted) return;
+        attempt.signal.throwIfAborted();
         hash.update(piece);
         silence = attempt.dropAfter(ANSWER_MILLIS);
         yield piece;
         clearTimeout(silence);
       }
-      if (!attempt.signal.aborted) silence = attempt.dropAfter(ANSWER_MILLIS);
+      attempt.signal.throwIfAborted();
+      silence = attempt.dropAfter(ANSWER_MILLIS);
     } catch (error) {
-      fault = { error };
+      if (!attempt.signal.aborted) fault = { error };
       throw error;
     }
   }
@@ -45,7 +46,7 @@ async function uploadOnce(gateway: Gateway, pieces: Pieces, mediaType: string, a
   const sending = body();
   try {
     const headers = { 'content-type': mediaType };
-    const call = { method: 'POST', path: '/v1/artifacts', headers, body: sending } as const;
+    const call = { method: 'POST', path: '/v1/artifacts', headers, body: streamOf(sending) } as const;
     const response = await send(gateway, call, attempt.signal);
     const artifact = (await readJson(gateway, response)) as Artifact | undefined;
     if (!artifact?.ref) throw badResponse(gateway, response);
@@ -64,6 +65,17 @@ async function uploadOnce(gateway: Gateway, pieces: Pieces, mediaType: string, a
     // Closes the source. It is not awaited, as the source may be waiting itself.
     sending.return(undefined).catch(() => undefined);
   }
+}
+
+/** It reads the first piece at once, so that a source which fails early has someone to tell. */
+function streamOf(pieces: AsyncIterator<Uint8Array>): ReadableStream<Uint8Array> {
+  return new ReadableStream({
+    async pull(controller) {
+      const next = await pieces.next();
+      if (next.done) controller.close();
+      else controller.enqueue(next.value);
+    },
+  });
 }
 
 /** Small, so that progress shows, and copied, as a source may reuse its buffer. */
