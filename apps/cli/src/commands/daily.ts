@@ -17,7 +17,13 @@ interface Help {
 
 /** A command takes `--data` and `--json` wherever they stand, also those that were meant for its subcommand. */
 function handOptionsDown(command: Command, subcommand: Command): void {
-  for (const [name, value] of Object.entries(command.opts())) subcommand.setOptionValue(name, value);
+  for (const option of command.options) {
+    const name = option.attributeName();
+    if (command.getOptionValueSource(name) !== 'cli') continue;
+    if (!subcommand.options.some(({ long }) => long === option.long))
+      subcommand.error(`error: unknown option '${option.long ?? name}'`);
+    subcommand.setOptionValue(name, command.getOptionValue(name));
+  }
 }
 
 /** Adds a command that is a client of a running mesh. */

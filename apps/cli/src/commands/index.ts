@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
+import { addAgents } from '../agents/command.js';
 import { addArtifacts } from '../artifacts/command.js';
 import { addChannels } from '../channels/command.js';
 import { addMemory } from '../memory/command.js';
-import { addAgents } from './agents.js';
 import { addAnswer } from './answer.js';
 import { addApply } from './apply.js';
 import { addMoves } from './moves.js';

@@ -6,7 +6,8 @@ import { daily, print, type DailyOptions } from './daily.js';
 const MOVES = [
   ['accept', 'Sign off a completed task, which archives it'],
   ['cancel', 'Cancel a task and all that is open below it'],
-  ['retry', 'Try a failed task again; its stored steps are not repeated'],
+  ['retry', 'Try a failed or rejected task again; its stored steps are not repeated'],
+  ['reassign', "Move a task's run to the current version of its agent"],
 ] as const;
 
 const report = (options: DailyOptions, task: Task): void =>
@@ -21,6 +22,21 @@ export function addMoves(program: Command): void {
         report(options, await client[move](taskId));
       });
   }
+
+  daily(program, 'confirm', {
+    description: "Confirm a fact for a task's tree",
+    json: 'the task',
+    notes: 'Tasks that start later are handed it, and any run can list it.',
+    examples: ["TASK 'The release is in March' --name release"],
+  })
+    .argument('<task>', "the task's id")
+    .argument('<fact>', 'the fact, as text')
+    .option('--name <name>', 'it replaces an earlier fact of this name')
+    .action(async (taskId: string, fact: string, options: DailyOptions & { name?: string }) => {
+      const client = await connect(options.data);
+      const task = await client.confirm(taskId, fact, { name: options.name });
+      print(options, task, `Confirmed for the tree of ${task.root_id}`);
+    });
 
   daily(program, 'rework', {
     description: 'Send a completed task back to its agent',

@@ -19,7 +19,11 @@ interface InputOptions {
   textFile?: string;
 }
 
-interface RunOptions extends DailyOptions, InputOptions, Pick<RootSpec, 'agent' | 'team' | 'goal' | 'environment'> {
+interface RunOptions
+  extends
+    DailyOptions,
+    InputOptions,
+    Pick<RootSpec, 'agent' | 'team' | 'fallback' | 'goal' | 'language' | 'environment'> {
   priority?: number;
   session?: string;
   signOff?: RootSpec['sign_off'];
@@ -65,13 +69,36 @@ function followNew(client: Client, spec: RootSpec, { data, idempotencyKey }: Run
 }
 
 async function run(capability: string | undefined, options: RunOptions): Promise<void> {
-  const { agent, team, goal, priority, environment, session: session_id, signOff: sign_off, data } = options;
+  const {
+    agent,
+    team,
+    fallback,
+    goal,
+    language,
+    priority,
+    environment,
+    session: session_id,
+    signOff: sign_off,
+    data,
+  } = options;
   if (!capability && !agent && !team) {
     throw new Error(`Name a capability, an --agent or a --team. "${commandLine(['agents'], data)}" lists the agents`);
   }
   const client = await connect(data);
   const input = await inputOf(options);
-  const spec = { capability, agent, team, goal, priority, environment, session_id, sign_off, input };
+  const spec = {
+    capability,
+    agent,
+    team,
+    fallback,
+    goal,
+    language,
+    priority,
+    environment,
+    session_id,
+    sign_off,
+    input,
+  };
   if (options.detach) {
     const created = await client.submit(spec, { idempotency_key: options.idempotencyKey });
     print(options, created, created.task_id);
@@ -96,6 +123,7 @@ task is followed: under S1 and S3 there is no progress, but questions are shown.
     .argument('[capability]', 'what to do; any agent that declares it may be chosen')
     .option('--agent <id>', 'who does it')
     .option('--team <name>', 'the team that does it')
+    .option('--fallback <capability>', 'what to try if nobody takes it')
     .addOption(new Option('--input <json>', 'the input, as JSON').conflicts(['inputFile', 'text', 'textFile']))
     .addOption(
       new Option('--input-file <file>', 'the same from a file, or - for stdin').conflicts(['text', 'textFile']),
@@ -103,6 +131,7 @@ task is followed: under S1 and S3 there is no progress, but questions are shown.
     .addOption(new Option('--text <text>', 'the input, as plain text').conflicts('textFile'))
     .option('--text-file <file>', 'the same from a file, or - for stdin')
     .option('--goal <text>', 'what the task is for')
+    .option('--language <tag>', 'such as de or zh; only agents that support it are chosen')
     .option(
       '--priority <n>',
       'of your tasks that wait, the higher start first (-1000 to 1000, default: 0)',

@@ -37,6 +37,27 @@ function runs(task: Task): string[] {
   });
 }
 
+/** A lone acceptance tells no more than the runs do. */
+function negotiations({ negotiations }: Task): string[] {
+  if (negotiations.every(({ decision, estimate_ms }) => decision === 'accept' && estimate_ms === undefined)) return [];
+  return negotiations.map(({ agent_id, capability, decision, reason, fields, estimate_ms }) => {
+    const details = [fields?.join(', '), reason, estimate_ms !== undefined && `about ${estimate_ms} ms`].filter(
+      Boolean,
+    );
+    return `  ${safeLine([`${agent_id}, ${capability}`, decision, ...details].join(': '))}`;
+  });
+}
+
+function artifacts({ artifacts }: Task): string[] {
+  return artifacts.map(({ name, version, size }) => `  ${safeLine(name)}, version ${version}: ${size} bytes`);
+}
+
+function confirmed({ confirmed_facts = [] }: Task): string[] {
+  return confirmed_facts.map(
+    ({ from, confirmed_by = '', result }) => `  ${safeLine(`${from} (${confirmed_by}): ${safeValue(result)}`)}`,
+  );
+}
+
 /** Of many children, those that went wrong come first, then the open ones. */
 function children(task: Task, tree: Task[], data?: string): string[] {
   const rank = ({ state }: Task): number => (state === 'failed' || state === 'rejected' ? 0 : isSettled(state) ? 2 : 1);
@@ -69,8 +90,11 @@ function describe(task: Task, tree: Task[], data?: string): string {
   const questions = questionsOf(tree).map((open) => `  ${questionText(open)}\n    ${answerCommand(open, data)}`);
   return [
     facts(task),
+    ...section('Negotiations', negotiations(task)),
     ...section('Runs', runs(task)),
     ...section('Children', children(task, tree, data)),
+    ...section('Confirmed facts', confirmed(task)),
+    ...section('Artifacts', artifacts(task)),
     ...(task.output ? result(task.output) : []),
     ...section('Questions', questions),
   ].join('\n\n');
@@ -78,7 +102,7 @@ function describe(task: Task, tree: Task[], data?: string): string {
 
 export function addShow(program: Command): void {
   daily(program, 'show', {
-    description: "Show a task's state, runs, children, result and open questions",
+    description: "Show a task's state, negotiations, runs, children, result and open questions",
     json: 'the task',
     examples: ['TASK'],
   })

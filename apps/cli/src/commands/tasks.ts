@@ -11,6 +11,7 @@ import { listTasks } from './listing.js';
 interface TasksOptions extends DailyOptions, Pick<TaskFilter, 'state' | 'agent' | 'team' | 'owner'> {
   session?: string;
   root?: string;
+  agentVersion?: string;
   limit: number;
 }
 
@@ -31,12 +32,13 @@ export function addTasks(program: Command): void {
     .option('--session <id>', 'only those of this session')
     .option('--root <task>', "only this root's tree")
     .option('--agent <id>', 'only those of this agent')
+    .option('--agent-version <version>', 'only those whose run is under way on this version')
     .option('--team <name>', 'only those of this team')
     .option('--owner <user>', 'only those of this user')
     .option('--limit <n>', 'the most to list', parseLimit, 50)
     .action(async (options: TasksOptions) => {
       const { state, agent, team, owner, session: session_id, root: root_id, limit } = options;
-      const filter = { state, agent, team, owner, session_id, root_id };
+      const filter = { state, agent, agent_version: options.agentVersion, team, owner, session_id, root_id };
       const page = await listTasks(await connect(options.data), filter, limit);
       const rows = page.items.map((task) => [task.task_id, task.state, age(task), task.executor ?? '-', nameOf(task)]);
       print(options, page, rows.length > 0 ? table([['TASK', 'STATE', 'AGE', 'AGENT', 'NAME'], ...rows]) : 'No tasks.');

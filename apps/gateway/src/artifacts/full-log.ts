@@ -5,7 +5,8 @@ import type { Backend } from '../backend.js';
 export async function* fullLog(backend: Backend, task: TaskRef): AsyncGenerator<string> {
   let page = await backend.state('log', { ...task, after: 0 });
   const items = (): string[] => page.items.map((item) => JSON.stringify(item));
-  yield `{"input":${JSON.stringify(page.input)},"items":[${items().join()}`;
+  const { input, spilled } = page;
+  yield `${JSON.stringify({ input, spilled }).slice(0, -1)},"items":[${items().join()}`;
   while (page.next_cursor !== null) {
     page = await backend.state('log', { ...task, after: Number(page.next_cursor) });
     yield ['', ...items()].join();

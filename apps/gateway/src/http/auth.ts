@@ -30,6 +30,8 @@ export const Caller = createParamDecorator((_, context): Identity => {
   return { tenant, user };
 });
 
+export const CallerWithRole = createParamDecorator((_, context): Bearer => bearerIn(context));
+
 function canActivate(context: ExecutionContext): boolean {
   const { role } = bearerIn(context);
   if (role === 'admin') return true;

@@ -1,19 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { applyDecorators, Controller, createParamDecorator, Get, HttpCode, Param, Post, Put } from '@nestjs/common';
+import { applyDecorators, Controller, Get, HttpCode, Param, Post, Put } from '@nestjs/common';
 import { ApiCreatedResponse, ApiOkResponse, ApiOperation } from '@nestjs/swagger';
-import type { FastifyRequest } from 'fastify';
 import { Refusal } from '#contracts';
 import type { Bearer, MemoryEntry, MemoryEntryWithHistory, MemoryMove, Page } from '#contracts';
 import { Backend } from '../backend.js';
+import { CallerWithRole } from '../http/auth.js';
 import { ApiIdempotencyKey, CheckedBody, CheckedQuery, IdempotencyKey, Nothing } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
 import { MemoryAdditionDto, MemoryReasonDto, MemorySearchQuery, MemoryUpdateDto } from './requests.js';
 import { MemoryEntryDto, MemoryEntryWithHistoryDto, MemoryPageDto } from './responses.js';
-
-/** The caller with its role, as an administrator reaches every user's entries. */
-const CallerWithRole = createParamDecorator((_, context): Bearer =>
-  context.switchToHttp().getRequest<FastifyRequest>().getDecorator<Bearer>('bearer'),
-);
 
 function ChangeRoute(route: MethodDecorator, summary: string): MethodDecorator {
   const answer = ApiOkResponse({ type: MemoryEntryDto, description: 'The entry afterwards. A retired one gets 409.' });

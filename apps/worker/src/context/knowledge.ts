@@ -46,7 +46,10 @@ export function knowledgeFor(execution: Execution, next: Numbering): Pick<Contex
         named(name, "A proposal's name", () => {
           const what = `The proposal "${name}"`;
           const proposal = check(MemoryProposalDto, typeof given === 'string' ? { text: given } : given, what);
-          if (proposal.expires_in !== undefined) parseDuration(proposal.expires_in);
+          if (proposal.text.trim() === '') throw new Refusal('invalid_request', `${what} has no text`);
+          if (proposal.expires_in !== undefined && parseDuration(proposal.expires_in) === 0) {
+            throw new Refusal('invalid_request', `${what} would expire at once`);
+          }
           return execution.call({ kind: 'propose', name, proposal });
         }),
     },

@@ -1,5 +1,5 @@
 import { chunks, isoTime, isTaskId, jsonBytes, MAX_VALUE_BYTES, must, range, Refusal, rootOf } from '#contracts';
-import { spilledAt, spilledUnder, treeField } from '#contracts';
+import { namedArtifact, spilledAt, spilledUnder, treeField } from '#contracts';
 import type { Artifact, CallOf, Entry, TaskArtifact, TaskRecord } from '#contracts';
 import type { Draft } from '../draft.js';
 import { lineageOf } from '../tasks.js';
@@ -24,10 +24,7 @@ export function addArtifact(d: Draft, task: Readonly<TaskRecord>, name: string, 
 
 /** By name, a run reaches only its own task's artifacts. Any other takes a reference, which cannot be guessed. */
 export function locate(d: Draft, task: Readonly<TaskRecord>, { name, version }: CallOf<'locate'>): TaskArtifact {
-  const found = artifactsOf(d, task).findLast((one) => one.name === name && one.version === (version ?? one.version));
-  if (found) return found;
-  const what = `${version === undefined ? '' : `version ${version} of an `}artifact named ${JSON.stringify(name)}`;
-  throw new Refusal('artifact_missing', `Task ${task.task_id} has no ${what}`);
+  return namedArtifact({ task_id: task.task_id, artifacts: artifactsOf(d, task) }, name, version);
 }
 
 /** A task's input and log are open to those who answer for it, and never to a sibling or to a task below it. */

@@ -1,17 +1,8 @@
-import { isSettled, parseDuration } from '#contracts';
-import type {
-  AgentListing,
-  Bearer,
-  ChannelKey,
-  ChannelReport,
-  DeadLetter,
-  Package,
-  Page,
-  PageQuery,
-  Rate,
-} from '#contracts';
-import type { Resumption, RootSpec, Session, SessionEvent, SuspensionView } from '#contracts';
+import { isSettled, parseDuration, unspill } from '#contracts';
+import type { Bearer, ChannelKey, ChannelReport, DeadLetter, Package, Page, PageQuery, Rate } from '#contracts';
+import type { Resumption, RootSpec, Session, SessionEvent, Spilled, SuspensionView } from '#contracts';
 import type { Task, TaskFilter, TeamFile } from '#contracts';
+import { directoryClient, type DirectoryClient } from './agents.js';
 import { artifactsClient, type ArtifactsClient } from './artifacts.js';
 import { get, HEADER_VALUE, invalid, pathTo, post, put } from './calls.js';
 import type { Call, Gateway } from './gateway.js';
@@ -35,7 +26,8 @@ interface WaitOptions {
   signal?: AbortSignal;
 }
 
-export interface Client {
+/** `run`, `submit`, `get` and `package` fetch a result that was too large to travel with its task. */
+export interface Client extends DirectoryClient {
   /** Submits a task and resolves once it has settled, failed or not. Its team's `transport.human` says how. */
   run: <Result = unknown>(spec: RootSpec, options?: RunOptions) => Promise<Task<Result>>;
   /** The same `idempotency_key` gives the same task. */
@@ -50,12 +42,15 @@ export interface Client {
   accept: (taskId: string) => Promise<Task>;
   rework: (taskId: string, reason: string) => Promise<Task>;
   retry: (taskId: string) => Promise<Task>;
+  /** Moves the run that is under way to its agent's current version. */
+  reassign: (taskId: string) => Promise<Task>;
+  /** Confirms a fact for the task's tree. It replaces an earlier one of the same `name`. */
+  confirm: (taskId: string, fact: unknown, options?: { name?: string }) => Promise<Task>;
   /** Takes the task that asks, or its root. */
   answer: (taskId: string, questionId: string, answer: unknown) => Promise<Task>;
   /** The latest version of a task's result, or the one named. */
   package: (taskId: string, query?: { version?: number }) => Promise<Package>;
   session: (sessionId: string, query?: PageQuery) => Promise<Session>;
-  agents: () => Promise<Page<AgentListing>>;
   artifacts: ArtifactsClient;
   memory: MemoryClient;
   team: (name: string) => Promise<TeamFile>;
@@ -98,12 +93,12 @@ function gatewayOf(options: ClientOptions): Gateway {
   return { url: url.trim().replace(/\/+$/, ''), token: token.trim(), retryMillis: millisOf(retry_for) };
 }
 
-async function waitFor<Result>(gateway: Gateway, call: Call, { wait, signal }: WaitOptions): Promise<Task<Result>> {
+async function waitFor(gateway: Gateway, call: Call, { wait, signal }: WaitOptions): Promise<Task> {
   const end = performance.now() + millisOf(wait);
   for (;;) {
     const start = performance.now();
     const waitMillis = Math.min(end - start, POLL_MILLIS);
-    const task = await request<Task<Result>>(gateway, call, { signal, waitMillis: Math.max(0, waitMillis) });
+    const task = await request<Task>(gateway, call, { signal, waitMillis: Math.max(0, waitMillis) });
     // A question deep in the tree does not show on the task. The sign of it is an answer that comes early.
     const early = performance.now() - start < waitMillis / 2;
     if (isSettled(task.state) || early || waitMillis < POLL_MILLIS) return task;
@@ -117,21 +112,36 @@ export function createClient(options: ClientOptions = {}): Client {
   const read = <T>(path: string, query?: object): Promise<T> => request(gateway, get(path, query));
   const move = async (taskId: string, name: string, body: object = {}): Promise<Task> =>
     request(gateway, post(`${pathTo('tasks', taskId)}/${name}`, body));
+  const artifacts = artifactsClient(gateway);
+  const fetchSpilled = (whole: Spilled, signal?: AbortSignal): Promise<void> =>
+    unspill(whole, async (ref) => (await artifacts.get(ref, { signal })).json());
+  const withResult = async <Result>(pending: Promise<Task>, { signal }: WaitOptions): Promise<Task<Result>> => {
+    const task = await pending;
+    if (task.output) await fetchSpilled(task.output, signal);
+    return task as Task<Result>;
+  };
 
   return {
-    run: <Result>(spec: RootSpec, options: RunOptions = {}) => run(gateway, spec, options) as Promise<Task<Result>>,
-    submit: async (spec, options = {}) => waitFor(gateway, post('/v1/tasks', spec, options.idempotency_key), options),
-    get: async (taskId, options = {}) => waitFor(gateway, get(pathTo('tasks', taskId)), options),
+    run: (spec, options = {}) => withResult(run(gateway, spec, options), options),
+    submit: async (spec, options = {}) =>
+      withResult(waitFor(gateway, post('/v1/tasks', spec, options.idempotency_key), options), options),
+    get: async (taskId, options = {}) => withResult(waitFor(gateway, get(pathTo('tasks', taskId)), options), options),
     list: (query) => read('/v1/tasks', query),
     cancel: (taskId) => move(taskId, 'cancel'),
     accept: (taskId) => move(taskId, 'accept'),
     rework: (taskId, reason) => move(taskId, 'rework', { reason }),
     retry: (taskId) => move(taskId, 'retry'),
+    reassign: (taskId) => move(taskId, 'reassign'),
+    confirm: (taskId, fact, options) => move(taskId, 'confirm', { fact, name: options?.name }),
     answer: (taskId, question_id, answer) => move(taskId, 'answer', { question_id, answer }),
-    package: async (taskId, query) => read(`${pathTo('tasks', taskId)}/package`, query),
+    package: async (taskId, query) => {
+      const found = await read<Package>(`${pathTo('tasks', taskId)}/package`, query);
+      await fetchSpilled(found.payload);
+      return found;
+    },
     session: async (sessionId, query) => read(pathTo('sessions', sessionId), query),
-    agents: () => read('/v1/agents'),
-    artifacts: artifactsClient(gateway),
+    ...directoryClient(gateway),
+    artifacts,
     memory: memoryClient(gateway),
     team: async (name) => read(pathTo('teams', name)),
     putTeam: async (file) => {
