@@ -171,7 +171,10 @@ export class SessionDto implements C.Session {
 }
 
 export class EventDto {
-  @Required(string, '`task.STATE`, `run.ended`, `question.asked`, `question.answered`, `output` or `gap`.')
+  @Required(
+    string,
+    '`task.STATE`, `run.ended`, `offer.refused`, `question.asked`, `question.answered`, `output` or `gap`.',
+  )
   type!: string;
   @Required(string, 'The SSE id. Resumes just after this event.') cursor!: string;
   @Required(string, 'The same for every reader.') message_id!: string;
@@ -180,10 +183,10 @@ export class EventDto {
   @Required(orNull(string), 'Null outside a run.') run_id!: string | null;
   @Required(orNull(string), 'Null outside a turn.') turn_id!: string | null;
   @Optional(field.oneOf(TASK_STATES), "On `task.*`: the task's new state.") state?: C.TaskState;
-  @Optional(field.nested(ReasonDto), 'On `task.*`.') reason?: C.Reason;
+  @Optional(field.nested(ReasonDto), 'On `task.*` and `offer.refused`.') reason?: C.Reason;
   @Optional(string, "On a child's first event.") parent_id?: string;
   @Optional(string, "On a child's first event.") name?: string;
-  @Optional(string, "On a task's first event, and on `task.running`.") agent_id?: string;
+  @Optional(string, "On a task's first event, and on `task.running` and `offer.refused`.") agent_id?: string;
   @Optional(field.oneOf(RUN_OUTCOMES), 'On `run.ended`.') outcome?: C.RunOutcome;
   @Optional(string, 'On `run.ended`.') error?: string;
   @Optional(string, 'On `question.*`.') question_id?: string;

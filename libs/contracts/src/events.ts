@@ -26,12 +26,19 @@ export interface QuestionAnswered {
   by: string;
 }
 
+/** An agent that was offered the task has declined it, or has not answered. */
+export interface OfferRefused {
+  type: 'offer.refused';
+  agent_id: string;
+  reason: Reason;
+}
+
 export interface OutputEmitted {
   type: 'output';
   text: string;
 }
 
-export type EventBody = StateChange | RunEnded | QuestionAsked | QuestionAnswered | OutputEmitted;
+export type EventBody = StateChange | RunEnded | QuestionAsked | QuestionAnswered | OfferRefused | OutputEmitted;
 
 /** An event inside the mesh. `seq` counts from 1 in its session, without holes. */
 export type EventRecord = EventBody & { seq: number; at: number; task_id: string; run_id?: string; turn_id?: string };

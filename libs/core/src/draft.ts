@@ -86,7 +86,7 @@ export class Draft {
       at: now,
       task_id,
       run_id: run && (run.outcome === undefined || run.ended_at === now) ? runId(task_id, runs.length) : undefined,
-      turn_id: turn?.claim && turn.turn_id,
+      turn_id: run && turn?.claim && turn.turn_id,
       ...body,
     };
     this.session.put(sessionField.session, { ...session, seq: event.seq, at: event.at });

@@ -31,7 +31,7 @@ export function become(d: Draft, task: TaskRecord, state: TaskState, reason?: Re
   const change: StateChange = { type: `task.${state}`, state };
   if (reason) change.reason = reason;
   if (task.link && first) Object.assign(change, { parent_id: task.link.parent_id, name: task.link.name });
-  if (task.route && (first || state === 'running')) change.agent_id = task.route.agent_id;
+  if (task.route && (first || state === 'running' || reason?.code === 'offered')) change.agent_id = task.route.agent_id;
   task.event = d.announce(task, change);
 }
 

@@ -1,4 +1,4 @@
-import { must, Refusal, runId, sessionField } from '#contracts';
+import { must, runId, sessionField } from '#contracts';
 import type { ClaimCommand, ClockCommand, Grant, Route, TaskRecord } from '#contracts';
 import { assignmentFor } from './context/assignment.js';
 import type { Draft } from './draft.js';
@@ -44,18 +44,10 @@ function enqueue(d: Draft, task: TaskRecord, turn_id: string, route: Route): voi
 
 /** Moves an unclaimed turn if another queue is now the right one, and otherwise says why it waits. */
 export function reroute(d: Draft, { task_id, turn_id }: Extract<ClockCommand, { type: 'reroute' }>): void {
-  const held = d.read(task_id);
-  if (held.turn?.turn_id !== turn_id || held.turn.claim) return;
-  const current = hasLiveRun(held) ? routeOf(held) : currentRoute(d, held);
-  const obstacle = obstacleTo(d.directory, current, !hasLiveRun(held));
-  const stays = queueFor(d, current) === held.turn.queue;
-  // Load alone moves nothing, or turns would wander between queues.
-  const found = isAgreed(held) || (stays && !obstacle) ? undefined : findTaker(d, held);
-  const route = found instanceof Refusal ? undefined : found ? found.route : current;
-  const hindered = route && obstacleTo(d.directory, route, !hasLiveRun(held));
-  if (route && queueFor(d, route) === held.turn.queue && hindered?.message === held.reason?.message) return;
+  const { turn } = d.read(task_id);
+  if (turn?.turn_id !== turn_id || turn.claim) return;
   const task = d.edit(task_id);
-  if (!found || takeMatch(d, task, found)) enqueue(d, task, turn_id, route ?? current);
+  if (isAgreed(task) || takeMatch(d, task, findTaker(d, task))) enqueue(d, task, turn_id, nextRoute(d, task));
 }
 
 /** Grants an offered turn to the first claim that comes from its queue, and to no other. */

@@ -15,6 +15,8 @@ export function plainLines(event: TaskEvent, node: Node, data?: string): string[
         .map((line) => `${path} | ${line}`);
     case 'run.ended':
       return [`${path}: run ${event.outcome}${because(event.error)}`];
+    case 'offer.refused':
+      return [`${path}: not taken by ${safeLine(event.agent_id)}${because(event.reason.message)}`];
     case 'question.asked':
       return [`${path}: asks: ${questionText(event)}`, `${path}: answer with: ${answerCommand(event, data)}`];
     case 'question.answered':

@@ -48,6 +48,8 @@ export class Tree {
       case 'run.ended':
         if (event.error) node.note = brief(`run ${event.outcome}: ${event.error}`);
         break;
+      case 'offer.refused':
+        break;
       case 'question.asked':
         node.questions.push(event);
         break;

@@ -9,7 +9,7 @@ import { queueFor, routeTo, wishesFor } from './routing.js';
 const MAX_WORKERS_LOST = 3;
 
 /** As much of a task as matching needs. It may not exist yet. */
-export type Prospect = Pick<TaskRecord, 'task_id' | 'link' | 'negotiations' | 'negotiated'>;
+export type Prospect = Pick<TaskRecord, 'task_id' | 'link' | 'route' | 'turn' | 'negotiations' | 'negotiated'>;
 
 export interface Match {
   route?: Route;
@@ -98,6 +98,8 @@ function best<C extends Candidate & { doubt?: true }>(d: Draft, task: Prospect, 
     (candidate) => saidBy(task, candidate).filter(wasLost).length,
     (candidate) => Number(saidBy(task, candidate).at(-1)?.decision !== 'needs_input'),
     ({ doubt }) => Number(doubt === true),
+    // Load alone moves no turn, or they would wander between queues.
+    ({ entry }) => Number(!task.turn || task.route?.agent_id !== entry.agent_id),
     (candidate) => loadOf(d, candidate, wish),
   ];
   const left = criteria.reduce((candidates, cost) => {

@@ -63,7 +63,9 @@ export function note(d: Draft, task: TaskRecord, verdict: Verdict): void {
 
 /** A refusal is an ordinary result. It costs no run and no retry, and the next candidate is tried. */
 export function passOn(d: Draft, task: TaskRecord, verdict: Verdict): void {
+  const { code = 'declined', reason: message = '' } = verdict;
   note(d, task, verdict);
+  d.announce(task, { type: 'offer.refused', agent_id: routeOf(task).agent_id, reason: { code, message } });
   task.turn = undefined;
   start(d, task);
 }

@@ -1,18 +1,12 @@
 import { describe, expect, test } from '@jest/globals';
-import { range, type DirectoryEntry, type Team } from '#contracts';
-import { ByHand, delegation } from '../simulation/by-hand.spec.support.js';
+import { range } from '#contracts';
+import { delegation, meshOf } from '../simulation/by-hand.spec.support.js';
 import { agent, directoryOf } from '../simulation/store.spec.support.js';
-
-function meshOf(agents: DirectoryEntry[], teams: Team[] = []): ByHand {
-  const mesh = new ByHand();
-  mesh.directory = { ...directoryOf(agents), teams };
-  return mesh;
-}
 
 describe('a root', () => {
   test.each([
     [{ capability: 'wrok' }, 'There is no capability "wrok". The nearest is "work".'],
-    [{ agent: 'editr' }, 'There is no agent "editr". The nearest is "editor".'],
+    [{ agent: 'editr' }, 'There is no agent "editr". The nearest is "editor", then "writer".'],
     [{ team: 'dsk' }, 'There is no team "dsk". The nearest is "desk".'],
     [{ team: 'desk', agent: 'writer' }, 'Team "desk" is led by "editor", not by "writer"'],
     [{ goal: 'Anything' }, 'A task must name a capability, an agent or a team'],

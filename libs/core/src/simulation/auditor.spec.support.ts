@@ -105,6 +105,7 @@ export class Auditor {
       ensure(!rival || rival[0] === turn_id, 'a task has one turn at a time', rival);
       if (!grant) this.grants.set(turn_id, { claim_id, holds: true, emitted: 0 });
     }
+    if (command.type === 'respond' && grant?.holds && command.verdict.decision !== 'accept') grant.holds = false;
     if (command.type === 'report' || command.type === 'end') {
       // A worker that missed the reply to its `end` may be told yes again, to no effect.
       const repeated = command.type === 'end' && grant?.ended === true && taken && tasks.length === 0;
@@ -114,7 +115,7 @@ export class Auditor {
     if (grant && (command.type === 'end' || command.type === 'expire')) grant.holds = false;
     for (const { before, after } of tasks) {
       const held = before?.turn && this.grants.get(before.turn.turn_id);
-      if (held && after.state === 'canceled') held.holds = false;
+      if (held && (after.state === 'canceled' || command.type === 'reassign')) held.holds = false;
     }
   }
 

@@ -1,7 +1,8 @@
 import { must, Refusal, rootIds, taskView, treeField } from '#contracts';
 import type { Call, ChildSpec, Command, ContextPackage, Ending, EndCommand, Entry, Grant } from '#contracts';
-import type { Move, RootSpec, Task } from '#contracts';
-import { PERSON, SESSION, Store } from './store.spec.support.js';
+import type { DirectoryEntry, Team } from '#contracts';
+import type { Move, RespondCommand, RootSpec, Task, Verdict } from '#contracts';
+import { directoryOf, PERSON, SESSION, Store } from './store.spec.support.js';
 
 export const delegation = (name: string, task: ChildSpec = {}): Call => ({
   kind: 'delegate',
@@ -29,6 +30,12 @@ export class ByHand extends Store {
     return must(this.facts(taskId).tree, treeField.entry(taskId, this.task(taskId).journal.length));
   }
 
+  /** Has the runtime look again at where the task's turn waits. */
+  reroute(task_id: string): Task {
+    this.send({ type: 'reroute', task_id, turn_id: this.task(task_id).turn?.turn_id ?? '' });
+    return this.view(task_id);
+  }
+
   create(spec: RootSpec = { capability: 'work' }): string {
     const ids = rootIds(PERSON, SESSION, `${this.sent}`);
     this.send({ type: 'create', ...ids, by: PERSON, spec });
@@ -42,6 +49,25 @@ export class ByHand extends Store {
   claim(task_id: string): Grant {
     const { turn_id = '', queue = '' } = this.task(task_id).turn ?? {};
     return this.send({ type: 'claim', task_id, turn_id, queue, worker: 'w', claim_id: turn_id }) as Grant;
+  }
+
+  /** Claims the task's offer, and answers it. */
+  respond(task_id: string, verdict: Verdict, parts?: RespondCommand['parts']): void {
+    if (!this.claim(task_id).offer) throw new Error(`Task ${task_id} is not on offer`);
+    this.send({
+      type: 'respond',
+      task_id,
+      turn_id: this.task(task_id).turn?.turn_id ?? '',
+      worker: 'w',
+      verdict,
+      parts,
+    });
+  }
+
+  /** Makes one call in a turn that is handed back, and gives its answer. */
+  call(taskId: string, call: Call): Entry {
+    this.turn(taskId, [call], { as: 'released' });
+    return this.lastAnswer(taskId);
   }
 
   /** What a worker that has read the whole journal would send. */
@@ -66,4 +92,10 @@ export class ByHand extends Store {
     if (reply instanceof Refusal) throw reply;
     return reply;
   }
+}
+
+export function meshOf(agents: DirectoryEntry[], teams: Team[] = []): ByHand {
+  const mesh = new ByHand();
+  mesh.directory = { ...directoryOf(agents), teams };
+  return mesh;
 }

@@ -31,6 +31,13 @@ const callRefused =
   ({ decision }) =>
     [...decision.tree.values()].some((record) => (record as Entry).error?.message.includes(words));
 
+const said = (decision: string, state?: string): Sign =>
+  changed(
+    (was, is) =>
+      is.negotiations?.slice(was?.negotiations?.length).some((one) => one.decision === decision) &&
+      is.state === (state ?? is.state),
+  );
+
 /** The situations that the scenarios must reach, or the invariants would hold for want of a test. */
 export const SITUATIONS: Record<string, Sign> = {
   'a second root in the session': ({ command, decision }) =>
@@ -49,6 +56,24 @@ export const SITUATIONS: Record<string, Sign> = {
   'a dependency fails': gotReason('dependency_failed'),
   'a circle of dependencies is refused': callRefused('would wait for itself'),
   'a child is rejected': gotReason('unknown_capability'),
+  'an offer is accepted': said('accept', 'running'),
+  'a refused task goes to the next agent': said('decline', 'queued'),
+  'nobody takes a task': said('decline', 'rejected'),
+  'a rejected task is offered again': moved('rejected', 'queued'),
+  'a worker is lost before it answers an offer': (step) => step.command.type === 'expire' && said('timeout')(step),
+  'a person is asked for input': said('needs_input', 'input_required'),
+  'a parent supplies input': changed(
+    (was, is) => was?.reason?.code === 'needs_input' && is.link?.supplies && !!is.turn,
+  ),
+  'both parts of a split task are accepted': changed(
+    (was, is) => is.split && was?.state === 'submitted' && is.state === 'accepted',
+  ),
+  'a split task is reworked': changed((was, is) => is.split && was && is.round > was.round),
+  'a part fails': gotReason('part_ended'),
+  'a split task that had ended goes on': changed(
+    (was, is) => is.split && !!was && ['failed', 'canceled'].includes(was.state) && is.state === 'waiting',
+  ),
+  'a run moves to another version': made('reassign'),
   'a child is reworked': moved('submitted', 'queued'),
   'an accepted child is reworked': moved('accepted', 'queued'),
   'rework is refused as a dependent has started': callRefused('has already started'),

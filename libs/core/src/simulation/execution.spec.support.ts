@@ -1,10 +1,20 @@
 import { keyOf } from '#contracts';
-import type { Assignment, Call, Ending, Entry, Failure, JournalPage, Resolution } from '#contracts';
+import type {
+  Assignment,
+  Call,
+  Ending,
+  Entry,
+  Failure,
+  JournalPage,
+  Need,
+  Resolution,
+  RespondCommand,
+} from '#contracts';
 import type { Act, Delegation, Plan } from './plans.spec.support.js';
 
 type Outcome = 'done' | 'waiting' | Failure;
 
-const WAITS: readonly Call['kind'][] = ['delegate', 'rework', 'ask', 'sleep'];
+const WAITS: readonly Call['kind'][] = ['delegate', 'rework', 'supply', 'ask', 'sleep'];
 
 /** Follows a plan as a worker follows a handler: from the top, making each call that the journal does not answer. */
 export class Execution {
@@ -21,6 +31,18 @@ export class Execution {
   read({ entries, through }: JournalPage): void {
     for (const entry of entries) this.entries.set(entry.key, entry);
     this.seen = Math.max(this.seen, through);
+  }
+
+  respond(): Pick<RespondCommand, 'verdict' | 'parts'> {
+    const { plan } = this;
+    if (plan.offered === 'partial') {
+      // A rest that comes back to the same agent is split once more.
+      const agent = plan.tolerant && plan.stages.length > 0 ? 'picky' : undefined;
+      const rest = { agent, capability: 'work', input: { ...plan, stages: [] } };
+      return { verdict: { decision: 'partial' }, parts: [{ input: plan }, rest] };
+    }
+    if (plan.offered !== 'needs_input') return { verdict: { decision: plan.offered, reason: 'As planned' } };
+    return { verdict: this.assignment.supplied ? { decision: 'accept' } : { decision: 'needs_input', fields: ['x'] } };
   }
 
   /** The next calls, and how the turn ends if it can end with them. */
@@ -70,16 +92,24 @@ export class Execution {
     const { plan, capability, depends_on, max_retries, reworks, review } = act;
     const task = { capability, input: plan, depends_on, stop_conditions: { max_retries } };
     if (act.late && !this.answer({ kind: 'sleep', name, millis: 1000 })) return 'waiting';
-    let entry = this.answer({ kind: 'delegate', name, task, digest: act.varies ? this.assignment.run.run_id : name });
+    const digest = act.varies ? this.assignment.run.run_id : name;
+    const supplies = (act.supplier !== 'person' && review !== 'none') || undefined;
+    let entry = this.answer({ kind: 'delegate', name, task, digest, supplies });
     if (review === 'none') return 'done';
     if (entry?.error) return entry.error;
 
-    for (let nth = 0; entry; nth++) {
-      const { reason } = entry.value as Resolution;
+    for (let nth = 0, reworked = 0; entry; nth++) {
+      const { reason, need } = entry.value as Resolution & { need?: Need };
+      if (need) {
+        const value = act.supplier === 'parent' ? { x: 1 } : undefined;
+        entry = this.answer({ kind: 'supply', name, nth: nth + 1, value });
+        if (entry?.error) throw new Error(`Supplying was refused: ${entry.error.message}`);
+        continue;
+      }
       if (reason) return this.plan.tolerant ? 'done' : { name: 'Error', message: reason.code };
       if (review === 'slow' && !this.answer({ kind: 'sleep', name: `${name} ${nth}`, millis: 3000 })) break;
       const accept = (): Outcome => (this.answer({ kind: 'accept', name, nth }) ? 'done' : 'waiting');
-      if (nth === reworks) return accept();
+      if (reworked++ === reworks) return accept();
       if (review === 'hasty' && accept() === 'waiting') break;
       entry = this.answer({ kind: 'rework', name, nth: nth + 1, reason: 'Again' });
       if (entry?.error) return accept();

@@ -6,6 +6,8 @@ export interface Plan {
   stages: Act[][];
   /** Whether it goes on after a step that threw or a child that brought no result. */
   tolerant: boolean;
+  /** What the agent `picky` says when it is offered the task. */
+  offered: 'accept' | 'decline' | 'needs_input' | 'partial' | 'timeout';
 }
 
 export type Act = { name: string } & (
@@ -29,6 +31,8 @@ export interface Delegation {
   review: 'prompt' | 'slow' | 'hasty' | 'none';
   /** Whether each run of the parent asks for a different task under this name. */
   varies: boolean;
+  /** Who answers an agent that needs input, and whether they have any. */
+  supplier: 'person' | 'parent' | 'empty-handed parent';
 }
 
 /** `usual` is `weight` times as likely as each of the others. */
@@ -47,17 +51,18 @@ function sketch(depth: number): fc.Arbitrary<Sketch> {
     fc.record({
       kind: fc.constant('delegate'),
       plan: plan(depth - 1),
-      capability: mostly(20, 'work', 'unknown'),
+      capability: mostly(20, 'work', 'unknown', 'rare', 'rare'),
       max_retries: mostly(3, 2, 1, 0),
       depends_on: fc.constant([]),
       late: mostly(2, false, true),
       reworks: mostly(4, 0, 1, 1, 2),
       review: mostly(4, 'slow', 'prompt', 'prompt', 'hasty', 'hasty', 'none'),
       varies: mostly(7, false, true),
+      supplier: mostly(2, 'parent', 'person', 'empty-handed parent'),
     });
   const act =
     depth === 0 ? fc.oneof(step, other) : fc.oneof(step, other, { arbitrary: delegation(), weight: 3 * depth - 1 });
-  const order = fc.noBias(fc.record({ rank: fc.nat(19), wants: fc.array(fc.nat(11), { maxLength: 4 }) }));
+  const order = fc.noBias(fc.record({ rank: fc.nat(19), wants: fc.array(fc.nat(11), { maxLength: 3 }) }));
   return fc.tuple(act, order).map(([what, where]) => ({ ...what, ...where, name: '' }));
 }
 
@@ -83,5 +88,6 @@ export function plan(depth: number): fc.Arbitrary<Plan> {
   return fc.record({
     stages: fc.array(stage, { minLength: depth > 1 ? 1 : 0, maxLength: depth > 1 ? 2 : 1 }).map(wire),
     tolerant: fc.boolean(),
+    offered: mostly(2, 'accept', 'decline', 'needs_input', 'needs_input', 'partial', 'partial', 'timeout'),
   });
 }

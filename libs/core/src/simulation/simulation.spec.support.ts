@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { dueOf, isSettled, rootIds, rootOf } from '#contracts';
 import type { Command, Move, RootSpec, TaskRecord } from '#contracts';
 import type { Decision } from '../index.js';
+import { isLive } from './invariants.spec.support.js';
 import { plan } from './plans.spec.support.js';
 import { Runtime } from './runtime.spec.support.js';
 import { agent, directoryOf, PERSON, SESSION, type Store } from './store.spec.support.js';
@@ -25,6 +26,7 @@ const WEIGHTS = {
   suspend: 1,
   resume: 3,
   deploy: 4,
+  reassign: 3,
   tick: 6,
   create: 2,
   answer: 6,
@@ -36,7 +38,8 @@ const WEIGHTS = {
 type Happening = keyof typeof WEIGHTS;
 
 const root: fc.Arbitrary<RootSpec> = fc.record({
-  capability: fc.constant('work'),
+  capability: fc.constantFrom('work', 'work', 'rare'),
+  fallback: fc.constantFrom(undefined, 'work'),
   input: plan(2),
   sign_off: fc.constantFrom('manual', 'manual', 'manual', 'auto'),
   stop_conditions: fc.record({ max_retries: fc.constantFrom(2, 1, 0), max_parallel: fc.constantFrom(64, 64, 2) }),
@@ -58,6 +61,7 @@ export const scenario = fc.record({
 });
 
 const MOVES: Move[] = [{ type: 'accept' }, { type: 'retry' }, { type: 'rework', reason: 'Again' }];
+const PICKY = agent('picky', { capabilities: ['work', 'rare'].map((name) => ({ name, evaluates: true })) });
 const MAX_ROUNDS = 1000;
 
 /** The broker, workers, clock and people around the rules, with all that can go wrong between them. */
@@ -72,6 +76,7 @@ export class Simulation {
     private readonly roots: RootSpec[],
     private readonly execute: (command: Command) => Decision,
   ) {
+    store.directory = directoryOf([...store.directory.agents, PICKY]);
     this.runtime = new Runtime(store, this.offers);
     this.create(0);
   }
@@ -117,8 +122,10 @@ export class Simulation {
         const older = store.directory.agents.filter(({ agent_id }) => agent_id === 'a');
         const kept = older.map((entry, i) => ({ ...entry, online: (pick >> i) % 4 > 0 }));
         const latest = agent('a', { version: `v${older.length}`, since: older.length });
-        runtime.adopt({ agents: [...kept, latest, agent('b', { online: pick % 2 > 0 })] });
+        const maintenance = pick % 5 === 0 ? 'For now' : undefined;
+        runtime.adopt({ agents: [...kept, latest, agent('b', { online: pick % 2 > 0 }), { ...PICKY, maintenance }] });
       },
+      reassign: () => one(tasks.filter(isLive), ({ task_id }) => this.move(task_id, { type: 'reassign' })),
       tick: () => {
         store.now += pick % 4000;
         for (const task of tasks) if (dueOf(task) < Infinity) this.send({ type: 'tick', task_id: task.task_id });
@@ -126,7 +133,7 @@ export class Simulation {
       create: () => this.create(pick % this.roots.length),
       answer: () =>
         one(questionsOf(tasks), ({ task_id, question_id }) => {
-          const answer = pick % 7 < 2 ? 'not a boolean' : true;
+          const answer = pick % 7 < 4 ? 'not a boolean' : true;
           this.move(pick % 5 < 2 ? rootOf(task_id) : task_id, { type: 'answer', question_id, answer });
         }),
       cancel: () => one(tasks.filter(isOpen), ({ task_id }) => this.move(task_id, { type: 'cancel' })),
@@ -144,7 +151,9 @@ export class Simulation {
   /** Faults stop. The runtime makes good what was lost, once, and then everyone behaves until nothing is left to do. */
   calm(): void {
     const { store, workers, offers } = this;
-    this.runtime.adopt(directoryOf(store.directory.agents.map((entry) => ({ ...entry, online: true }))));
+    this.runtime.adopt(
+      directoryOf(store.directory.agents.map((entry) => ({ ...entry, online: true, maintenance: undefined }))),
+    );
     this.runtime.offerAgain();
     for (const { task_id, turn } of store.tasks()) {
       if (turn?.claim && !workers.stays.some((stay) => stay.claim.claim_id === turn.claim?.claim_id))
@@ -189,7 +198,8 @@ export class Simulation {
 }
 
 const isOpen = ({ state }: TaskRecord): boolean => !isSettled(state);
-const awaitsPerson = ({ link, state }: TaskRecord): boolean => !link && (state === 'completed' || state === 'failed');
+const awaitsPerson = ({ link, state }: TaskRecord): boolean =>
+  !link && ['completed', 'failed', 'rejected'].includes(state);
 
 function questionsOf(tasks: TaskRecord[]): { task_id: string; question_id: string }[] {
   return tasks.flatMap(({ task_id, questions = [] }) => questions.map(({ question_id }) => ({ task_id, question_id })));

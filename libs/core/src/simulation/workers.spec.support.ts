@@ -43,7 +43,9 @@ export class Workers {
 
   /** Takes the reply to a stay's request, and makes its next one. */
   hear(stay: Stay, reply: unknown): void {
-    if (reply instanceof Refusal || stay.request.type === 'end') {
+    const { request } = stay;
+    const refused = request.type === 'respond' && request.verdict.decision !== 'accept';
+    if (reply instanceof Refusal || request.type === 'end' || refused) {
       this.drop(stay);
       return;
     }
@@ -51,9 +53,13 @@ export class Workers {
     if (grant?.assignment) stay.execution = new Execution(grant.assignment);
     const { execution, claim } = stay;
     if (!execution) throw new Error(`The grant for ${claim.turn_id} has no assignment`);
-    execution.read(grant?.journal ?? (reply as JournalPage));
+    if (request.type !== 'respond') execution.read(grant?.journal ?? (reply as JournalPage));
 
     const { task_id, turn_id, worker } = claim;
+    if (grant?.offer && !stay.leaving) {
+      stay.request = { type: 'respond', task_id, turn_id, worker, ...execution.respond() };
+      return;
+    }
     const { calls, ending } = stay.leaving ? { calls: [], ending: RELEASED } : execution.advance();
     const output = { first: stay.emitted, texts: [String(stay.emitted++)] };
     const progress = { task_id, turn_id, worker, calls, output, seen: execution.seen, reached: execution.seen };
