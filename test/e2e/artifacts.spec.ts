@@ -282,7 +282,7 @@ describe('the command line', () => {
     await mesh.state.stop();
     mesh.state = await mesh.serve('state', { ...seaweed.env, HANDBRAIN_ARTIFACTS: `s3://${Bucket}/our/mesh/` });
   });
-  afterAll(() => seaweed.s3.destroy());
+  afterAll(() => seaweed.stop());
 
   keepsChunks({
     write: (key, Body) => seaweed.s3.send(new PutObjectCommand({ Bucket, Key: `our/mesh/${key}`, Body })),
@@ -306,8 +306,7 @@ describe('the command line', () => {
   });
 
   test('a bucket that is away is named, in a refusal that callers try again', async () => {
-    process.kill(seaweed.process.pid, 'SIGKILL');
-    await seaweed.process.exited;
+    await seaweed.stop();
     expect((await askState({})).err).toEqual(refusal('unavailable', `The bucket "${Bucket}" is unavailable`));
   });
 });

@@ -1,4 +1,4 @@
-import { mkdir } from 'node:fs/promises';
+import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { CreateBucketCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import getPort from 'get-port';
@@ -8,19 +8,24 @@ import { until, type Launched, type Project } from './up.js';
 /** SeaweedFS's program. One that is named must work, and without any the tests of buckets are skipped. */
 export const WEED = process.env.HANDBRAIN_WEED || which.sync('weed', { nothrow: true });
 
+type Flags = Record<string, string | number>;
+
+const PARTS = ['master', 'volume', 'filer', 's3'];
 const HOST = '127.0.0.1';
 const KEY = { accessKeyId: 'tests', secretAccessKey: 'the-secret-of-the-tests' };
 
-/** A real S3 server on loopback, which ends with its project. */
+/** A real S3 server on loopback. */
 export class Seaweed {
   readonly s3: S3Client;
   /** What state needs to reach it, and nothing else. */
   readonly env: Record<string, string>;
+  private stopped?: Promise<void>;
 
   private constructor(
-    readonly process: Launched,
-    endpoint: string,
+    private readonly launched: Launched,
+    private readonly flags: Flags,
   ) {
+    const endpoint = `http://${HOST}:${String(flags['s3.port'])}`;
     this.s3 = new S3Client({ endpoint, region: 'us-east-1', credentials: KEY, forcePathStyle: true, maxAttempts: 1 });
     this.env = {
       AWS_ENDPOINT_URL: endpoint,
@@ -39,14 +44,13 @@ export class Seaweed {
     await mkdir(dir);
     const credentials = [{ accessKey: KEY.accessKeyId, secretKey: KEY.secretAccessKey }];
     const identities = [{ name: 'tests', credentials, actions: ['Admin', 'Read', 'Write', 'List'] }];
-    const flags: Record<string, string | number> = {
+    const flags: Flags = {
       dir,
       ip: HOST,
       'ip.bind': HOST,
       'master.telemetry': 'false',
       'master.peers': 'none',
-      'master.volumeSizeLimitMB': 64,
-      'volume.max': 32,
+      'master.volumeSizeLimitMB': 256,
       'volume.minFreeSpace': '100MiB',
       'filer.localSocket': join(dir, 'filer.sock'),
       s3: 'true',
@@ -54,11 +58,13 @@ export class Seaweed {
       's3.localSocket': join(dir, 's3.sock'),
       's3.port.iceberg': 0,
     };
-    for (const part of ['master', 'volume', 'filer', 's3'])
+    for (const part of PARTS)
       for (const port of ['port', 'port.grpc']) flags[`${part}.${port}`] = await getPort({ host: HOST });
     const args = Object.entries(flags).map(([flag, value]) => `-${flag}=${value}`);
-    const launched = project.launch(['server', ...args], { AWS_EC2_METADATA_DISABLED: 'true' }, [String(WEED)]);
-    const seaweed = new Seaweed(launched, `http://${HOST}:${String(flags['s3.port'])}`);
+    // A new server waits 15 seconds before it makes a second volume.
+    const env = { WEED_MASTER_VOLUME_GROWTH_COPY_1: '1', AWS_EC2_METADATA_DISABLED: 'true' };
+    const launched = project.launch(['server', ...args], env, [String(WEED)]);
+    const seaweed = new Seaweed(launched, flags);
     await Promise.race([
       seaweed.create(bucket),
       launched.exited.then(() => Promise.reject(new Error(`SeaweedFS ended: ${launched.stderr.slice(-2000)}`))),
@@ -66,10 +72,24 @@ export class Seaweed {
     return seaweed;
   }
 
+  /** It can be called again. */
+  async stop(): Promise<void> {
+    this.s3.destroy();
+    await (this.stopped ??= this.kill());
+  }
+
+  private async kill(): Promise<void> {
+    process.kill(this.launched.pid, 'SIGKILL');
+    await this.launched.exited;
+    // No flag moves these into the project.
+    for (const part of PARTS)
+      await rm(`/tmp/seaweedfs-${part}-grpc-${String(this.flags[`${part}.port.grpc`])}.sock`, { force: true });
+  }
+
   private async create(Bucket: string): Promise<void> {
     const notYet = (): false => false;
     await until('SeaweedFS makes a bucket', () => this.s3.send(new CreateBucketCommand({ Bucket })).catch(notYet));
-    // The first object makes the volumes, which is slow.
+    // The first object makes the volume.
     const first = new PutObjectCommand({ Bucket, Key: 'first', Body: 'first' });
     await until('SeaweedFS takes an object', () => this.s3.send(first).catch(notYet));
   }
