@@ -17,11 +17,15 @@ import { Seaweed, WEED } from '../support/seaweed.js';
 import { until } from '../support/up.js';
 
 const mesh = new Mesh({ HANDBRAIN_ARTIFACTS: undefined });
+const Bucket = 'artifacts';
 let client: Client;
+let seaweed: Seaweed;
 
 beforeAll(async () => {
   await mesh.start('artifact-log');
   client = createClient({ url: mesh.api.url, token: TOKEN });
+  // It warms up while the folder is tested.
+  if (WEED) seaweed = await Seaweed.start(mesh.project, Bucket);
 });
 afterAll(() => mesh.remove());
 
@@ -163,7 +167,10 @@ describe('the client', () => {
       expect(proxy.requests.map(({ headers }) => headers.range)).toContainEqual(expect.stringMatching(/=[1-9]/));
 
       const { ref: plain } = await client.artifacts.put('~~~~');
-      proxy.cutAt = (piece) => void (piece.includes('~~~~') && piece.write('!', piece.indexOf('~~~~')));
+      proxy.cutAt = (piece) => {
+        if (piece.includes('~~~~')) piece.write('!', piece.indexOf('~~~~'));
+        return undefined;
+      };
       await expect(digestAt(plain, distant)).rejects.toMatchObject(refusal('artifact_damaged', 'on its way'));
     } finally {
       await proxy.close();
@@ -274,11 +281,7 @@ describe('the command line', () => {
 });
 
 (WEED ? describe : describe.skip)('in a bucket (needs SeaweedFS: `weed` on PATH, or HANDBRAIN_WEED)', () => {
-  const Bucket = 'artifacts';
-  let seaweed: Seaweed;
-
   beforeAll(async () => {
-    seaweed = await Seaweed.start(mesh.project, Bucket);
     await mesh.state.stop();
     mesh.state = await mesh.serve('state', { ...seaweed.env, HANDBRAIN_ARTIFACTS: `s3://${Bucket}/our/mesh/` });
   });

@@ -38,7 +38,7 @@ export class Seaweed {
     };
   }
 
-  /** Resolves once the bucket takes objects. */
+  /** Resolves once the bucket has an object. For its first 15 seconds the server holds back further writes. */
   static async start(project: Project, bucket: string): Promise<Seaweed> {
     const dir = join(project.dir, 'seaweed');
     await mkdir(dir);
@@ -51,6 +51,7 @@ export class Seaweed {
       'master.telemetry': 'false',
       'master.peers': 'none',
       'master.volumeSizeLimitMB': 256,
+      'volume.max': 32,
       'volume.minFreeSpace': '100MiB',
       'filer.localSocket': join(dir, 'filer.sock'),
       s3: 'true',
@@ -61,8 +62,7 @@ export class Seaweed {
     for (const part of PARTS)
       for (const port of ['port', 'port.grpc']) flags[`${part}.${port}`] = await getPort({ host: HOST });
     const args = Object.entries(flags).map(([flag, value]) => `-${flag}=${value}`);
-    // A new server waits 15 seconds before it makes a second volume.
-    const env = { WEED_MASTER_VOLUME_GROWTH_COPY_1: '1', AWS_EC2_METADATA_DISABLED: 'true' };
+    const env = { AWS_EC2_METADATA_DISABLED: 'true' };
     const launched = project.launch(['server', ...args], env, [String(WEED)]);
     const seaweed = new Seaweed(launched, flags);
     await Promise.race([
@@ -89,7 +89,6 @@ export class Seaweed {
   private async create(Bucket: string): Promise<void> {
     const notYet = (): false => false;
     await until('SeaweedFS makes a bucket', () => this.s3.send(new CreateBucketCommand({ Bucket })).catch(notYet));
-    // The first object makes the volume.
     const first = new PutObjectCommand({ Bucket, Key: 'first', Body: 'first' });
     await until('SeaweedFS takes an object', () => this.s3.send(first).catch(notYet));
   }
