@@ -130,6 +130,7 @@ export class Mesh {
       HANDBRAIN_NATS_URL: this.nats.server.url,
       HANDBRAIN_REDIS_URL: args[1] === 'state' ? this.redis.server.url : undefined,
       HANDBRAIN_TOKEN: args[1] === 'gateway' ? TOKEN : undefined,
+      HANDBRAIN_ARTIFACTS: undefined,
       HANDBRAIN_PORT: '0',
       HANDBRAIN_LEASE: '15s',
       ...this.settings,
@@ -148,6 +149,13 @@ export class Mesh {
     const files = fixtures.map((name) => join(CHECKOUT, 'test/fixtures/mesh', `${name}.mjs`));
     const flags = Object.entries(options).flatMap(([flag, value]) => [`--${flag}`, String(value)]);
     return new Member(() => this.launch(['worker', ...files, ...flags], env)).ready();
+  }
+
+  /** Runs a command against the gateway, to its end. */
+  async cli(...args: string[]): Promise<Launched> {
+    const command = this.project.launch(args, { HANDBRAIN_URL: this.api.url, HANDBRAIN_TOKEN: TOKEN });
+    await command.exited;
+    return command;
   }
 
   async inRedis<T>(use: (redis: Redis) => Promise<T>): Promise<T> {
