@@ -8,10 +8,28 @@ import type { Page, SessionEvent, Task } from '#sdk';
 import { CHECKOUT, Project, until, type Up } from '../support/up.js';
 
 const FIXTURES = join(CHECKOUT, 'test/fixtures/cli');
-const DAILY = ['run', 'tasks', 'show', 'watch', 'answer', 'accept', 'rework', 'cancel', 'retry', 'apply', 'agents'];
+const DAILY = [
+  'run',
+  'tasks',
+  'show',
+  'watch',
+  'answer',
+  'accept',
+  'rework',
+  'cancel',
+  'retry',
+  'reassign',
+  'confirm',
+  'apply',
+  'agents',
+];
 const OPERATING = [
   'token',
   'channels',
+  'agents audit',
+  'agents rollback',
+  'artifacts get',
+  'memory search',
   ...['suspend', 'resume', 'dead-letters', 'replay'].map((name) => `channels ${name}`),
 ];
 const wait = '100s';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { MAX_VALUE_BYTES, range, REFUSAL_STATUS } from '#contracts';
+import { MAX_SPILLED_BYTES, MAX_VALUE_BYTES, range, REFUSAL_STATUS } from '#contracts';
 import type { ChannelReport, Problem, RefusalCode, Task } from '#contracts';
 import { runsOf, TOKEN, type Api, type Sending } from '../support/api.js';
 import { Mesh } from '../support/mesh.js';
@@ -11,7 +11,7 @@ let api: Api;
 let document: Document;
 
 beforeAll(async () => {
-  await mesh.start('basic');
+  await mesh.start('basic', 'described');
   api = mesh.api;
   document = await api.get<Document>('/openapi.json');
 });
@@ -93,7 +93,7 @@ describe('refusals', () => {
       'GET /readyz',
     ]);
     for (const route of guarded) {
-      const [method = '', path = ''] = fill(route.replace(/\{\w+\}/, 'ASKING')).split(' ');
+      const [method = '', path = ''] = fill(route.replace(/\{\w+\}/g, 'ASKING')).split(' ');
       for (const authorization of [undefined, 'Bearer wrong', `Bearer ${TOKEN}x`, TOKEN]) {
         const { status, headers, body } = await api.send<Problem>(method, path, { headers: { authorization } });
         expect([route, status, body.code, headers.get('www-authenticate')]).toEqual([
@@ -134,8 +134,15 @@ describe('refusals', () => {
       { ...task({}), headers: { 'idempotency-key': 'k'.repeat(257) } },
     ],
     ['POST /v1/tasks?wait=30', 'invalid_request', '"30" is not a duration', task({})],
-    ['POST /v1/tasks', 'too_large', `limit is ${MAX_VALUE_BYTES}`, task({ input: 'x'.repeat(MAX_VALUE_BYTES) })],
-    ['POST /v1/tasks', 'too_large', 'larger than the limit', task({ input: 'x'.repeat(5 * MAX_VALUE_BYTES) })],
+    ['POST /v1/tasks', 'too_large', `limit is ${MAX_VALUE_BYTES}`, task({ constraints: 'x'.repeat(MAX_VALUE_BYTES) })],
+    ['POST /v1/tasks', 'too_large', `limit is ${MAX_SPILLED_BYTES}`, task({ input: 'x'.repeat(MAX_SPILLED_BYTES) })],
+    [
+      'POST /v1/tasks/DONE/rework',
+      'too_large',
+      'larger than the limit',
+      { body: { reason: 'x'.repeat(5 * MAX_VALUE_BYTES) } },
+    ],
+    ['POST /v1/tasks', 'unknown_capability', 'The nearest is "relay"', task({ fallback: 'relai' })],
     ['POST /v1/tasks', 'too_large', 'nested', { body: deep }],
     ['POST /v1/tasks', 'unknown_capability', 'The nearest is "echo"', task({ capability: 'ecko' })],
     ['POST /v1/tasks', 'unknown_capability', 'of "relay"', task({ agent: 'relay' })],
@@ -156,7 +163,10 @@ describe('refusals', () => {
     ['POST /v1/tasks/ASKING/accept', 'forbidden_move', 'is input_required'],
     ['POST /v1/tasks/CHILD/accept', 'forbidden_move', 'reviewed by task DONE'],
     ['POST /v1/tasks/FAILED/retry', 'invalid_request', 'unknown field "times"', { body: { times: 2 } }],
-    ['POST /v1/tasks/DONE/retry', 'forbidden_move', 'Only a failed task'],
+    ['POST /v1/tasks/DONE/retry', 'forbidden_move', 'Only a failed or rejected task'],
+    ['POST /v1/tasks/DONE/reassign', 'forbidden_move', 'no run under way'],
+    ['POST /v1/tasks/ASKING/confirm', 'invalid_request', 'fact must be given'],
+    ['POST /v1/tasks/ARCHIVED/confirm', 'forbidden_move', 'is archived', { body: { fact: 1 } }],
     ['POST /v1/tasks/DONE/rework', 'invalid_request', 'reason must', { body: {} }],
     ['POST /v1/tasks/ARCHIVED/rework', 'forbidden_move', 'is archived', { body: { reason: 'Again' } }],
     ['POST /v1/tasks/ASKING/answer', 'invalid_request', 'answer must be given', { body: { question_id: 'ASKING.q1' } }],
@@ -182,7 +192,22 @@ describe('refusals', () => {
     ['GET /v1/sessions/kept?limit=0', 'invalid_request', 'limit must'],
     ['GET /v1/sessions/%E4%BC', 'invalid_request', '%E4%BC'],
     ['GET /v1/sessions/kept/events?from=1', 'invalid_request', 'unknown field "from"'],
-    ['GET /v1/agents?capability=echo', 'invalid_request', 'unknown field "capability"'],
+    ['GET /v1/agents?skill=echo', 'invalid_request', 'unknown field "skill"'],
+    ['GET /v1/agents?input_tokens=many', 'invalid_request', 'input_tokens must'],
+    ['GET /v1/agents/audit?agent=a%20b', 'invalid_request', 'agent must'],
+    ['PUT /v1/agents/nobody/maintenance', 'not_found', 'no agent "nobody"'],
+    ['DELETE /v1/agents/nobody/maintenance', 'not_found', 'no agent "nobody"'],
+    ['PUT /v1/agents/echo/current', 'not_found', 'no version "2" of "echo" (known: 1)', { body: { version: '2' } }],
+    ['DELETE /v1/agents/echo/versions/1', 'forbidden_move', 'Stop them first'],
+    ['POST /v1/artifacts', 'invalid_request', 'not a media type', { body: 'a', headers: { 'content-type': 'text' } }],
+    ['GET /v1/artifacts?ref=notes.md', 'invalid_request', 'not a reference'],
+    ['GET /v1/tasks/DONE/artifacts/notes.md', 'not_found', 'no artifact "notes.md"'],
+    ['GET /v1/teams/desk/memory', 'not_found', 'no team "desk"'],
+    ['POST /v1/teams/desk/memory', 'invalid_request', 'text must', { body: {} }],
+    ['GET /v1/teams/desk/memory/1', 'not_found', 'no team "desk"'],
+    ['PUT /v1/teams/desk/memory/1', 'invalid_request', 'unknown field "scope"', { body: { scope: 'team' } }],
+    ['POST /v1/teams/desk/memory/1/demote', 'invalid_request', 'reason must'],
+    ['POST /v1/teams/desk/memory/1/retire', 'invalid_request', 'reason must'],
     ['PUT /v1/teams/desk', 'invalid_request', 'team must be given', { body: {} }],
     ['PUT /v1/teams/desk', 'invalid_request', 'unknown field "boss"', { body: { team: { boss: 'echo' } } }],
     ['PUT /v1/teams/desk', 'invalid_request', 'topology must', { body: { team: { topology: 'ring' } } }],
@@ -238,14 +263,18 @@ describe('refusals', () => {
   test('every route behind the token has a refusal above', () => {
     const tried = REFUSALS.map(([route]) => route.replace(/\?.*/, ''));
     const untried = [...routesOf(document).keys()].filter((route) => {
-      const pattern = new RegExp(`^${route.replace(/\{\w+\}/, '[^/]+')}$`);
+      const pattern = new RegExp(`^${route.replace(/\{\w+\}/g, '[^/]+')}$`);
       return route.includes('/v1/') && !tried.some((one) => pattern.test(one));
     });
     expect(untried).toEqual([]);
   });
 
   test.each(['NOBODY', 'DONE-9', 'no such task'])('every route of a task says that there is no task %s', async (id) => {
-    const bodies: Record<string, object> = { rework: { reason: 'Again' }, answer: { question_id: 'q', answer: 1 } };
+    const bodies: Record<string, object> = {
+      rework: { reason: 'Again' },
+      answer: { question_id: 'q', answer: 1 },
+      confirm: { fact: 1 },
+    };
     const before = await everything();
     for (const route of [...routesOf(document).keys()].filter((name) => name.includes('/v1/tasks/{id}'))) {
       const [method = '', path = ''] = route.split(' ');
@@ -277,10 +306,11 @@ describe('OpenAPI', () => {
       if (fault) faults.push(`${route}: ${fault}`);
       unchecked.delete(route);
     };
-    const call = async (route: string, id = '', body?: object) => {
-      const [method = '', path = ''] = route.replace(/\{\w+\}/, id).split(' ');
+    const call = async (route: string, id: string | string[] = '', body?: object) => {
+      const ids = [id].flat();
+      const [method = '', path = ''] = route.replace(/\{\w+\}/g, () => ids.shift() ?? '').split(' ');
       const { requestBody, responses = {} } = routes.get(route) ?? {};
-      const reply = await api.send<Task>(method, path, { body });
+      const reply = await api.send<Task & { id: string }>(method, path, { body });
       if (body) check(route, requestBody?.content, 'application/json', body);
       const type = reply.headers.get('content-type')?.split(';')[0] ?? '';
       check(route, responses[reply.status < 400 ? reply.status : 'default']?.content, type, reply.body);
@@ -292,6 +322,20 @@ describe('OpenAPI', () => {
     const transport = { human: 'S3', internal: { persistent: true } };
     await call('PUT /v1/teams/{name}', 'described', { team, transport });
     await call('GET /v1/teams/{name}', 'described');
+    const memory = '/v1/teams/{name}/memory';
+    const entry = ['described', (await call(`POST ${memory}`, 'described', { text: 'Tuesdays' })).id];
+    await call(`GET ${memory}`, 'described');
+    await call(`PUT ${memory}/{id}`, entry, { text: 'Mondays', reason: 'Moved' });
+    for (const move of ['demote', 'retire']) await call(`POST ${memory}/{id}/${move}`, entry, { reason: 'Doubtful' });
+    await call(`GET ${memory}/{id}`, entry);
+    await call('POST /v1/artifacts');
+    // Their bytes have no schema, but their refusals have.
+    await call('GET /v1/artifacts');
+    await call('GET /v1/tasks/{id}/artifacts/{name}', ['unknown', 'notes']);
+    await call('PUT /v1/agents/{id}/maintenance', 'gated', { reason: 'For now' });
+    await call('DELETE /v1/agents/{id}/maintenance', 'gated');
+    await call('PUT /v1/agents/{id}/current', 'gated', { version: '1' });
+    await call('DELETE /v1/agents/{id}/versions/{version}', ['gated', '1']);
     await call('POST /v1/tokens', '', { tenant: 'default', user: 'described', role: 'user' });
     await call('PUT /v1/rates', '', { rates: [{ limit: 1, per: '1s', user: 'described', model: 'small' }] });
     const key = { session_id: 'held', environment: 'default' };
@@ -305,6 +349,8 @@ describe('OpenAPI', () => {
     const root = await call('POST /v1/tasks', '', { team: 'described', session_id, input: { capability: 'asker' } });
     const { task_id, questions } = await api.reaches(await api.child(root, 'part'), 'input_required');
     await call('GET /v1/tasks/{id}', task_id);
+    await call('POST /v1/tasks/{id}/confirm', root.task_id, { fact: 'March', name: 'date' });
+    await call('POST /v1/tasks/{id}/reassign', task_id);
     await call('POST /v1/tasks/{id}/answer', task_id, { question_id: questions[0]?.question_id, answer: 1 });
     await api.settled(root);
     await call('POST /v1/tasks/{id}/rework', root.task_id, { reason: 'Again' });
@@ -319,11 +365,30 @@ describe('OpenAPI', () => {
     });
     await call('POST /v1/tasks/{id}/retry', failed.task_id);
     const empty = await api.run({ capability: 'echo', input: [null], known_facts: [null], session_id });
-    const last = await api.run({ capability: 'echo', session_id });
-    for (const id of [root.task_id, task_id, failed.task_id, empty.task_id, last.task_id, 'unknown']) {
+    const large = await api.run({ capability: 'echo', input: 'x'.repeat(50_000), session_id });
+    const unfit = await api.run({ capability: 'brief', input: 'Too long', session_id });
+    const last = await api.run({ capability: 'brief', session_id });
+    for (const id of [
+      root.task_id,
+      task_id,
+      failed.task_id,
+      empty.task_id,
+      large.task_id,
+      unfit.task_id,
+      last.task_id,
+      'unknown',
+    ]) {
       for (const part of ['', '/package', '/log']) await call(`GET /v1/tasks/{id}${part}`, id);
     }
-    for (const path of ['/v1/tasks', '/v1/agents', '/v1/rates', '/v1/sessions/{id}', '/healthz', '/readyz']) {
+    for (const path of [
+      '/v1/tasks',
+      '/v1/agents',
+      '/v1/agents/audit',
+      '/v1/rates',
+      '/v1/sessions/{id}',
+      '/healthz',
+      '/readyz',
+    ]) {
       await call(`GET ${path}`, session_id);
     }
     const session = await api.stream(`/v1/sessions/${session_id}/events`, 'a cursor that makes a gap');

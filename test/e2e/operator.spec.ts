@@ -66,17 +66,17 @@ describe('tokens', () => {
     expect((await forged.send('GET', '/v1/agents')).status).toBe(401);
   });
 
-  test('a user is forbidden tokens, channels, and writing teams or rates, and another administrator is not', async () => {
+  test('a user is forbidden tokens, channels, and changing agents, teams or rates, and another administrator is not', async () => {
     const routes = [...routesOf(await api.get<Document>('/openapi.json')).keys()];
     const forbiddenTo = async (caller: Api) => {
       const forbidden: string[] = [];
       for (const route of routes.filter((name) => !name.endsWith('/events'))) {
-        const [method = '', path = ''] = route.replace(/\{\w+\}/, 'none').split(' ');
+        const [method = '', path = ''] = route.replace(/\{\w+\}/g, 'none').split(' ');
         if ((await caller.send<Problem>(method, path)).body.code === 'forbidden') forbidden.push(route);
       }
       return forbidden.sort();
     };
-    const guarded = routes.filter((route) => /^PUT |\/v1\/(tokens|channels)/.test(route)).sort();
+    const guarded = routes.filter((route) => /^(PUT|DELETE) (?!.*memory)|\/v1\/(tokens|channels)/.test(route)).sort();
     expect(await forbiddenTo(await apiOf('admin'))).toEqual(guarded);
     expect(await forbiddenTo(await apiOf('second', 'admin'))).toEqual([]);
   });

@@ -148,7 +148,8 @@ describe('replay', () => {
     const load = '"文\\'.repeat((MAX_VALUE_BYTES - 1024) / 7);
     const task = await api.settled(await api.answer(await api.submit({ capability: 'hauler', input: load }), load));
     expect(runsOf(task)).toEqual(['initial:paused', 'resume:submitted']);
-    expect(task.output?.result === load).toBe(true);
+    const result = await api.get<string>(`/v1/artifacts?ref=${String(task.output?.result)}`);
+    expect(result === load).toBe(true);
     expect(textsOf(await api.events(task)).map((text) => text === load)).toEqual([true]);
 
     const keys: string[] = [];
@@ -196,9 +197,13 @@ describe.each(['zod', 'shorthand'])('a %s schema', (capability) => {
     expect((await api.run({ capability, input: { text: 'ab' } })).output?.result).toEqual({ text: 'abab' });
   });
 
-  test.concurrent('fails a bad input without a retry, and names the field', async () => {
+  test.concurrent('rejects a bad input without a run, and names the field', async () => {
     const task = await api.run({ capability, input: { text: 1 } });
-    expect(task).toMatchObject({ state: 'failed', runs: [{ error: expect.stringMatching(/input\/text.*string/) }] });
+    expect(task).toMatchObject({
+      state: 'rejected',
+      runs: [],
+      reason: { message: expect.stringMatching(/input\/text.*string/) },
+    });
   });
 
   test.concurrent('fails a run whose result is bad, and names the field', async () => {
@@ -221,7 +226,7 @@ describe('misuse of ctx fails the task at once, and says what is wrong', () => {
     ['a step without a function', /"fetch".*function/],
     ['a call inside a step', /inside a step.*"outer" calls sleep/],
     ['a value that is not JSON', /step "count" cannot be stored as JSON/],
-    ['a value that is too large', /step "load" is 300002 bytes.*limit is 262144/],
+    ['a value that is too large', /step "load" is 9437186 bytes.*limit is 8388608/],
     ['a child for nobody', /"part" must name a capability or an agent/],
     ['an unknown field of a child', /unknown field "inputs"/],
     ['a child that waits for itself', /"part" would wait for itself/],

@@ -48,10 +48,10 @@ describe('an agent module', () => {
     const warn = jest.spyOn(process, 'emitWarning').mockReturnValue();
     await load(
       'extra.mjs',
-      `export default { agent_id: 'a', verison: 2, capabilities: [{ name: 'c', evaluate() {}, run() {} }] }`,
+      `export default { agent_id: 'a', verison: 2, capabilities: [{ name: 'c', evalute() {}, run() {} }] }`,
     );
     expect(warn.mock.calls.map(([message]) => message).sort()).toEqual([
-      expect.stringContaining('extra.mjs: capabilities[0].evaluate is not a known field'),
+      expect.stringContaining('extra.mjs: capabilities[0].evalute is not a known field'),
       expect.stringContaining('extra.mjs: verison is not a known field'),
     ]);
   });

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
-const handbrain = [process.execPath, join(import.meta.dirname, '../../../dist/apps/cli/src/main.js')];
+const handbrain = [process.execPath, join(import.meta.dirname, '../../../dist/bundle/main.js')];
 const agents = join(import.meta.dirname, '../handlers/handbrain.mjs');
 
 const versionOf = (command, ...args) =>

@@ -81,8 +81,7 @@ test('a failure gives the exit code and the last lines of stderr, and may be ret
 
 test.each([
   [{ command: ['no-such-program-here'] }, 'no-such-program-here was not found on PATH'],
-  [{ command: ['yes'] }, 'yes wrote more than the limit of 262144 bytes'],
-  [python(`print('"' * 200_000)`), 'bytes as JSON, and the limit is 262144'],
+  [{ command: ['yes'] }, 'yes wrote more than the limit of 8388608 bytes'],
   [python(String.raw`sys.stdout.buffer.write(b"\xff")`), 'other than UTF-8'],
 ])('%j fails for good', async (fields, cause) => {
   await expect(start(fields).done).rejects.toMatchObject(permanent(cause));
