@@ -1,6 +1,6 @@
 // These scripts run before anything is installed, so they use nothing but Node.
 import { spawnSync } from 'node:child_process';
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -31,4 +31,13 @@ export function installAndBuild(project) {
   }
   if (!existsSync(join(root, 'dist'))) console.error('Building');
   run(process.execPath, ['node_modules/typescript/bin/tsc', '-b', project]);
+
+  // Only when it is stale, as a mesh may be running from it.
+  const compiled = ['dist/apps', 'dist/libs'].flatMap((dir) =>
+    readdirSync(join(root, dir), { recursive: true }).map((file) => join(dir, file)),
+  );
+  const inputs = ['package-lock.json', 'scripts/bundle.js', ...compiled.filter((file) => file.endsWith('.js'))];
+  if (Math.max(...inputs.map(changedAt)) > changedAt('dist/bundle/main.js')) {
+    run(process.execPath, ['scripts/bundle.js']);
+  }
 }

@@ -5,4 +5,4 @@ installAndBuild('apps/cli');
 // npm moves to the checkout's root, but the user's paths are relative to where they typed the command.
 process.chdir(process.env.INIT_CWD ?? '.');
 process.argv.splice(2, 0, 'demo');
-await import('../dist/apps/cli/src/main.js');
+await import('../dist/bundle/main.js');

@@ -46,7 +46,7 @@ export async function until<T>(what: string, check: () => T | Promise<T>): Promi
 /** A user's temporary folder, in which real `handbrain` commands run. */
 export class Project {
   /** How `handbrain` is called. */
-  command = [process.execPath, join(CHECKOUT, 'dist/apps/cli/src/main.js')];
+  command = [process.execPath, join(CHECKOUT, 'dist/bundle/main.js')];
   private readonly running = new Set<Launched>();
 
   private constructor(readonly dir: string) {}

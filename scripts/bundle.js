@@ -1,0 +1,62 @@
+// Joins what tsc compiled, and the packages that it imports, into a few files. Node takes far longer to find and
+// link some 1,500 modules than to run them.
+import { chmodSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'rolldown';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+
+/** Loaded on demand and seldom. jiti also reads its own files. */
+const LEFT_OUT = /^(jiti|execa|@aws-sdk\/.*)$/;
+
+const isInPackage = (file = '') => file.includes('/node_modules/');
+
+/** The terms of each package in the bundle, which go wherever its code goes. */
+const licences = {
+  name: 'licences',
+  generateBundle(_options, files) {
+    const modules = Object.values(files).flatMap(({ moduleIds = [] }) => moduleIds);
+    const folders = new Set(modules.flatMap((file) => /^.*\/node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []));
+    const notices = [...folders].map((folder) => {
+      const read = (file) => readFileSync(join(folder, file), 'utf8').trim();
+      const { name, version, license } = JSON.parse(read('package.json'));
+      const terms = readdirSync(folder).filter((file) => /^(licen[cs]e|notice|copying)/i.test(file));
+      return [`${name} ${version} (${license})`, ...terms.map(read)].join('\n\n');
+    });
+    const source = `${[...new Set(notices)].sort().join(`\n\n${'-'.repeat(80)}\n\n`)}\n`;
+    this.emitFile({ type: 'asset', fileName: 'LICENSES.txt', source });
+  },
+};
+
+await build({
+  cwd: root,
+  input: {
+    main: 'dist/apps/cli/src/main.js',
+    'thread-main': 'dist/apps/cli/src/hosting/thread-main.js',
+    'worker-main': 'dist/apps/cli/src/hosting/worker-main.js',
+    // So an agent that imports `handbrain` gets the same classes as its worker.
+    sdk: 'dist/libs/sdk/src/index.js',
+  },
+  platform: 'node',
+  tsconfig: false,
+  // Unused validators drop out of class-validator's ES build, unless Nest's ValidationPipe asks for them all.
+  resolve: { alias: { 'class-validator': 'class-validator/esm2015/index.js' } },
+  external: (name, importer) => LEFT_OUT.test(name) || (name === 'class-validator' && isInPackage(importer)),
+  onLog(level, log, report) {
+    // Nest names optional packages, such as the other transports' clients. Any other warning fails the build.
+    if (log.code === 'UNRESOLVED_IMPORT' && log.id?.includes('node_modules/@nestjs/')) return;
+    report(level === 'warn' ? 'error' : level, log);
+  },
+  checks: { pluginTimings: false },
+  plugins: [licences],
+  output: {
+    dir: 'dist/bundle',
+    cleanDir: true,
+    // Decorators need reflect-metadata to have run first, and OpenAPI names its schemas after classes.
+    strictExecutionOrder: true,
+    keepNames: true,
+    comments: { jsdoc: false, annotation: false },
+  },
+});
+chmodSync(join(root, 'dist/bundle/main.js'), 0o755);
