@@ -1,5 +1,5 @@
 // Joins what tsc compiled, and the packages that it imports, into a few files. Node takes far longer to find and
-// link some 1,500 modules than to run them.
+// link that many modules than to run them.
 import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -11,6 +11,12 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const LEFT_OUT = /^(jiti|execa|@aws-sdk\/.*)$/;
 
 const isInPackage = (file = '') => file.includes('/node_modules/');
+
+/** So that a stack trace says `gateway`, and not `src`. */
+function chunkFileName({ name, facadeModuleId, moduleIds }) {
+  const project = /([^/]+)\/src\/index\.js$/.exec(facadeModuleId ?? moduleIds.at(-1) ?? '')?.[1];
+  return `${project ?? name}-[hash].js`;
+}
 
 /** The terms of each package in the bundle, which go wherever its code goes. */
 const licences = {
@@ -53,6 +59,7 @@ await build({
   output: {
     dir: 'dist/bundle',
     cleanDir: true,
+    chunkFileNames: chunkFileName,
     // Decorators need reflect-metadata to have run first, and OpenAPI names its schemas after classes.
     strictExecutionOrder: true,
     keepNames: true,
