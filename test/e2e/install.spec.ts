@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { cp, mkdir, readFile, symlink } from 'node:fs/promises';
+import { cp, mkdir, readFile, rm, symlink } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
@@ -37,6 +37,7 @@ async function run(cwd: string, command: string, ...args: string[]): Promise<str
 
 // Packing builds, so it happens in a copy: other tests are running from the checkout's own `dist`.
 let copy: Project;
+let project: Project;
 
 beforeAll(async () => {
   copy = await Project.create();
@@ -47,9 +48,11 @@ beforeAll(async () => {
     filter: (path) => !local.includes(basename(path)),
   });
   await symlink(join(CHECKOUT, 'node_modules'), join(copy.dir, 'node_modules'));
+  project = await Project.create();
+  project.command = ['npx', '--no', '--', 'handbrain'];
 });
 
-afterAll(() => copy.remove());
+afterAll(() => Promise.all([copy.remove(), project.remove()]));
 
 const sources = {
   'npm pack': async () => {
@@ -66,16 +69,16 @@ const sources = {
 };
 
 describe.each(Object.entries(sources))('installed from %s', (name, source) => {
-  let project: Project;
-
   beforeAll(async () => {
-    project = await Project.create();
-    project.command = ['npx', '--no', '--', 'handbrain'];
+    // Only the other packages stay from the install before. npm keeps those that this one needs, and drops the rest.
+    for (const path of ['.handbrain', 'package-lock.json', 'node_modules/handbrain', 'node_modules/.bin/handbrain']) {
+      await rm(join(project.dir, path), { recursive: true, force: true });
+    }
     await project.write('package.json', '{ "type": "module" }');
     await run(project.dir, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', await source());
   }, INSTALL_TIMEOUT_MS);
 
-  afterAll(() => project.remove());
+  afterAll(() => project.killAll());
 
   it('brings up the chat example, and stops on Ctrl-C', async () => {
     const { client, process: up } = await project.up(['node_modules/handbrain/examples/chat/chat.ts']);
@@ -91,6 +94,13 @@ describe.each(Object.entries(sources))('installed from %s', (name, source) => {
 
   // Both hold the same files, so what else they can do is tried once.
   if (name !== 'npm pack') return;
+
+  it('carries the licences of the packages that it bundles', async () => {
+    const licences = await readFile(join(project.dir, 'node_modules/handbrain/dist/bundle/LICENSES.txt'), 'utf8');
+    for (const name of ['@nestjs/core', 'fastify']) {
+      expect(licences).toContain((await readFile(join(CHECKOUT, 'node_modules', name, 'LICENSE'), 'utf8')).trim());
+    }
+  });
 
   it('runs the demo', async () => {
     const sentence = 'The harbour closes at dusk whenever the northern wind is strong.';
