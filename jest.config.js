@@ -6,7 +6,9 @@ export default {
   roots: ['apps', 'libs', 'examples', 'test'],
   testMatch: ['**/*.spec.ts'],
   testTimeout: 120_000,
-  maxWorkers: 2,
+  // Many tests wait for a lease or a timer, so it takes three to keep two cores busy.
+  maxWorkers: 3,
+  testSequencer: '<rootDir>/scripts/sequencer.js',
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.ts$': ['ts-jest', { useESM: true, tsconfig: 'tsconfig.base.json' }] },
   moduleNameMapper: {
