@@ -3,6 +3,7 @@ WORKDIR /app
 COPY . .
 RUN npm ci --ignore-scripts \
   && npx tsc -b apps/cli \
+  && node scripts/bundle.js \
   && npm prune --omit=dev --ignore-scripts \
   && rm examples/package.json examples/tsconfig.json
 
@@ -17,4 +18,4 @@ ENV NODE_ENV=production
 RUN install -d -o node -g node /artifacts
 ENV HANDBRAIN_ARTIFACTS=/artifacts
 USER node
-ENTRYPOINT ["node", "/app/dist/apps/cli/src/main.js"]
+ENTRYPOINT ["node", "/app/dist/bundle/main.js"]

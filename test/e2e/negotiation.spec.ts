@@ -85,6 +85,7 @@ describe('an offer', () => {
 
   test.concurrent("is judged by the agent's own schema where JSON Schema cannot tell", async () => {
     expect((await api.run({ capability: 'count', input: '12' })).output?.result).toMatchObject({ input: 12 });
+    expect((await api.run({ capability: 'dial', input: '1-2' })).state).toBe('completed');
     const refused = await api.run({ capability: 'count', input: 'many' });
     expect(refused).toMatchObject({ state: 'rejected', runs: [], reason: { code: 'input_schema' } });
   });

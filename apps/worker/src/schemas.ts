@@ -52,7 +52,10 @@ function standard(schema: StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.
     throw new SchemaViolation(what, faults.join('; '));
   };
   try {
-    return { parse, json: schema.jsonSchema?.[what === 'result' ? 'output' : 'input']({ target: 'draft-2020-12' }) };
+    const json = schema.jsonSchema?.[what === 'result' ? 'output' : 'input']({ target: 'draft-2020-12' });
+    // The runtime will compile it, and not every JavaScript pattern is one of JSON Schema.
+    if (json) checkerFor(json);
+    return { parse, json };
   } catch {
     // It says something that JSON Schema cannot, and is enforced all the same.
     return { parse };

@@ -34,7 +34,7 @@ function enqueue(d: Draft, task: TaskRecord, turn_id: string, route: Route): voi
       queue,
       queued_at: task.turn?.queued_at ?? now,
       ticket: d.ticket ?? [now, must(d.session, sessionField.session).seq],
-      paced: (!task.link && task.runs.length === 0) || undefined,
+      paced: (!task.link && task.turns === 1) || undefined,
       starts: starts || undefined,
       suspect: isSuspect(d, task) || undefined,
     };

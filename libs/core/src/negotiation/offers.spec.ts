@@ -15,6 +15,8 @@ describe('a refusal', () => {
     const mesh = meshOf([picky('a'), picky('b', 'work', 0.9), picky('c', 'other')]);
     const root = mesh.create({ capability: 'work', fallback: 'other', stop_conditions: { max_retries: 0 } });
     mesh.respond(root, declined('Busy'));
+    // Nor does it cost its user's rate a second time.
+    expect(mesh.task(root).turn?.paced).toBeUndefined();
     mesh.respond(root, { decision: 'timeout', code: 'timeout', reason: 'Silent' });
     mesh.respond(root, declined('Not mine'));
     expect(mesh.view(root)).toMatchObject({
