@@ -1,10 +1,11 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { defineAgent } from 'handbrain';
 import { z } from 'zod';
 import { readProse } from './documents/read.js';
-import { objection, summary, type Objection, type Summary } from './shapes.js';
+import { folderIn, objection, type Objection } from './shapes.js';
 
-const request = z.object({ folder: z.string(), summaries: z.array(summary) });
+const request = z.object({ summaries: z.array(z.object({ path: z.string(), quotes: z.array(z.string()) })) });
 
 export default defineAgent({
   agent_id: 'checker',
@@ -14,13 +15,19 @@ export default defineAgent({
       description: 'Reads each source again, and objects unless it holds every quote word for word',
       input_schema: request,
       output_schema: z.array(objection),
-      async run({ folder, summaries }, ctx) {
+      // On a machine without the folder, it would object to every quote. Declining lets another checker have the task.
+      evaluate({ handoff }) {
+        const folder = folderIn(handoff);
+        return existsSync(folder) ? { decision: 'accept' } : { decision: 'decline', reason: `It cannot see ${folder}` };
+      },
+      async run({ summaries }, ctx) {
+        const folder = folderIn(ctx.handoff);
         const objections = await ctx.step('check', async () => {
           const found: Objection[] = [];
-          for (const each of summaries) {
+          for (const { path, quotes } of summaries) {
             ctx.signal.throwIfAborted();
-            const reason = await whatIsWrong(folder, each);
-            if (reason) found.push({ path: each.path, reason });
+            const reason = await whatIsWrong(join(folder, path), quotes);
+            if (reason) found.push({ path, reason });
           }
           return found;
         });
@@ -30,10 +37,10 @@ export default defineAgent({
   ],
 });
 
-async function whatIsWrong(folder: string, { path, quotes }: Summary): Promise<string | undefined> {
+async function whatIsWrong(file: string, quotes: string[]): Promise<string | undefined> {
   if (quotes.length === 0) return undefined;
-  const { paragraphs, problem } = await readProse(join(folder, path));
+  const { text, problem } = await readProse(file);
   if (problem) return `can no longer be read: ${problem}`;
-  const missing = quotes.find((quote) => !paragraphs.some((paragraph) => paragraph.includes(quote)));
+  const missing = quotes.find((quote) => !text.includes(quote));
   return missing && `does not say "${missing}"`;
 }

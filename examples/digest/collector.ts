@@ -1,27 +1,39 @@
+import { join } from 'node:path';
 import { defineAgent } from 'handbrain';
 import { z } from 'zod';
 import { findDocuments } from './documents/find.js';
-import { paginate } from './paging.js';
-import { listing } from './shapes.js';
+import { languageOf } from './documents/language.js';
+import { readProse } from './documents/read.js';
+import { folderIn, page, type Document, type Page } from './shapes.js';
 
-const request = z.object({ folder: z.string(), after: z.string().optional() });
+// A result may be 8 MiB. This leaves room for one more document of the largest size.
+const PAGE_BYTES = 3 * 2 ** 20;
 
 export default defineAgent({
   agent_id: 'collector',
   capabilities: [
     {
-      name: 'list_documents',
-      description: 'Lists the Markdown and text files under a folder, a page at a time',
-      input_schema: request,
-      output_schema: listing,
-      async run({ folder, after }, ctx) {
+      name: 'read_documents',
+      description: 'Reads the prose of the Markdown and text files under the folder, a page at a time',
+      input_schema: z.object({ after: z.string().optional() }),
+      output_schema: page,
+      async run({ after }, ctx) {
         // Files change, so whatever reads them is a step: a replay then sees what the first run saw.
-        const result = await ctx.step('list', async () => {
-          const [paths = [], ...rest] = paginate(await findDocuments(folder, after));
-          return { paths, more: rest.length > 0 };
-        });
-        return { result };
+        return { result: await ctx.step('read', () => readPage(folderIn(ctx.handoff), after, ctx.signal)) };
       },
     },
   ],
 });
+
+async function readPage(folder: string, after: string | undefined, signal: AbortSignal): Promise<Page> {
+  const documents: Document[] = [];
+  let bytes = 0;
+  for (const path of await findDocuments(folder, after)) {
+    signal.throwIfAborted();
+    if (bytes > PAGE_BYTES) return { documents, more: true };
+    const { text, problem } = await readProse(join(folder, path));
+    documents.push({ path, text, language: languageOf(text), problem });
+    bytes += Buffer.byteLength(JSON.stringify(documents.at(-1)));
+  }
+  return { documents, more: false };
+}

@@ -2,4 +2,4 @@ team:
   name: digest
   topology: supervisor
   leader: editor
-  members: [collector, summarizer, checker, archivist]
+  members: [collector, summarizer-en, summarizer-zh, checker, archivist]

@@ -1,5 +1,5 @@
 import { createReadStream, existsSync } from 'node:fs';
-import { appendFile, mkdir, rename, rm, stat, truncate } from 'node:fs/promises';
+import { mkdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { PermanentError } from '../shapes.js';
@@ -20,22 +20,16 @@ export async function assertReplaceable(out: string): Promise<void> {
   throw new PermanentError(`${out} exists and is not an earlier digest. Move it, or name another file to write.`);
 }
 
-/** It lies beside the digest, so that publishing it is one atomic rename. */
-export function draftOf(out: string, rootId: string): string {
-  return join(dirname(out), `.digest-${rootId}.draft`);
-}
-
-/** Replaces all that follows `offset`, and returns the new length. */
-export async function writeAt(draft: string, offset: number, part: string): Promise<number> {
-  await mkdir(dirname(draft), { recursive: true });
-  await (offset === 0 ? rm(draft, { force: true }) : truncate(draft, offset));
-  await appendFile(draft, part, { flush: true });
-  return offset + Buffer.byteLength(part);
-}
-
-export async function publish(draft: string, out: string): Promise<void> {
-  // An earlier try got as far as the rename.
-  if (!existsSync(draft) && (await isDigest(out))) return;
-  await assertReplaceable(out);
-  await rename(draft, out);
+/** Is safe to do twice, as a worker can die after a step has acted and before it is stored. */
+export async function publish(out: string, digest: string, key: string): Promise<void> {
+  // The draft lies beside the digest, so that one atomic rename puts it in place.
+  const draft = join(dirname(out), `.digest-${key}.draft`);
+  await mkdir(dirname(out), { recursive: true });
+  try {
+    await writeFile(draft, digest, { flush: true });
+    await assertReplaceable(out);
+    await rename(draft, out);
+  } finally {
+    await rm(draft, { force: true });
+  }
 }

@@ -3,7 +3,7 @@ import { chmod, mkdir, mkdtemp, readdir, readFile, rm, symlink, writeFile } from
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
-import { draftOf, publish, writeAt } from './digest-file.js';
+import { publish } from './digest-file.js';
 import { findDocuments } from './find.js';
 import { readProse } from './read.js';
 import { renderHeader } from './render.js';
@@ -67,24 +67,20 @@ test('a BOM, CRLF and colour codes change nothing', async () => {
     'windows.md',
     '\ufeff---\r\ntitle: x\r\n\r\ntags: y\r\n---\r\n\x1b[32mOne\x1b[0m\r\nline.\r\n',
   );
-  expect(await readProse(file)).toEqual({ paragraphs: ['One line.'] });
+  expect(await readProse(file)).toEqual({ text: 'One line.' });
 });
 
-test('writing a part and publishing can each be repeated', async () => {
+test('publishing can be repeated', async () => {
   const out = join(folder, 'new', 'digest.md');
-  const draft = draftOf(out, 'root');
-  await writeAt(draft, 0, renderHeader('文档'));
-  const offset = await writeAt(draft, 0, renderHeader('文档'));
-  await writeAt(draft, offset, 'second');
-  await writeAt(draft, offset, 'second');
-  await publish(draft, out);
-  await publish(draft, out);
+  await publish(out, `${renderHeader('文档')}first`, 'key');
+  await publish(out, `${renderHeader('文档')}second`, 'key');
   expect(await readFile(out, 'utf8')).toBe(`${renderHeader('文档')}second`);
   expect(await readdir(dirname(out))).toEqual(['digest.md']);
 });
 
 test('publishing does not replace a file that is not a digest', async () => {
   const out = await put('mine.md', 'Mine.');
-  await expect(publish(await put('.draft'), out)).rejects.toThrow('is not an earlier digest');
+  await expect(publish(out, renderHeader(folder), 'key')).rejects.toThrow('is not an earlier digest');
   expect(await readFile(out, 'utf8')).toBe('Mine.');
+  expect(await readdir(folder)).toEqual(['mine.md']);
 });

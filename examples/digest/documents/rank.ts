@@ -1,8 +1,5 @@
-import { setImmediate } from 'node:timers/promises';
 import { sentencesOf, wordsOf } from './segment.js';
 
-/** About a short book. What follows is not ranked. */
-const MAX_SENTENCES = 10_000;
 const MAX_QUOTES = 3;
 const MAX_QUOTE_LENGTH = 400;
 const MIN_WORDS = 4;
@@ -26,10 +23,11 @@ interface Sentence {
 
 /**
  * Centroid summarization: each sentence is a TF-IDF vector, and their sum stands for the document.
- * The sentences closest to it win, unless they repeat a winner. They are returned in the document's order.
+ * The sentences closest to it win, unless they repeat a winner. They are returned in the document's order,
+ * with the share of the text's passages that are whole sentences.
  */
-export async function keySentences(paragraphs: string[]): Promise<string[]> {
-  const sentences = await split(paragraphs);
+export function keySentences(text: string): { quotes: string[]; whole: number } {
+  const sentences = sentencesIn(text);
   const vectors = tfIdf(sentences);
   const centroid = normalize(sum(vectors.flatMap((vector) => [...vector])));
   const scored = sentences.map((sentence, position) => {
@@ -38,8 +36,8 @@ export async function keySentences(paragraphs: string[]): Promise<string[]> {
   });
 
   // A list of fragments is still summarized, but only where there is no whole sentence to quote.
-  const whole = scored.filter(isQuotable);
-  const candidates = (whole.length > 0 ? whole : scored).sort((a, b) => b.score - a.score);
+  const quotable = scored.filter((sentence) => isWhole(sentence) && sentence.text.length <= MAX_QUOTE_LENGTH);
+  const candidates = (quotable.length > 0 ? quotable : scored).sort((a, b) => b.score - a.score);
   const wanted = Math.min(MAX_QUOTES, Math.ceil(Math.sqrt(candidates.length)));
   const chosen: typeof candidates = [];
   for (const candidate of candidates) {
@@ -49,28 +47,21 @@ export async function keySentences(paragraphs: string[]): Promise<string[]> {
     );
     if (!repeats) chosen.push(candidate);
   }
-  return chosen
+  const quotes = chosen
     .sort((a, b) => a.position - b.position)
     .map(({ text }) => Array.from(text).slice(0, MAX_QUOTE_LENGTH).join('').trim());
+  return { quotes, whole: scored.length > 0 ? scored.filter(isWhole).length / scored.length : 1 };
 }
 
-async function split(paragraphs: string[]): Promise<Sentence[]> {
-  const sentences: Sentence[] = [];
-  let seen = 0;
-  for (const paragraph of paragraphs) {
-    for (const text of sentencesOf(paragraph)) {
-      const words = wordsOf(text);
-      if (words.length > 0) sentences.push({ text, words });
-      // The worker's heartbeat shares this thread, so a long document must not hold it.
-      if (++seen % 100 === 0) await setImmediate();
-      if (seen === MAX_SENTENCES) return sentences;
-    }
-  }
-  return sentences;
+function sentencesIn(text: string): Sentence[] {
+  const passages = text.split('\n').flatMap((paragraph) => [...sentencesOf(paragraph)]);
+  return passages
+    .map((passage) => ({ text: passage, words: wordsOf(passage) }))
+    .filter(({ words }) => words.length > 0);
 }
 
-function isQuotable({ text, words }: Sentence): boolean {
-  return words.length >= MIN_WORDS && text.length <= MAX_QUOTE_LENGTH && WHOLE_SENTENCE.test(text);
+function isWhole({ text, words }: Sentence): boolean {
+  return words.length >= MIN_WORDS && WHOLE_SENTENCE.test(text);
 }
 
 function tfIdf(sentences: Sentence[]): Vector[] {

@@ -5,13 +5,13 @@ import { markdownProse, plainProse } from './prose.js';
 
 const MAX_MEBIBYTES = 2;
 
-/** A document's paragraphs as plain text, or why there are none to be had. */
-export async function readProse(file: string): Promise<{ paragraphs: string[]; problem?: string }> {
+/** A document's prose as plain text with a line for each paragraph, or why there is none to be had. */
+export async function readProse(file: string): Promise<{ text: string; problem?: string }> {
   try {
-    const text = await readText(file);
-    return { paragraphs: /\.(md|markdown)$/i.test(file) ? markdownProse(text) : plainProse(text) };
+    const prose = /\.(md|markdown)$/i.test(file) ? markdownProse : plainProse;
+    return { text: prose(await readText(file)).join('\n') };
   } catch (error) {
-    return { paragraphs: [], problem: describeError(error) };
+    return { text: '', problem: describeError(error) };
   }
 }
 

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import markdownIt from 'markdown-it';
-import { renderEntry } from './render.js';
+import { renderOmission, renderSummary } from './render.js';
 
 const markdown = markdownIt({ html: true });
 
@@ -13,13 +13,14 @@ test.each([
   '---',
   '[a]: b',
   'snake_case_中文_',
-])('%s stays text as a file name and as a quote', (text) => {
+])('%s stays text as a file name, a quote and a doubt', (text) => {
   const html = markdown.utils.escapeHtml(text);
-  expect(markdown.render(renderEntry({ path: text, quotes: [text] }, false))).toBe(
-    `<h2>${html}</h2>\n<blockquote>\n<p>${html}</p>\n</blockquote>\n`,
+  const finding = { result: { quotes: [text] }, confidence: null, key_reasoning: [text], open_questions: [text] };
+  expect(markdown.render(renderSummary(text, finding))).toBe(
+    `<h2>${html}</h2>\n<blockquote>\n<p>${html}</p>\n</blockquote>\n<p><strong>Doubtful.</strong> ${html} ${html}</p>\n`,
   );
 });
 
 test('a line break in a file name does not start a line', () => {
-  expect(markdown.render(renderEntry({ path: 'a\nb.md', quotes: [] }, false))).toContain('<h2>a\\u000ab.md</h2>');
+  expect(markdown.render(renderOmission('a\nb.md', 'not read'))).toContain('<h2>a\\u000ab.md</h2>');
 });

@@ -1,4 +1,4 @@
-import type { Summary } from '../shapes.js';
+import type { Finding } from '../shapes.js';
 
 /** The first line of every digest. A file without it is never replaced, and one with it is never summarized. */
 export const MARKER = '<!-- A Handbrain digest. The next one written here replaces it. -->';
@@ -7,15 +7,22 @@ export function renderHeader(folder: string): string {
   return `${MARKER}\n\n# Digest of ${escape(folder)}\n\nEach quote was checked against its source.\n`;
 }
 
-export function renderEntry(summary: Summary, withheld: boolean): string {
-  return `\n## ${escape(summary.path)}\n\n${body(summary, withheld)}\n`;
+export function renderSummary(path: string, { result, confidence, key_reasoning, open_questions }: Finding): string {
+  const body = result.quotes.map((quote) => `> ${escape(quote)}`);
+  if (body.length === 0) body.push('_No prose to quote._');
+  if (open_questions.length > 0) {
+    const doubt = confidence === null ? 'Doubtful' : `Doubtful, with a confidence of ${confidence.toFixed(2)}`;
+    body.push(`**${doubt}.** ${escape([...key_reasoning, ...open_questions].join(' '))}`);
+  }
+  return renderEntry(path, body);
 }
 
-function body({ quotes, problem }: Summary, withheld: boolean): string {
-  if (problem) return `_Not read: ${escape(problem)}._`;
-  if (withheld) return '_Left out: it kept changing while its quotes were checked._';
-  if (quotes.length === 0) return '_No prose to quote._';
-  return quotes.map((quote) => `> ${escape(quote)}`).join('\n\n');
+export function renderOmission(path: string, omission: string): string {
+  return renderEntry(path, [`_${escape(omission.charAt(0).toUpperCase() + omission.slice(1))}._`]);
+}
+
+function renderEntry(path: string, paragraphs: string[]): string {
+  return `\n## ${escape(path)}\n\n${paragraphs.join('\n\n')}\n`;
 }
 
 /** Keeps a user's text from becoming markup, or a second line. */

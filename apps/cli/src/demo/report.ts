@@ -2,7 +2,7 @@ import { join, relative, resolve } from 'node:path';
 import type { Output, Task } from '#sdk';
 import { DEFAULT_DATA } from '../connection.js';
 import { commandLine } from '../terminal/hints.js';
-import { safeLine, safeValue } from '../terminal/text.js';
+import { safeLine } from '../terminal/text.js';
 import { PACKAGE_ROOT, TEAM_FILES } from './package-files.js';
 
 const MAX_QUESTIONS_SHOWN = 20;
@@ -21,7 +21,9 @@ export function outcome({ result, open_questions }: Output<Digest>): string[] {
   const contents = `${count(result.quotes, 'checked quote')} from ${count(result.documents, 'document')}`;
   const written = `The digest is in ${safeLine(result.file)}: ${contents}.`;
   if (open_questions.length === 0) return [written];
-  const lines = open_questions.slice(0, MAX_QUESTIONS_SHOWN).map((question) => `  - ${safeLine(safeValue(question))}`);
+  // A long list ends with a reference to its rest.
+  const questions = open_questions.filter((question) => typeof question === 'string');
+  const lines = questions.slice(0, MAX_QUESTIONS_SHOWN).map((question) => `  - ${safeLine(question)}`);
   if (open_questions.length > lines.length) lines.push('  The digest names the others.');
   return [written, ['Open questions:', ...lines].join('\n')];
 }
@@ -31,8 +33,9 @@ export function nextSteps({ task_id, input }: Task, data: string, stopped: boole
   const command = (...words: string[]): string =>
     `  ${commandLine(words, data === DEFAULT_DATA ? undefined : data, invocation())}`;
   const uses = [
-    `${stopped ? 'Then, in another terminal,' : 'The mesh is still running. You can'} look at this task, sign it off, or start another:`,
+    `${stopped ? 'Then, in another terminal,' : 'The mesh is still running. You can'} look at this task and its artifacts, sign it off, or start another:`,
     command('show', task_id),
+    command('artifacts', task_id),
     command('accept', task_id),
     command('run', '--team', 'digest', '--input', JSON.stringify(input)),
   ].join('\n');
