@@ -200,6 +200,9 @@ describe('one digest of many kinds of document', () => {
     await put({ 'notes/calm.md': TIDES });
     await client.rework(task_id, 'The notes have changed');
     expect((await client.get(task_id, { wait: '100s' })).output?.open_questions.slice(1)).toEqual(doubts);
+    const { items } = await client.list({ root_id: task_id });
+    expect(items.filter(({ name }) => name === 'summarize-1')).toHaveLength(2);
+    expect(items.filter(({ name }) => name === 'summarize-2')).toHaveLength(1);
     const second = await read('digest.md');
     expect(second).toBe(digest.replace(BEES, TIDES));
     const stored = async (version: number) =>
