@@ -11,7 +11,7 @@ let api: Api;
 let client: Client;
 
 beforeAll(async () => {
-  await mesh.start('basic', 'context');
+  await mesh.start('basic', 'context', 'mirror.yaml');
   api = mesh.api;
   client = createClient({ url: api.url, token: TOKEN });
 });
@@ -36,7 +36,11 @@ test.concurrent("a sibling's transcript and a leader's steps do not reach a run"
 
 describe('what exceeds the cap', () => {
   test.concurrent('travels by reference, and reaches handlers whole, also on replay', async () => {
-    const doubt = { confidence: 0.3, key_reasoning: ['One witness'], open_questions: ['A second?'] };
+    const doubt = {
+      confidence: 0.3,
+      key_reasoning: ['One witness'],
+      open_questions: range(1, 3000).map((n) => `Witness ${n}?`),
+    };
     const payload = { result: large(1_000_000), ...doubt };
     const task = { input: large(50_000), goal: large(40_000), known_facts: range(1, 9000).map((n) => `Fact ${n}`) };
     const root = await api.submit({ capability: 'courier', input: { payload, task } });
@@ -44,15 +48,21 @@ describe('what exceeds the cap', () => {
     await api.settled(root);
 
     for (const stored of await api.list({ root_id: root.task_id })) {
-      expect(stored).toMatchObject({ input: REF, output: { result: REF, spilled: ['result'] } });
+      expect(stored).toMatchObject({ input: REF, output: { result: REF } });
       expect(jsonBytes(stored)).toBeLessThan(CONTEXT_CAP);
     }
     const { task_id } = await api.child(root, 'packed');
-    expect((await api.get<Package>(`/v1/tasks/${task_id}/package`)).payload).toMatchObject({ result: REF, ...doubt });
+    expect((await api.get<Package>(`/v1/tasks/${task_id}/package`)).payload).toMatchObject({
+      result: REF,
+      confidence: 0.3,
+      spilled: ['result', expect.stringMatching(/^open_questions\/\d+$/)],
+    });
     expect((await client.package(task_id)).payload).toEqual({ ...payload, sources: [] });
 
-    const got = (await client.get<typeof task & { rest: string[] }>(root.task_id)).output?.result;
+    const got = (await client.get<typeof task & { rest: string[]; pending_items: string[] }>(root.task_id)).output
+      ?.result;
     expect([got?.input === task.input, got?.goal === task.goal]).toEqual([true, true]);
+    expect(got?.pending_items).toEqual(doubt.open_questions);
     const [rest, accepted] = got?.known_facts.splice(-2) ?? [];
     expect([rest, accepted]).toMatchObject([{ ref: REF, more: got?.rest.length }, payload]);
     expect([...(got?.known_facts ?? []), ...(got?.rest ?? [])]).toEqual(task.known_facts);
@@ -67,6 +77,12 @@ describe('what exceeds the cap', () => {
     const lookalike = { result: output?.result, spilled: ['result'] };
     const relayed = await client.run({ capability: 'relay', input: { capability: 'echo', input: lookalike } });
     expect(relayed.output?.result).toEqual(lookalike);
+  });
+
+  test.concurrent('reaches a program whole, as that can read no reference', async () => {
+    const references = range(1, 9000).map((n) => `Page ${n}`);
+    const { output } = await client.run<{ handoff: object }>({ capability: 'mirror', references });
+    expect(output?.result.handoff).toMatchObject({ references });
   });
 
   test.concurrent('is printed whole by the command line', async () => {

@@ -146,7 +146,9 @@ export class Mesh {
     fixtures: string[],
     { env, ...options }: { environment?: string; concurrency?: number; env?: Environment } = {},
   ): Promise<Member> {
-    const files = fixtures.map((name) => join(CHECKOUT, 'test/fixtures/mesh', `${name}.mjs`));
+    const files = fixtures.map((name) =>
+      join(CHECKOUT, 'test/fixtures/mesh', name.includes('.') ? name : `${name}.mjs`),
+    );
     const flags = Object.entries(options).flatMap(([flag, value]) => [`--${flag}`, String(value)]);
     return new Member(() => this.launch(['worker', ...files, ...flags], env)).ready();
   }

@@ -69,7 +69,10 @@ export class Sessions {
     const { state } = must(records, task);
     const done = state === 'completed' || state === 'archived' ? records.get(output) : undefined;
     const { input = null, spilled = [] } = must(records, spec);
-    const paths = [...spilled.filter((path) => path === 'input'), ...(done?.spilled ?? [])];
+    const paths = [
+      ...spilled.filter((path) => path === 'input'),
+      ...(done?.spilled?.filter((path) => path.startsWith('result')) ?? []),
+    ];
     return { task_id, state, input, result: done?.result ?? null, ...spilledAt(paths) };
   }
 }

@@ -1,7 +1,13 @@
 /** A value of which some parts are stored as artifacts. */
 export interface Spilled {
-  /** The paths, such as `result`, at which a `ctx-store://` reference stands in for the value. */
+  /** The paths, such as `result` or `sources/12`, at which a reference or an `Overflow` stands in. */
   spilled?: string[];
+}
+
+/** Stands in a list for its other items, of which there are `more`. */
+export interface Overflow {
+  ref: string;
+  more: number;
 }
 
 /** The paths of a value as seen from a whole that holds it at `place`. */
@@ -11,13 +17,38 @@ export const spilledUnder = (place: string, { spilled = [] }: Spilled): string[]
 /** Leaves the field out where it would be empty. */
 export const spilledAt = (paths: string[]): Spilled => (paths.length > 0 ? { spilled: paths } : {});
 
+/** Joins one list of several values, and gives the places in it that are spilled. */
+export function joinLists<Field extends string>(
+  field: Field,
+  values: (Spilled & Partial<Record<Field, unknown[]>>)[],
+): { items: unknown[]; places: number[] } {
+  let length = 0;
+  const places = values.flatMap((value) => {
+    const start = length;
+    length += value[field]?.length ?? 0;
+    const own = value.spilled?.filter((path) => path.startsWith(`${field}/`)) ?? [];
+    return own.map((path) => start + Number(path.slice(field.length + 1)));
+  });
+  return { items: values.flatMap((value) => value[field] ?? []), places };
+}
+
 /** Puts the values back in place of their references, in the object given. */
 export async function unspill(whole: Spilled, read: (ref: string) => Promise<unknown>): Promise<void> {
-  for (const path of whole.spilled ?? []) {
+  // All are found first, as a list that grows moves its later items.
+  const places = (whole.spilled ?? []).map((path) => {
     const keys = path.split('/');
-    const last = keys.pop() as string;
-    const holder = keys.reduce((outer, key) => Reflect.get(outer, key) as object, whole as object);
-    Reflect.set(holder, last, await read(Reflect.get(holder, last) as string));
+    const key = keys.pop() as string;
+    const holder = keys.reduce<object>((outer, inner) => Reflect.get(outer, inner) as object, whole);
+    return { holder, key, stub: Reflect.get(holder, key) as string | Overflow };
+  });
+  for (const { holder, key, stub } of places) {
+    if (typeof stub === 'string') {
+      Reflect.set(holder, key, await read(stub));
+    } else {
+      const [list, more] = [holder as unknown[], (await read(stub.ref)) as unknown[]];
+      const [, ...later] = list.splice(list.indexOf(stub));
+      for (const item of [...more, ...later]) list.push(item);
+    }
   }
   delete whole.spilled;
 }

@@ -1,5 +1,5 @@
 import { assertFits, chunks, estimateTokens, jsonBytes, MAX_VALUE_BYTES, spilledAt, unspill } from '#contracts';
-import type { ContextPackage, Spilled, Terms } from '#contracts';
+import type { ContextPackage, Overflow, Spilled, Terms } from '#contracts';
 import type { Artifacts } from './artifacts.js';
 
 /** What the lists leave of the cap, for the references that stand in for everything else. */
@@ -16,13 +16,26 @@ export class Spill {
 
   async terms(terms: Terms, what: string): Promise<Terms> {
     if (this.fits(terms)) return terms;
-    const fitted = await this.fit(terms, ['input', 'goal', 'scope'], ['known_facts', 'pending_items', 'references']);
+    const { fitted, values } = await this.fit(
+      terms,
+      ['input', 'goal', 'scope'],
+      ['known_facts', 'pending_items', 'references'],
+    );
+    // The rest of a list stays a reference, for the handler to read if it needs it.
+    if (values.length > 0) fitted.spilled = values;
     assertFits(fitted, what);
-    return fitted.spilled?.includes('input') ? { ...fitted, input_tokens: estimateTokens(terms.input) } : fitted;
+    return values.includes('input') ? { ...fitted, input_tokens: estimateTokens(terms.input) } : fitted;
   }
 
   async package(payload: ContextPackage): Promise<ContextPackage & Spilled> {
-    return this.fits(payload) ? payload : this.fit(payload, ['result'], ['key_reasoning', 'sources', 'open_questions']);
+    if (this.fits(payload)) return payload;
+    const { fitted, values, overflows } = await this.fit(
+      payload,
+      ['result'],
+      ['key_reasoning', 'sources', 'open_questions'],
+    );
+    // All of it is fetched, so that no doubt goes unseen.
+    return { ...fitted, ...spilledAt([...values, ...overflows]) };
   }
 
   /** A step's value is no part of anyone's context, so it need only fit a message. */
@@ -43,22 +56,25 @@ export class Spill {
     });
   }
 
-  /** A list keeps the items that fit its share, and then a reference to the rest. A value goes whole. */
+  /** A list keeps the items that fit its share, and then a reference to the rest. A value goes whole. Gives the paths of both. */
   private async fit<T extends object>(
     whole: T,
     values: (keyof T & string)[],
-    lists: (keyof T)[],
-  ): Promise<T & Spilled> {
+    lists: (keyof T & string)[],
+  ): Promise<{ fitted: T; values: string[]; overflows: string[] }> {
     const fitted: Record<keyof T, unknown> = { ...whole };
     const sizeOf = (fields: (keyof T)[]): number => fields.reduce((sum, field) => sum + jsonBytes(fitted[field]), 0);
     const room = this.cap - ROOM_FOR_REFERENCES;
     const share = room / lists.length;
+    const overflows: string[] = [];
     for (const field of lists.toSorted((a, b) => sizeOf([b]) - sizeOf([a]))) {
       if (sizeOf(lists) <= room) break;
       const items = fitted[field] as unknown[];
       const [head = []] = chunks(items, (item) => jsonBytes(item) + 1, share - REFERENCE_BYTES);
       const kept = jsonBytes(head) <= share - REFERENCE_BYTES + 1 ? head : [];
-      fitted[field] = [...kept, { ref: await this.store(items.slice(kept.length)), more: items.length - kept.length }];
+      const rest: Overflow = { ref: await this.store(items.slice(kept.length)), more: items.length - kept.length };
+      fitted[field] = [...kept, rest];
+      overflows.push(`${field}/${kept.length}`);
     }
     const paths: string[] = [];
     for (const field of values.toSorted((a, b) => sizeOf([b]) - sizeOf([a]))) {
@@ -66,7 +82,7 @@ export class Spill {
       fitted[field] = await this.store(fitted[field]);
       paths.push(field);
     }
-    return { ...(fitted as T), ...spilledAt(paths) };
+    return { fitted: fitted as T, values: paths, overflows };
   }
 
   private async store(value: unknown): Promise<string> {

@@ -34,6 +34,6 @@ export function addWatch(program: Command): void {
       );
       if (!task || reportFailure(task) || json) return;
       console.log();
-      printResult(task.output?.spilled ? await client.get(taskId) : task);
+      printResult(task);
     });
 }

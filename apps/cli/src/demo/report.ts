@@ -21,9 +21,7 @@ export function outcome({ result, open_questions }: Output<Digest>): string[] {
   const contents = `${count(result.quotes, 'checked quote')} from ${count(result.documents, 'document')}`;
   const written = `The digest is in ${safeLine(result.file)}: ${contents}.`;
   if (open_questions.length === 0) return [written];
-  // A long list ends with a reference to its rest.
-  const questions = open_questions.filter((question) => typeof question === 'string');
-  const lines = questions.slice(0, MAX_QUESTIONS_SHOWN).map((question) => `  - ${safeLine(question)}`);
+  const lines = open_questions.slice(0, MAX_QUESTIONS_SHOWN).map((question) => `  - ${safeLine(String(question))}`);
   if (open_questions.length > lines.length) lines.push('  The digest names the others.');
   return [written, ['Open questions:', ...lines].join('\n')];
 }
@@ -46,7 +44,7 @@ export function nextSteps({ task_id, input }: Task, data: string, stopped: boole
 /** `npx` would look in the registry, unless this package is the current project or installed in it. */
 function invocation(): string[] {
   if ([resolve(), resolve('node_modules', 'handbrain')].includes(PACKAGE_ROOT)) return ['npx', 'handbrain'];
-  return ['node', shortest(join(PACKAGE_ROOT, 'dist', 'apps', 'cli', 'src', 'main.js'))];
+  return ['node', shortest(join(PACKAGE_ROOT, 'dist', 'bundle', 'main.js'))];
 }
 
 function shortest(path: string): string {

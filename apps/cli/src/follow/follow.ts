@@ -36,7 +36,7 @@ export async function follow(client: Client, taskId: string, options: FollowOpti
   try {
     for await (const event of client.watch(taskId, { signal, onConnection: view.connection })) {
       show(view, event);
-      if (event.type !== 'gap' && event.task) return event.task;
+      if (event.type !== 'gap' && event.task && !event.task.output?.spilled) return event.task;
     }
     return await client.get(taskId, { signal });
   } finally {

@@ -18,6 +18,7 @@ function start(fields: object, input: unknown = null) {
   const progress: string[] = [];
   const ctx: Partial<Context> = {
     signal: stop.signal,
+    handoff: { goal: null, scope: null, known_facts: [], pending_items: [], references: [] },
     step: async (_name, fn) => fn({ idempotency_key: 'key' }),
     emit: (text) => Promise.resolve(void progress.push(text)),
   };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { MAX_SPILLED_BYTES } from '#contracts';
-import type { Capability, ContextPackage } from '#sdk';
+import { MAX_SPILLED_BYTES, type Overflow } from '#contracts';
+import type { Capability, Context, ContextPackage, Handoff } from '#sdk';
 import { PermanentError } from './permanent-error.js';
 import { runProgram } from './program.js';
 
@@ -22,18 +22,39 @@ export function commandHandler(
 ): Capability['run'] {
   return (input, ctx) =>
     ctx.step('command', async ({ idempotency_key }) => {
-      const { handoff, feedback, task, run } = ctx;
-      const request = { input: input ?? null, handoff, feedback, task, run, idempotency_key };
+      const { feedback, task, run } = ctx;
+      const request = async (): Promise<string> =>
+        JSON.stringify({
+          input: input ?? null,
+          handoff: await wholeHandoff(ctx),
+          feedback,
+          task,
+          run,
+          idempotency_key,
+        });
       const stdout = await runProgram(command, {
         cwd: folder,
         env: environment(env),
-        stdin: stdin === 'text' ? textOf(input) : `${JSON.stringify(request)}\n`,
+        stdin: stdin === 'text' ? textOf(input) : `${await request()}\n`,
         maxStdoutBytes: MAX_SPILLED_BYTES,
         signal: ctx.signal,
         onProgress: (line) => ctx.emit(line),
       });
       return toPackage(stdout);
     });
+}
+
+const isOverflow = (item: unknown): item is Overflow =>
+  hasField(item, 'ref') && hasField(item, 'more') && String(item.ref).startsWith('ctx-store://');
+
+/** A program has no way to read a reference, so it is given the rest of each list too. */
+async function wholeHandoff({ handoff, artifacts }: Context): Promise<Handoff> {
+  const whole = { ...handoff };
+  for (const list of ['known_facts', 'pending_items', 'references'] as const) {
+    const pieces = handoff[list].map(async (item) => (isOverflow(item) ? (await artifacts.get(item)).json() : [item]));
+    whole[list] = (await Promise.all(pieces)).flat();
+  }
+  return whole;
 }
 
 const ALWAYS_PASSED = /^(PATH|HOME|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+)$/;

@@ -1,4 +1,14 @@
-import { CONTEXT_CAP, factsView, HANDOFF_FIELDS, must, rootOf, runId, spilledAt, treeField } from '#contracts';
+import {
+  CONTEXT_CAP,
+  factsView,
+  HANDOFF_FIELDS,
+  joinLists,
+  must,
+  rootOf,
+  runId,
+  spilledAt,
+  treeField,
+} from '#contracts';
 import type { Assignment, Handoff, HandoffField, TaskRecord } from '#contracts';
 import type { Draft } from '../draft.js';
 import { routeOf } from '../negotiation/routing.js';
@@ -59,7 +69,8 @@ export function handoffFor(d: Draft, task: Readonly<TaskRecord>): { handoff: Han
   const confirmed = link?.facts ? factsView(must(d.tree, treeField.facts).slice(0, link.facts)) : [];
   const basis = (link?.basis ?? []).map(({ task_id: id }) => id);
   const { facts, paths } = acceptedFacts(d, [...(terms.known_facts ?? []), ...confirmed], basis);
-  const open = basis.flatMap((id) => must(d.tree, treeField.output(id)).open_questions ?? []);
+  const outputs = basis.map((id) => must(d.tree, treeField.output(id)));
+  const open = joinLists('open_questions', [{ open_questions: terms.pending_items }, ...outputs]);
   const passed = <T>(field: HandoffField, value: T): T | undefined =>
     isHandedDown(d, task, field) ? value : undefined;
   return {
@@ -67,12 +78,13 @@ export function handoffFor(d: Draft, task: Readonly<TaskRecord>): { handoff: Han
       goal: passed('goal', terms.goal) ?? null,
       scope: passed('goal', terms.scope) ?? null,
       known_facts: passed('known_facts', facts) ?? [],
-      pending_items: passed('pending_items', [...(terms.pending_items ?? []), ...open]) ?? [],
+      pending_items: passed('pending_items', open.items) ?? [],
       references: passed('references', terms.references) ?? [],
     },
     paths: [
       ...(passed('goal', terms.spilled)?.filter((path) => path !== 'input') ?? []),
       ...(passed('known_facts', paths)?.map((path) => `known_facts/${path}`) ?? []),
+      ...(passed('pending_items', open.places)?.map((place) => `pending_items/${place}`) ?? []),
     ],
   };
 }

@@ -1,4 +1,4 @@
-import { isSettled, must, payloadView, Refusal, treeField } from '#contracts';
+import { isSettled, joinLists, must, Refusal, spilledAt, treeField } from '#contracts';
 import type { Link, OutputRecord, Reason, TaskRecord, Terms, Verdict } from '#contracts';
 import { finish } from '../closing.js';
 import { addChild, start } from '../delegation.js';
@@ -102,16 +102,18 @@ function joined(outputs: [string, OutputRecord][]): Submission {
       ? parts.map((part, i) => ({ part, result: (result as unknown[])[i], far: spilled.includes(`result/${i}`) }))
       : { part: { task_id, agent_id }, result, far: spilled.includes('result') },
   );
-  const payloads = outputs.map(([, output]) => payloadView(output));
+  const payloads = outputs.map(([, output]) => output);
   const stated = payloads.flatMap(({ confidence }) => confidence ?? []);
-  const spilled = pieces.flatMap(({ far }, i) => (far ? `result/${i}` : []));
-  return {
+  const whole: Submission = {
     result: pieces.map(({ result }) => result ?? null),
     confidence: stated.length > 0 ? Math.min(...stated) : null,
-    key_reasoning: payloads.flatMap(({ key_reasoning }) => key_reasoning),
-    sources: payloads.flatMap(({ sources }) => sources),
-    open_questions: payloads.flatMap(({ open_questions }) => open_questions),
     parts: pieces.map(({ part }) => part),
-    spilled: spilled.length > 0 ? spilled : undefined,
   };
+  const paths = pieces.flatMap(({ far }, i) => (far ? `result/${i}` : []));
+  for (const list of ['key_reasoning', 'sources', 'open_questions'] as const) {
+    const { items, places } = joinLists(list, payloads);
+    whole[list] = items;
+    paths.push(...places.map((place) => `${list}/${place}`));
+  }
+  return { ...whole, ...spilledAt(paths) };
 }
