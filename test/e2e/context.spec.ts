@@ -18,6 +18,12 @@ beforeAll(async () => {
 afterAll(() => mesh.remove());
 
 const REF = expect.stringMatching(/^ctx-store:\/\/[^/]+\/artifacts\//);
+async function removeArtifactsOf(rootId: string) {
+  const folder = join(mesh.project.dir, '.handbrain/artifacts');
+  const [tenant = ''] = await readdir(folder);
+  await rm(join(folder, tenant, rootId), { recursive: true });
+}
+
 const large = (characters: number) => '很长 "text"\n'.repeat(characters / 10);
 
 test.concurrent("a sibling's transcript and a leader's steps do not reach a run", async () => {
@@ -85,20 +91,25 @@ describe('what exceeds the cap', () => {
     expect(output?.result.handoff).toMatchObject({ references });
   });
 
-  test.concurrent('is printed whole by the command line', async () => {
+  test.concurrent('is printed whole by the command line, which shows a task without it', async () => {
     const { task_id } = await api.run({ capability: 'echo', input: 'y'.repeat(100_000) });
     expect((await mesh.cli('watch', task_id)).stdout).toContain('y'.repeat(100_000));
+    await removeArtifactsOf(task_id);
+    expect(await mesh.cli('show', task_id)).toMatchObject({
+      stdout: expect.stringContaining('completed'),
+      stderr: expect.stringContaining('is missing'),
+    });
   });
 
   test.concurrent('fails its run, and says why, if it is missing', async () => {
     await client.suspendChannel({ session_id: 'robbed' });
     const task = await api.submit({ capability: 'echo', input: large(50_000), session_id: 'robbed' });
-    const folder = join(mesh.project.dir, '.handbrain/artifacts');
-    const [tenant = ''] = await readdir(folder);
-    await rm(join(folder, tenant, task.task_id), { recursive: true });
+    await removeArtifactsOf(task.task_id);
     await client.resumeChannel({ session_id: 'robbed' });
     const reason = { message: expect.stringContaining(`${String(task.input)} is missing`) };
     expect(await api.settled(task)).toMatchObject({ state: 'failed', reason });
+    const later = await api.run({ capability: 'historian', session_id: 'robbed' });
+    expect(later.output?.result).toEqual([{ ref: task.input, error: reason.message }]);
   });
 });
 
@@ -110,6 +121,10 @@ describe("a run's artifact", () => {
     const { artifacts, output } = await api.settled(root);
     expect(artifacts).toMatchObject([{ name: 'big.bin', version: 1, size: 100_000_000, digest: output?.result }]);
     expect(await mesh.marks(root, 'produced')).toHaveLength(1);
+  });
+
+  test.concurrent('is read in an order that does not depend on its size, so that replays agree', async () => {
+    expect((await api.run({ capability: 'racer' })).output?.result).toEqual([0, 1, 2, 3]);
   });
 
   test.concurrent('has versions, which stay readable by name from every door', async () => {

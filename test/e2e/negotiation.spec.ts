@@ -180,15 +180,39 @@ test('versions: an operator rolls back, sees what still needs the bad one, and m
   expect((await client.list({ agent: 'evolving', agent_version: '2' })).items).toMatchObject([
     { task_id: waiting.task_id },
   ]);
-  await expect(client.forgetVersion('evolving', '2')).rejects.toMatchObject({ code: 'forbidden_move' });
+  await bad.stop();
+  await expect(client.forgetVersion('evolving', '2')).rejects.toThrow(`${waiting.task_id} still needs version 2`);
 
   expect((await mesh.cli('agents', 'move', 'evolving', '2')).stdout).toBe('Moved 1 run off version 2\n');
-  await bad.stop();
   expect((await client.forgetVersion('evolving', '2')).items).toMatchObject([{ version: '1', current: true }]);
   await api.answer(await api.child(waiting, 'part'), 1);
   const done = await api.settled(waiting);
   expect([done.output?.result, ...runsOf(done)]).toEqual(['1', 'initial:canceled', 'reassign:submitted']);
   expect(await mesh.marks(waiting, 'step')).toHaveLength(1);
+});
+
+test('changed code under the same version: the later declaration holds, and a waiting task says why', async () => {
+  const environment = 'mixed';
+  const old = await mesh.worker(['whereabouts'], { environment });
+  const changed = await mesh.worker(['whereabouts'], { environment, env: { EXTRA_CAPABILITY: 'extra' } });
+  await until('the old one warns', () => old.process.stderr.includes('Give changed code a new version'));
+  const tasks = await Promise.all(range(1, 40).map(() => api.run({ capability: 'extra', environment })));
+  expect(new Set(tasks.flatMap((task) => [task.output?.result, ...runsOf(task)]))).toEqual(
+    new Set([changed.pid, 'initial:submitted']),
+  );
+  await changed.stop();
+  await until('the old declaration holds again', async () => (await found({ capability: 'extra' })).length === 0);
+
+  await client.suspendChannel({ session_id: 'stuck' });
+  const task = await api.submit({ capability: 'locator', environment, session_id: 'stuck' });
+  const says = (code?: string) =>
+    until(`its reason is ${code ?? 'gone'}`, async () => (await api.task(task)).reason?.code === code);
+  await client.maintainAgent('locator');
+  await says('agent_maintenance');
+  await client.resumeAgent('locator');
+  await says(undefined);
+  await old.stop();
+  await says('agent_offline');
 });
 
 test('roll: 100 workers register at once, half are replaced, and one that is killed expires', async () => {

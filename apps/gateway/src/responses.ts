@@ -144,6 +144,7 @@ class EntryDto {
   @Required(string, 'The kind and name of the call that it answers.') key!: string;
   @Optional(value, 'The answer.') value?: unknown;
   @Optional(optionalObject, 'What was thrown.') error?: C.Failure;
+  @Optional(field.list, 'The accepted results in a page of facts, by task and version.') cites?: C.Citation[];
   @Optional(flag, 'Set on what a retry does again.') redo?: true;
   @spilled spilled?: string[];
 }

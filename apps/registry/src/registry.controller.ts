@@ -17,9 +17,15 @@ export class RegistryController {
     const { bus, lease } = this.mesh;
     const { tenant } = ADMIN;
     const worker = senderOf(context.getSubject());
-    const changed = await bus.state('register', { worker, tenant, environment, agents, ttl: leaving ? 0 : lease });
+    const { changed, superseded } = await bus.state('register', {
+      worker,
+      tenant,
+      environment,
+      agents,
+      ttl: leaving ? 0 : lease,
+    });
     if (changed) this.mesh.broadcast(subjects.directoryChanged);
-    return { tenant, lease };
+    return { tenant, lease, superseded };
   }
 
   @MessagePattern(subjects.registry(GATEWAY, 'putTeam'))

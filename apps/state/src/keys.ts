@@ -13,7 +13,8 @@ export const keys = {
   counts: (partition: number, tenant: string): string => `${partitionPrefix(partition)}counts:${tenant}`,
   agents: 'handbrain:{directory}:agents',
   workers: 'handbrain:{directory}:workers',
-  busy: 'handbrain:{directory}:busy',
+  /** For each presence in `workers`: how many turns it is running, and the digest of its declaration. */
+  reports: 'handbrain:{directory}:reports',
   agentOrders: 'handbrain:{directory}:agent-orders',
   teams: 'handbrain:{directory}:teams',
   rates: 'handbrain:{directory}:rates',

@@ -1,6 +1,15 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setImmediate as nextLoop } from 'node:timers/promises';
-import { keyOf, Refusal, withSupplied, type Assignment, type Call, type CallOf, type Ending } from '#contracts';
+import {
+  jsonBytes,
+  keyOf,
+  Refusal,
+  withSupplied,
+  type Assignment,
+  type Call,
+  type CallOf,
+  type Ending,
+} from '#contracts';
 import { Artifacts, Spill, type Mesh } from '#service';
 import type { ServedCapability } from './agents.js';
 import { contextFor } from './context/context.js';
@@ -24,9 +33,13 @@ export class Execution {
   /** Reads of artifacts that the handler awaits outside any step. */
   reading = 0;
   hasAsked = false;
+  /** About how much the handler holds of artifacts that it has read, and of tasks that it has delegated. */
+  held = 0;
   readonly artifacts: Artifacts;
   readonly spill: Spill;
   private steps: { key: string; make: () => Promise<Call> }[] = [];
+  private lastRead: Promise<unknown> = Promise.resolve();
+  private assignmentBytes?: number;
   private readonly aborter = new AbortController();
   private aborted = false;
   private started = false;
@@ -45,6 +58,11 @@ export class Execution {
 
   get signal(): AbortSignal {
     return this.aborter.signal;
+  }
+
+  /** About how much memory it keeps while it waits. */
+  get bytes(): number {
+    return (this.assignmentBytes ??= jsonBytes(this.assignment)) + this.replay.bytes + this.held;
   }
 
   get hasSteps(): boolean {
@@ -111,17 +129,19 @@ export class Execution {
     });
   }
 
-  /** What never changes needs no journal. No answer is given meanwhile, so a replay meets all in the same order. */
+  /**
+   * What never changes needs no journal. But a replay must meet all in the same order, so reads end in the order in
+   * which they began, one at a time, and no answer is given meanwhile.
+   */
   async read<T>(read: () => Promise<T>): Promise<T> {
     this.signal.throwIfAborted();
     if (insideStep.getStore() !== undefined) return read();
     this.reading += 1;
-    try {
-      return await read();
-    } finally {
-      this.reading -= 1;
-      this.turn?.stir();
-    }
+    const result = read();
+    await (this.lastRead = Promise.allSettled([this.lastRead, result]).then(() => nextLoop()));
+    this.reading -= 1;
+    this.turn?.stir();
+    return result;
   }
 
   async emit(text: string): Promise<void> {

@@ -14,6 +14,7 @@ const LOAD_EVERY = 500;
 export class Presence {
   private readonly leaving = new AbortController();
   private readonly busy = new Map<ServedAgent, number>();
+  private superseded: ServedAgent[] = [];
   private told = { load: '', at: 0 };
   private telling: Promise<unknown> = Promise.resolve();
 
@@ -37,6 +38,12 @@ export class Presence {
     this.busy.set(agent, (this.busy.get(agent) ?? 0) + turns);
   }
 
+  /** Whether the directory holds another worker's declaration of this version. It asks, as that may be news. */
+  async isSuperseded(agent: ServedAgent): Promise<boolean> {
+    if (!this.leaving.signal.aborted) await (this.telling = this.register()).catch(this.mesh.complain);
+    return this.leaving.signal.aborted || this.superseded.includes(agent);
+  }
+
   async leave(): Promise<void> {
     this.leaving.abort();
     // A renewal that came last would put it back online.
@@ -58,6 +65,14 @@ export class Presence {
     const told = { load: this.load(), at: performance.now() };
     const registered = await this.mesh.bus.registry('register', { environment, agents, leaving });
     this.told = told;
+    const superseded = this.options.agents.filter((_, i) => registered.superseded[i]);
+    for (const { declaration } of superseded.filter((agent) => !this.superseded.includes(agent))) {
+      const which = `version ${declaration.version} of "${declaration.agent_id}"`;
+      this.mesh.log.warn(
+        `A later worker declares ${which} differently, and that now holds. Give changed code a new version.`,
+      );
+    }
+    this.superseded = superseded;
     return registered;
   }
 }

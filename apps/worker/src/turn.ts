@@ -129,7 +129,12 @@ export class Turn {
   private async read(page: JournalPage): Promise<void> {
     const { execution } = this;
     try {
-      for (const entry of page.entries) if (entry.spilled && !execution.ending) await execution.spill.fetch(entry);
+      for (const entry of page.entries.filter(({ spilled }) => spilled && !execution.ending)) {
+        // One task's lost value must not fail all the later ones of its session.
+        await (entry.key.startsWith('history:')
+          ? execution.spill.fetchWhatIsLeft(entry)
+          : execution.spill.fetch(entry));
+      }
     } catch (error) {
       execution.fail(error);
     }

@@ -16,6 +16,7 @@ import { Turn } from './turn.js';
 const DEFAULT_MAX_CONCURRENCY = 100_000;
 /** How long a stopping worker tries to hand its turns back, once the grace period is over. */
 const HANDOVER = 3000;
+const LEAVE_TO_OTHERS = 250;
 
 /** Pulls work for free slots, claims it, and runs it as turns. */
 @Injectable()
@@ -25,7 +26,8 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly suspended = new LRUCache<string, Execution>({
     max: 1000,
     maxSize: 64 << 20,
-    sizeCalculation: ({ replay }) => Math.min(replay.bytes + 1, 32 << 20),
+    // A run larger than the cache must still stay in it, or each of its turns would replay it whole.
+    sizeCalculation: ({ bytes }) => Math.min(bytes, 32 << 20),
     ttl: 600_000,
     ttlAutopurge: true,
   });
@@ -117,6 +119,11 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     this.presence.count(agent, 1);
     if (this.phase === 'leaving') turn.release();
     try {
+      if (!agent.capabilities.has(execution.assignment.task.capability) && (await this.presence.isSuperseded(agent))) {
+        // A worker with the newer code will take it. The pause keeps this one from taking it again and again.
+        await delay(LEAVE_TO_OTHERS);
+        turn.release();
+      }
       if (turn.grant.offer && !(await turn.negotiate(this.options.offerTimeout))) return;
       await turn.run((ending) => {
         // A run that waits for a person ends as paused, and the next one starts from the top.

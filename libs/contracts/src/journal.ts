@@ -20,8 +20,8 @@ export type Call =
   | { kind: 'delegate'; name: string; task: Terms; digest: string; supplies?: true }
   /** `nth` numbers the resolution that is asked for. The first one, 0, answers `delegate`. */
   | { kind: 'rework'; name: string; nth: number; reason: string }
-  /** Answers a child's need for input, and likewise asks for a resolution. Without `value`, there is none to give. */
-  | { kind: 'supply'; name: string; nth: number; value?: object }
+  /** Answers the need of a child or of a part of it, and likewise asks for a resolution. Without `value`, there is none to give. */
+  | { kind: 'supply'; name: string; nth: number; task_id: string; value?: object }
   /** `nth` numbers the resolution that is accepted. */
   | { kind: 'accept'; name: string; nth: number }
   /** `nth` counts the times that it was asked before. */
@@ -70,12 +70,20 @@ export interface Need {
   reason: string | null;
 }
 
+/** One version of a task's result. */
+export interface Citation {
+  task_id: string;
+  version: number;
+}
+
 /** The answer to one call. Replay delivers entries in the order of their positions. */
 export interface Entry extends Spilled {
   position: number;
   key: string;
   value?: unknown;
   error?: Failure;
+  /** The accepted results that belong in a page of facts. */
+  cites?: Citation[];
   /** Set on what a retry does again: a step that threw, a child that failed or was rejected. */
   redo?: true;
 }

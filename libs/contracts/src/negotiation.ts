@@ -6,7 +6,7 @@ export type OfferAnswer =
   | { decision: 'decline'; reason: string }
   /** The delegator is asked for these fields of the input, and the offer is made again. */
   | { decision: 'needs_input'; fields: string[]; reason?: string }
-  /** The agent does `input`, and `rest` becomes a second task. What `rest` leaves out is as in the offer. */
+  /** The agent does `input`, and `rest` becomes a second task. But for its input, it inherits what it leaves out. */
   | { decision: 'partial'; input: unknown; rest: Omit<ChildSpec, 'depends_on'>; reason?: string };
 
 /** The four answers; no answer in time; and no offer, as the task is outside what the agent declares. */
@@ -65,9 +65,9 @@ export function withSupplied(input: unknown, supplied: object | undefined): unkn
   return { [typeof input === 'string' ? 'text' : 'value']: input, ...supplied };
 }
 
-/** Reads an answer as the fields that were asked for. One field may be given as its bare value. */
+/** Reads an answer as the fields that were asked for. One field may be given as its bare value, if that is no object. */
 export function suppliedIn(answer: unknown, fields: string[]): object | undefined {
-  if (isObject(answer) && fields.every((field) => Object.hasOwn(answer, field))) return answer;
+  if (isObject(answer)) return fields.every((field) => Object.hasOwn(answer, field)) ? answer : undefined;
   const [only, second] = fields;
   return only !== undefined && second === undefined && answer !== undefined ? { [only]: answer } : undefined;
 }

@@ -1,6 +1,6 @@
 import type { TaskArtifact } from './artifacts.js';
 import type { Team } from './directory.js';
-import type { Entry, Failure } from './journal.js';
+import type { Citation, Entry, Failure } from './journal.js';
 import type { MemoryProposal } from './memory.js';
 import type { NegotiationRecord } from './negotiation.js';
 import type { Spilled } from './spilled.js';
@@ -107,7 +107,7 @@ export interface Link {
   nth: number;
   digest: string;
   /** The results of `depends_on` that it started from. */
-  basis?: { task_id: string; version: number }[];
+  basis?: Citation[];
   /** How many of the tree's confirmed facts it started from. */
   facts?: number;
   /** The parent's code supplies what an agent asks for. Otherwise a person does. */

@@ -130,8 +130,8 @@ export interface StateApi extends MemoryApi {
   /** With `before`, the history ends before the root of that number. */
   session: (request: { key: string; limit: number; before?: number }) => Session | null;
   events: (request: { key: string; after: number }) => StoredEvents;
-  /** Answers whether the directory changed. */
-  register: (request: Registration) => boolean;
+  /** Answers whether the directory changed, and for each agent whether it holds another worker's declaration. */
+  register: (request: Registration) => { changed: boolean; superseded: boolean[] };
   /** Takes offline the workers that have not registered in time, and answers whether there were any. */
   expireWorkers: (request: object) => boolean;
   putTeam: (request: { tenant: string; team: Team }) => null;
@@ -158,6 +158,7 @@ export interface RegistryApi {
   register: (request: Omit<Registration, 'worker' | 'tenant' | 'ttl'> & { leaving?: true }) => {
     tenant: string;
     lease: number;
+    superseded: boolean[];
   };
   putTeam: StateApi['putTeam'];
   putRates: StateApi['putRates'];

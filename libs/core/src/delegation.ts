@@ -1,5 +1,6 @@
 import { isSettled, must, outputView, resolutionKey, rootOf, spilledAt, spilledUnder, treeField } from '#contracts';
 import type { CallOf, Entry, Link, Resolution, TaskRecord, Terms } from '#contracts';
+import { factsStand } from './context/facts.js';
 import { assertAcyclic, awaitDependencies, basisStands, noteDependencies, releaseDependents } from './dependencies.js';
 import type { Draft } from './draft.js';
 import { revive } from './endings.js';
@@ -32,7 +33,7 @@ export function delegate(d: Draft, parent: TaskRecord, call: CallOf<'delegate'>)
     if (!isSettled(known.state)) return;
     if (same) revive(d, d.edit(known.task_id));
     else createChild(d, parent, call);
-  } else if (same && known.state === 'accepted' && basisStands(d, parent, known)) {
+  } else if (same && known.state === 'accepted' && basisStands(d, parent, known) && factsStand(d, known)) {
     const child = d.edit(known.task_id);
     child.link = { ...known.link, round: parent.round, nth: 0 };
     returnToParent(d, child);

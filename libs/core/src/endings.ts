@@ -111,6 +111,9 @@ export function revive(d: Draft, task: TaskRecord): void {
   task.retries = 0;
   if (task.runs.length > 0) task.cause = 'retry';
   else task.negotiated = task.negotiations?.length;
+  // What was supplied may be why nobody took it.
+  const { supplied, ...terms } = must(d.tree, treeField.spec(task.task_id));
+  if (supplied && task.state === 'rejected') d.tree.put(treeField.spec(task.task_id), terms);
   restoreResults(d, task);
   start(d, task);
 }

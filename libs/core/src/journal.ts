@@ -1,5 +1,6 @@
 import { jsonBytes, must, treeField } from '#contracts';
 import type { Entry, JournalPage, TaskRecord } from '#contracts';
+import { withCited } from './context/facts.js';
 import type { Draft } from './draft.js';
 import { queueTurn } from './turns.js';
 
@@ -29,8 +30,9 @@ export function journalPage(d: Draft, task: Readonly<TaskRecord>, seen: number):
   const entries: Entry[] = [];
   let through = Math.max(seen, round_start);
   for (let bytes = 0; through < length && bytes < PAGE_BYTES; through++) {
-    const entry = must(d.tree, treeField.entry(task.task_id, through + 1));
-    if (!stands(task, entry)) continue;
+    const stored = must(d.tree, treeField.entry(task.task_id, through + 1));
+    if (!stands(task, stored)) continue;
+    const entry = withCited(d, stored);
     entries.push(entry);
     bytes += jsonBytes(entry);
   }

@@ -1,10 +1,9 @@
 import { Refusal, rootOf, taskOf, treeField } from '#contracts';
 import type { CallOf, MoveCommand, Question, TaskRecord } from '#contracts';
 import { checkerFor } from '#contracts/schemas';
-import { start } from './delegation.js';
 import type { Draft } from './draft.js';
 import { record } from './journal.js';
-import { takeSupplied } from './negotiation/needs.js';
+import { takeAnswer } from './negotiation/needs.js';
 import { forbidden } from './tasks.js';
 
 export function ask(d: Draft, task: TaskRecord, { question, schema }: CallOf<'ask'>, key: string): void {
@@ -36,8 +35,7 @@ export function answer(d: Draft, command: Extract<MoveCommand, { type: 'answer' 
   d.count('open_questions', -1);
   d.announce(task, { type: 'question.answered', question_id, by: by.user });
   if (question.key === undefined) {
-    takeSupplied(d, task, command.answer);
-    start(d, task);
+    takeAnswer(d, task, command.answer);
   } else {
     record(d, task, { key: question.key, value: command.answer });
   }

@@ -1,4 +1,14 @@
-import { assertFits, chunks, estimateTokens, jsonBytes, MAX_VALUE_BYTES, spilledAt, unspill } from '#contracts';
+import { json } from 'node:stream/consumers';
+import {
+  assertFits,
+  chunks,
+  estimateTokens,
+  jsonBytes,
+  MAX_VALUE_BYTES,
+  Refusal,
+  spilledAt,
+  unspill,
+} from '#contracts';
 import type { ContextPackage, Overflow, Spilled, Terms } from '#contracts';
 import type { Artifacts } from './artifacts.js';
 
@@ -49,11 +59,21 @@ export class Spill {
 
   /** Puts the spilled values back, in the object given. */
   fetch(whole: Spilled): Promise<void> {
-    return unspill(whole, async (ref) => {
-      const pieces: Uint8Array[] = [];
-      for await (const piece of (await this.artifacts.open(ref)).chunks()) pieces.push(piece);
-      return JSON.parse(Buffer.concat(pieces).toString()) as unknown;
-    });
+    return unspill(whole, (ref) => this.read(ref));
+  }
+
+  /** As `fetch`, but a value that is missing or damaged becomes `{ ref, error }`. */
+  fetchWhatIsLeft(whole: Spilled): Promise<void> {
+    return unspill(whole, (ref) =>
+      this.read(ref).catch((error: unknown) => {
+        if (error instanceof Refusal && error.code.startsWith('artifact_')) return { ref, error: error.message };
+        throw error;
+      }),
+    );
+  }
+
+  private async read(ref: string): Promise<unknown> {
+    return json((await this.artifacts.open(ref)).chunks());
   }
 
   /** A list keeps the items that fit its share, and then a reference to the rest. A value goes whole. Gives the paths of both. */

@@ -55,7 +55,8 @@ async function previousVersion(client: Client, agent: string): Promise<string> {
 async function move(agent: string, version: string, options: DailyOptions): Promise<void> {
   const client = await connect(options.data);
   const outcome = { moved: [] as string[], left: [] as { task_id: string; reason: string }[] };
-  await versionsOf(client, agent);
+  const known = [...new Set((await versionsOf(client, agent)).map((listing) => listing.version))];
+  if (!known.includes(version)) throw new Error(`"${agent}" has no version ${version} (known: ${known.join(', ')})`);
   for (const { task_id } of await runsOn(client, agent, version)) {
     try {
       outcome.moved.push((await client.reassign(task_id)).task_id);

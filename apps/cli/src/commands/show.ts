@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
-import { isSettled } from '#contracts';
-import type { Output, Task } from '#sdk';
+import { isSettled, rootOf } from '#contracts';
+import { HandbrainError, type Client, type Output, type Task } from '#sdk';
 import { connect } from '../connection.js';
 import { nameOf } from '../follow/tree.js';
 import { answerCommand, commandLine, questionText } from '../terminal/hints.js';
 import { table } from '../terminal/table.js';
 import { safeJson, safeLine, safeValue } from '../terminal/text.js';
 import { daily, type DailyOptions } from './daily.js';
-import { questionsOf, withDescendants } from './listing.js';
+import { listTasks, questionsOf, withDescendants } from './listing.js';
 
 const MAX_CHILDREN_SHOWN = 20;
 
@@ -100,6 +100,17 @@ function describe(task: Task, tree: Task[], data?: string): string {
   ].join('\n\n');
 }
 
+/** A result that is missing or damaged is an error, but the rest of the record is still worth showing. */
+async function withoutResult(client: Client, taskId: string, error: unknown): Promise<Task> {
+  if (!(error instanceof HandbrainError && error.code.startsWith('artifact_'))) throw error;
+  const { items } = await listTasks(client, { root_id: rootOf(taskId) }, Infinity);
+  const task = items.find(({ task_id }) => task_id === taskId);
+  if (!task) throw error;
+  console.error(`error: ${safeLine(error.message)}`);
+  process.exitCode = 1;
+  return task;
+}
+
 export function addShow(program: Command): void {
   daily(program, 'show', {
     description: "Show a task's state, negotiations, runs, children, result and open questions",
@@ -109,7 +120,7 @@ export function addShow(program: Command): void {
     .argument('<task>', "the task's id")
     .action(async (taskId: string, { data, json }: DailyOptions) => {
       const client = await connect(data);
-      const task = await client.get(taskId);
+      const task = await client.get(taskId).catch((error: unknown) => withoutResult(client, taskId, error));
       console.log(json ? safeJson(task, 2) : describe(task, await withDescendants(client, task), data));
     });
 }

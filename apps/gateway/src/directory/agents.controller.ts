@@ -7,6 +7,7 @@ import { Backend } from '../backend.js';
 import { AdminOnly, Caller } from '../http/auth.js';
 import { CheckedBody, CheckedQuery, digits, Nothing } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
+import { assertUnneeded } from './forgetting.js';
 import { AgentPageDto, AuditDto } from './responses.js';
 
 class SearchQuery extends AgentFilterDto {
@@ -86,12 +87,13 @@ export class AgentsController {
     Delete(':id/versions/:version'),
     'Forget a version that no worker serves, so that no new task waits for it',
   )
-  forget(
+  async forget(
     @Caller() { tenant }: Identity,
     @Param('id') agent_id: string,
     @Param('version') version: string,
     @CheckedQuery(Nothing) _query: object,
   ): Listings {
+    await assertUnneeded(this.backend, tenant, agent_id, version);
     return this.order({ tenant, agent_id, order: 'forget', version });
   }
 

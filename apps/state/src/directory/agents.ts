@@ -1,6 +1,7 @@
+import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { FORMAT, queueOf, Refusal, wordOf } from '#contracts';
-import type { AgentOrder, Declaration, DirectoryEntry, Registration } from '#contracts';
+import type { AgentOrder, Declaration, DirectoryEntry, Out, Registration } from '#contracts';
 import { keys } from '../keys.js';
 import { Store } from '../store.js';
 
@@ -18,6 +19,8 @@ export interface Registered {
   entry: DirectoryEntry;
 }
 
+const digestOf = (declaration: Declaration): string => hash('sha256', JSON.stringify(declaration)).slice(0, 16);
+
 const orderField = (tenant: string, agentId: string, what: 'maintenance' | 'withdrawn'): string =>
   JSON.stringify([tenant, agentId, what]);
 
@@ -27,25 +30,41 @@ export class Agents {
   constructor(private readonly store: Store) {}
 
   /** A change of load alone is no change: it is frequent, and whoever needs it reads it in time. */
-  async register({ worker, tenant, environment, agents, ttl }: Registration): Promise<boolean> {
+  async register(registration: Registration): Out<'register'> {
+    const outcomes = await Promise.all(registration.agents.map((agent) => this.registerOne(registration, agent)));
+    return { changed: outcomes.includes('changed'), superseded: outcomes.map((outcome) => outcome === 'superseded') };
+  }
+
+  /** Where workers of one version declare it differently, the one that joined last holds, for as long as it lives. */
+  private async registerOne(
+    { worker, tenant, environment, ttl }: Registration,
+    { declaration, slots, busy }: Registration['agents'][number],
+  ): Promise<'changed' | 'superseded' | undefined> {
     const { redis } = this.store;
     const now = Date.now();
-    const changes = agents.map(async ({ declaration, slots, busy }) => {
-      const queue = queueOf(tenant, declaration.agent_id, declaration.version, environment);
-      const presence = `${queue} ${worker} ${slots}`;
-      if (ttl === 0)
-        return (await Promise.all([redis.zrem(keys.workers, presence), redis.hdel(keys.busy, presence)]))[0] > 0;
-      const stored = await redis.hget(keys.agents, queue);
-      const since = stored === null ? now : (JSON.parse(stored) as AgentRecord).since;
-      const record = JSON.stringify({ format: FORMAT, tenant, environment, declaration, since } satisfies AgentRecord);
-      if (record !== stored) await redis.hset(keys.agents, queue, record);
-      const [added] = await Promise.all([
-        redis.zadd(keys.workers, now + ttl, presence),
-        redis.hset(keys.busy, presence, busy),
-      ]);
-      return added > 0 || record !== stored;
-    });
-    return (await Promise.all(changes)).includes(true);
+    const queue = queueOf(tenant, declaration.agent_id, declaration.version, environment);
+    const presence = `${queue} ${worker} ${slots}`;
+    if (ttl === 0) {
+      const [left] = await Promise.all([redis.zrem(keys.workers, presence), redis.hdel(keys.reports, presence)]);
+      return left > 0 ? 'changed' : undefined;
+    }
+    const digest = digestOf(declaration);
+    const [json, joined] = await Promise.all([
+      redis.hget(keys.agents, queue),
+      redis.zadd(keys.workers, now + ttl, presence),
+      redis.hset(keys.reports, presence, `${busy} ${digest}`),
+    ]);
+    const stored = json === null ? undefined : (JSON.parse(json) as AgentRecord);
+    const held = stored && digestOf(stored.declaration);
+    if (held === digest) return joined > 0 ? 'changed' : undefined;
+    if (joined === 0) {
+      const reports = Object.entries(await redis.hgetall(keys.reports));
+      if (reports.some(([other, report]) => wordOf(other, 0) === queue && wordOf(report, 1) === held))
+        return 'superseded';
+    }
+    const record: AgentRecord = { format: FORMAT, tenant, environment, declaration, since: stored?.since ?? now };
+    await redis.hset(keys.agents, queue, JSON.stringify(record));
+    return 'changed';
   }
 
   async expireWorkers(): Promise<boolean> {
@@ -53,7 +72,7 @@ export class Agents {
     const now = Date.now();
     const expired = await redis.zrangebyscore(keys.workers, '-inf', now);
     if (expired.length === 0) return false;
-    await redis.hdel(keys.busy, ...expired);
+    await redis.hdel(keys.reports, ...expired);
     // By time and not by name, so that one that has just renewed stays.
     return (await redis.zremrangebyscore(keys.workers, '-inf', now)) > 0;
   }
@@ -79,16 +98,20 @@ export class Agents {
       throw new Refusal('forbidden_move', `Workers are serving ${which}. Stop them first.`);
     } else {
       await redis.hdel(keys.agents, ...named.map(({ queue }) => queue));
-      if (named.length === known.length) await redis.hdel(keys.agentOrders, maintenance, withdrawn);
+      const left = known.filter((one) => !named.includes(one)).map(({ entry }) => entry);
+      // A rollback ends with the version that it went to.
+      const still = left.every((entry) => entry.withdrawn) ? [] : left.filter((entry) => entry.withdrawn);
+      await redis.hset(keys.agentOrders, withdrawn, JSON.stringify(still.map(({ version }) => version)));
+      if (left.length === 0) await redis.hdel(keys.agentOrders, maintenance, withdrawn);
     }
   }
 
   async all(): Promise<Registered[]> {
     const { redis } = this.store;
-    const [records, presences, busy, orders] = await Promise.all([
+    const [records, presences, reports, orders] = await Promise.all([
       redis.hgetall(keys.agents),
       redis.zrange(keys.workers, '0', '-1'),
-      redis.hgetall(keys.busy),
+      redis.hgetall(keys.reports),
       redis.hgetall(keys.agentOrders),
     ]);
     const served = new Map<string, string[]>(Object.keys(records).map((queue) => [queue, []]));
@@ -100,7 +123,7 @@ export class Agents {
         JSON.parse(orders[orderField(tenant, declaration.agent_id, what)] ?? 'null') ?? undefined;
       const present = served.get(queue) ?? [];
       const slots = present.reduce((sum, presence) => sum + Number(wordOf(presence, 2)), 0);
-      const running = present.reduce((sum, presence) => sum + Number(busy[presence] ?? 0), 0);
+      const running = present.reduce((sum, presence) => sum + Number(wordOf(reports[presence] ?? '', 0)), 0);
       const entry: DirectoryEntry = {
         ...declaration,
         environment,

@@ -79,17 +79,23 @@ async function* bytesOf(data: ArtifactData, signal: AbortSignal): AsyncGenerator
 }
 
 function readable(execution: Execution, { chunks, ...artifact }: Opened): OpenArtifact {
+  async function* source(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of chunks()) {
+      execution.signal.throwIfAborted();
+      yield chunk;
+    }
+  }
   async function* stream(): AsyncGenerator<Uint8Array> {
-    const source = (async function* () {
-      yield* chunks();
-    })();
-    for (;;) {
-      const { done, value } = await execution.read(() => source.next());
+    for (const pieces = source(); ;) {
+      const { done, value } = await execution.read(() => pieces.next());
       if (done) return;
       yield value;
     }
   }
-  const bytes = (): Promise<Buffer> => execution.read(() => buffer(stream()));
+  const bytes = (): Promise<Buffer> => {
+    execution.held += artifact.size;
+    return execution.read(() => buffer(source()));
+  };
   const text = async (): Promise<string> => new TextDecoder().decode(await bytes());
   return { ...artifact, stream, bytes, text, json: async () => JSON.parse(await text()) as unknown };
 }

@@ -1,4 +1,4 @@
-import { MAX_REASON_LENGTH, Refusal, type ChildSpec, type Need, type Resolution } from '#contracts';
+import { jsonBytes, MAX_REASON_LENGTH, Refusal, type ChildSpec, type Need, type Resolution } from '#contracts';
 import { check, ChildSpecDto } from '#contracts/dto';
 import type { DelegateOptions, Draft } from '#sdk';
 import type { Execution } from '../execution.js';
@@ -22,7 +22,10 @@ export async function delegate(
     const { need } = heard as { need?: Need };
     if (need) {
       const value = asJson(await supply?.(need), `The input supplied for "${name}"`);
-      return draftOf(await execution.call({ kind: 'supply', name, nth: nth + 1, value }), nth + 1);
+      return draftOf(
+        await execution.call({ kind: 'supply', name, nth: nth + 1, task_id: need.task_id, value }),
+        nth + 1,
+      );
     }
     return {
       ...(heard as Resolution),
@@ -36,6 +39,7 @@ export async function delegate(
   }
 
   const { spill } = execution;
+  execution.held += jsonBytes(task);
   const call = { kind: 'delegate', name, task, digest: digest(task), supplies: supply && true } as const;
   const heard = spill.fits(task)
     ? execution.call(call)

@@ -67,9 +67,9 @@ export function handoffFor(d: Draft, task: Readonly<TaskRecord>): { handoff: Han
   const { task_id, link } = task;
   const terms = must(d.tree, treeField.spec(task_id));
   const confirmed = link?.facts ? factsView(must(d.tree, treeField.facts).slice(0, link.facts)) : [];
-  const basis = (link?.basis ?? []).map(({ task_id: id }) => id);
+  const basis = link?.basis ?? [];
   const { facts, paths } = acceptedFacts(d, [...(terms.known_facts ?? []), ...confirmed], basis);
-  const outputs = basis.map((id) => must(d.tree, treeField.output(id)));
+  const outputs = basis.map(({ task_id: id }) => must(d.tree, treeField.output(id)));
   const open = joinLists('open_questions', [{ open_questions: terms.pending_items }, ...outputs]);
   const passed = <T>(field: HandoffField, value: T): T | undefined =>
     isHandedDown(d, task, field) ? value : undefined;

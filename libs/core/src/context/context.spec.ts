@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { range, type Call, type Command, type Fact, type MemoryFiling, type Team } from '#contracts';
+import { range, type Call, type Command, type Fact, type JournalPage, type MemoryFiling, type Team } from '#contracts';
 import type { Decision } from '../index.js';
 import { acceptance, ByHand, delegation, rework } from '../simulation/by-hand.spec.support.js';
 
@@ -28,7 +28,10 @@ class Filing extends ByHand {
 
   listed(taskId: string, after = 0) {
     const nth = this.task(taskId).journal.length;
-    return this.call(taskId, { kind: 'facts', name: '', nth, after }).value as { items: Fact[]; next: number | null };
+    this.call(taskId, { kind: 'facts', name: '', nth, after });
+    this.claim(taskId);
+    const page = this.send({ type: 'report', ...this.progress(taskId, []), seen: nth }) as JournalPage;
+    return page.entries[0]?.value as { items: Fact[]; next: number | null };
   }
 }
 
@@ -80,6 +83,21 @@ describe('facts', () => {
     expect(mesh.claim(mesh.child(root, 'late')).assignment?.handoff.known_facts).toMatchObject([{ result: 'April' }]);
   });
 
+  test('that were replaced have what rested on them done again, and new ones do not', () => {
+    const mesh = new Filing();
+    const root = mesh.lead([confirm('currency', 'EUR'), delegation('price')]);
+    const first = mesh.child(root, 'price');
+    mesh.submit(first);
+    const again = (currency: string) => {
+      mesh.turn(root, [acceptance('price'), confirm('tax', 7)], { as: 'submitted', package: { result: 1 } });
+      mesh.move(root, { type: 'rework', reason: 'Again' });
+      mesh.turn(root, [confirm('currency', currency), delegation('price')], { as: 'released' });
+      return mesh.child(root, 'price');
+    };
+    expect(again('EUR')).toBe(first);
+    expect(again('USD')).not.toBe(first);
+  });
+
   test('come in pages, and none is left out', () => {
     const mesh = new Filing();
     const names = range(1, 12).map(String);
@@ -92,6 +110,7 @@ describe('facts', () => {
     );
     const first = mesh.listed(root);
     const second = mesh.listed(root, first.next ?? 0);
+    expect(JSON.stringify(mesh.lastAnswer(root)).length).toBeLessThan(1000);
     expect([first.items.length < 12, second.next]).toEqual([true, null]);
     expect([...first.items, ...second.items].map(({ from }) => from)).toEqual(names);
   });

@@ -85,6 +85,13 @@ describe('the fallback', () => {
     expect(takersOf([SMALL, general], { fallback: 'anything', language: 'de' })).toEqual(['general']);
   });
 
+  test('that is forgotten later costs the task nothing', () => {
+    const mesh = meshOf([SMALL, general]);
+    const root = mesh.create({ capability: 'work', fallback: 'anything' });
+    mesh.directory = directoryOf([SMALL]);
+    expect(mesh.reroute(root)).toMatchObject({ state: 'queued', executor: 'small' });
+  });
+
   test('hides no misspelling, its own included', () => {
     const mesh = meshOf([SMALL, general]);
     expect(() => mesh.create({ capability: 'wrok', fallback: 'anything' })).toThrow('The nearest is "work"');
@@ -149,7 +156,7 @@ describe("an operator's orders", () => {
   test.each([
     ['serves it alone', [agent('a')], false],
     ['has a rival', [agent('a'), agent('b')], false],
-    ['is offline alone', [agent('a', { online: false })], false],
+    ['is offline alone', [agent('a', { online: false })], true],
     ['is offline, and a rival is not', [agent('a', { online: false }), agent('b')], true],
     ['has a newer version', [agent('a'), v2()], true],
     ['has a newer version that is withdrawn', [agent('a'), v2({ withdrawn: true })], false],

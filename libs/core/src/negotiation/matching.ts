@@ -9,7 +9,10 @@ import { queueFor, routeTo, wishesFor } from './routing.js';
 const MAX_WORKERS_LOST = 3;
 
 /** As much of a task as matching needs. It may not exist yet. */
-export type Prospect = Pick<TaskRecord, 'task_id' | 'link' | 'route' | 'turn' | 'negotiations' | 'negotiated'>;
+export type Prospect = Pick<
+  TaskRecord,
+  'task_id' | 'event' | 'link' | 'route' | 'turn' | 'negotiations' | 'negotiated'
+>;
 
 export interface Match {
   route?: Route;
@@ -28,11 +31,14 @@ export const negotiationsInForce = ({ negotiations = [], negotiated = 0 }: Prosp
 /** Finds who is offered the task next: an agent that fits and has not refused, or else one for its fallback. */
 export function match(d: Draft, task: Prospect, terms: Terms): Match | Refusal {
   const stages: [Wish, Candidate[]][] = [];
+  let unknown: Refusal | undefined;
   for (const wish of wishesFor(d, task, terms)) {
     const candidates = candidatesFor(d.directory, wish);
-    if (candidates instanceof Refusal) return candidates;
-    stages.push([wish, candidates]);
+    if (candidates instanceof Refusal) unknown ??= candidates;
+    else stages.push([wish, candidates]);
   }
+  // For a new task, an unknown name is a mistake. Later it is only one that has been forgotten.
+  if (unknown && (task.event === 0 || stages.length === 0)) return unknown;
 
   const demand = demandOf(terms);
   const unfit: NegotiationRecord[] = [];

@@ -1,16 +1,17 @@
 import { assertFits, isSettled, must, Refusal, resolutionKey, suppliedIn, treeField } from '#contracts';
-import type { CallOf, Need, TaskRecord, Verdict } from '#contracts';
+import type { CallOf, Need, TaskRecord, Terms, Verdict } from '#contracts';
 import { PARENT_ENDED } from '../closing.js';
-import { returnToParent, start } from '../delegation.js';
+import { returnToParent, start, type Child } from '../delegation.js';
 import type { Draft } from '../draft.js';
 import { revive } from '../endings.js';
-import { record } from '../journal.js';
+import { isAnswered, record } from '../journal.js';
 import { openQuestion } from '../questions.js';
 import { underReview } from '../review.js';
 import { become, forbidden } from '../tasks.js';
-import { negotiationsInForce } from './matching.js';
+import { match, negotiationsInForce } from './matching.js';
 import { note, passOn } from './offers.js';
 import { routeOf } from './routing.js';
+import { partsOf, wholeOf } from './splitting.js';
 
 /** An agent that still needs more after this many answers has declined. */
 const MAX_ASKS = 3;
@@ -35,11 +36,10 @@ export function askForInput(d: Draft, task: TaskRecord, verdict: Verdict): void 
   note(d, task, verdict);
   task.turn = undefined;
   const message = `"${agent_id}" needs ${listed(fields)} to take the task${reason === null ? '' : `: ${reason}`}`;
-  const { link, task_id } = task;
-  if (link?.supplies) {
+  const whole = wholeOf(d, task);
+  if (whole.link?.supplies) {
     become(d, task, 'waiting', { code: NEEDS_INPUT, message });
-    const need: Need = { task_id, agent_id, fields, reason };
-    record(d, d.edit(link.parent_id), { key: resolutionKey(link.name, link.nth), value: { need } });
+    tellNeed(d, whole.task_id);
   } else {
     const schema = fields.length > 1 ? { type: 'object', required: fields } : undefined;
     openQuestion(d, task, { question: message, schema });
@@ -47,34 +47,69 @@ export function askForInput(d: Draft, task: TaskRecord, verdict: Verdict): void 
   }
 }
 
-/** Adds the answer to the task's terms, or throws what is wrong with it. */
-export function takeSupplied(d: Draft, task: Readonly<TaskRecord>, answer: unknown): void {
+const waitsForInput = ({ state, reason }: Readonly<TaskRecord>): boolean =>
+  state === 'waiting' && reason?.code === NEEDS_INPUT;
+
+/** Tells a child's parent what it, or a part of it, needs. The parent hears of one need at a time. */
+function tellNeed(d: Draft, childId: string): void {
+  const child = d.read(childId) as Child;
+  const { parent_id, name, nth } = child.link;
+  const key = resolutionKey(name, nth);
+  const tasks: Readonly<TaskRecord>[] = [child];
+  for (const task of tasks) tasks.push(...partsOf(d, task));
+  const needy = tasks.find(waitsForInput);
+  const said = needy?.negotiations?.at(-1);
+  if (!needy || !said || isAnswered(d, d.read(parent_id), key)) return;
+  const need: Need = {
+    task_id: needy.task_id,
+    agent_id: said.agent_id,
+    fields: said.fields ?? [],
+    reason: said.reason ?? null,
+  };
+  record(d, d.edit(parent_id), { key, value: { need } });
+}
+
+function withMore(d: Draft, { task_id }: Readonly<TaskRecord>, given: object): Terms {
+  const terms = must(d.tree, treeField.spec(task_id));
+  const supplied = { ...terms.supplied, ...given };
+  assertFits(supplied, 'The input that was supplied');
+  return { ...terms, supplied };
+}
+
+/** Takes a person's answer and offers the task again. One that would only get it rejected is refused. */
+export function takeAnswer(d: Draft, task: TaskRecord, answer: unknown): void {
   const fields = fieldsNeededBy(task);
   const given = suppliedIn(answer, fields);
   if (!given) throw new Refusal('invalid_answer', `The answer must be an object with ${listed(fields)}`);
-  const terms = must(d.tree, treeField.spec(task.task_id));
-  const supplied = { ...terms.supplied, ...given };
-  assertFits(supplied, 'The input that was supplied');
-  d.tree.put(treeField.spec(task.task_id), { ...terms, supplied });
+  const terms = withMore(d, task, given);
+  const found = match(d, task, terms);
+  const { agent_id } = routeOf(task);
+  const fault = found instanceof Refusal ? undefined : found.unfit.find((one) => one.agent_id === agent_id);
+  if (fault)
+    throw new Refusal('invalid_answer', `With this answer, "${agent_id}" cannot take the task. ${fault.reason ?? ''}`);
+  d.tree.put(treeField.spec(task.task_id), terms);
+  start(d, task);
 }
 
 /** Is called only while the journal has no answer to this call. */
-export function supply(d: Draft, parent: TaskRecord, { name, nth, value }: CallOf<'supply'>): void {
+export function supply(d: Draft, parent: TaskRecord, { name, nth, task_id, value }: CallOf<'supply'>): void {
   const child = underReview(d, parent, name);
   if (child.link.nth === nth) {
     if (isSettled(child.state)) revive(d, d.edit(child.task_id));
     return;
   }
-  const waits = child.state === 'waiting' && child.reason?.code === NEEDS_INPUT;
-  if (child.link.nth !== nth - 1 || !(waits || child.state === 'canceled'))
-    throw forbidden(child, 'It needs no input.');
+  const needy = d.tree.get(treeField.task(task_id));
+  const asked =
+    needy && wholeOf(d, needy).task_id === child.task_id && (waitsForInput(needy) || isSettled(child.state));
+  if (!asked || child.link.nth !== nth - 1) throw forbidden(child, 'It needs no input.');
 
-  const supplied = value && suppliedIn(value, fieldsNeededBy(child));
-  if (supplied) takeSupplied(d, child, supplied);
-  const task = d.edit(child.task_id);
-  task.link = { ...child.link, nth };
-  if (task.reason?.code === PARENT_ENDED) revive(d, task);
-  else if (!waits) returnToParent(d, task);
-  else if (supplied) start(d, task);
-  else giveUp(d, task, `It needs ${listed(fieldsNeededBy(task))}, which the delegator did not supply`);
+  const supplied = value && suppliedIn(value, fieldsNeededBy(needy));
+  if (supplied) d.tree.put(treeField.spec(task_id), withMore(d, needy, supplied));
+  const whole = d.edit(child.task_id);
+  whole.link = { ...child.link, nth };
+  if (whole.reason?.code === PARENT_ENDED) revive(d, whole);
+  else if (isSettled(whole.state)) returnToParent(d, whole);
+  else if (supplied) start(d, d.edit(task_id));
+  else giveUp(d, d.edit(task_id), `It needs ${listed(fieldsNeededBy(needy))}, which the delegator did not supply`);
+  d.later(() => tellNeed(d, whole.task_id));
 }

@@ -65,7 +65,13 @@ test('an agent that has accepted is not asked again for a retry or rework', () =
 describe('needs_input', () => {
   const answer = (mesh: ByHand, id: string, value: unknown) =>
     mesh.move(id, { type: 'answer', question_id: mesh.view(id).questions[0]?.question_id ?? '', answer: value });
-  const supply = (value?: object): Call => ({ kind: 'supply', name: 'part', nth: 1, value });
+  const supply = (task_id: string, value?: object, nth = 1): Call => ({
+    kind: 'supply',
+    name: 'part',
+    nth,
+    task_id,
+    value,
+  });
 
   function asked(agents = [picky('a')]) {
     const mesh = meshOf([LEADER, ...agents]);
@@ -91,6 +97,29 @@ describe('needs_input', () => {
     expect(mesh.claim(root).assignment?.supplied).toEqual({ to: 'de', tone: 'dry', length: 5 });
   });
 
+  test('refuses a mistaken answer, and a retry of a rejected task asks anew', () => {
+    const input_schema = { type: 'object', properties: { to: { type: 'string' } } };
+    const mesh = meshOf([agent('a', { capabilities: [{ name: 'work', evaluates: true, input_schema }] })]);
+    const root = mesh.create({ capability: 'work', input: {} });
+    mesh.respond(root, needs('to'));
+    expect(() => answer(mesh, root, { too: 'de' })).toThrow('must be an object with "to"');
+    expect(() => answer(mesh, root, 7)).toThrow('input/to must be string');
+    answer(mesh, root, 'xx');
+    mesh.respond(root, declined('No such language'));
+    expect(mesh.move(root, { type: 'retry' }).supplied).toBeUndefined();
+  });
+
+  test("of a split task's parts asks the parent of the whole", () => {
+    const { mesh, root, child } = asked([picky('a'), picky('b', 'work', 0.3), picky('c', 'work', 0.6)]);
+    mesh.turn(root, [supply(child, { to: 'de' })]);
+    mesh.respond(child, { decision: 'partial' }, [{}, {}]);
+    const rest = mesh.view(child).children[1] ?? '';
+    mesh.respond(rest, needs('tone'));
+    expect(mesh.lastAnswer(root).value).toMatchObject({ need: { task_id: rest, agent_id: 'b', fields: ['tone'] } });
+    mesh.turn(root, [supply(rest, { tone: 'dry' }, 2)]);
+    expect(mesh.view(rest)).toMatchObject({ state: 'queued', supplied: { tone: 'dry' }, questions: [] });
+  });
+
   test('counts as a refusal after three answers', () => {
     const mesh = meshOf([picky('a')]);
     const root = mesh.create();
@@ -108,7 +137,7 @@ describe('needs_input', () => {
     expect(mesh.lastAnswer(root).value).toEqual({
       need: { task_id: child, agent_id: 'a', fields: ['to'], reason: null },
     });
-    mesh.turn(root, [supply({ to: 'de' })]);
+    mesh.turn(root, [supply(child, { to: 'de' })]);
     mesh.respond(child, ACCEPT);
     mesh.submit(child);
     mesh.turn(root, [acceptance('part', 1)], { as: 'released' });
@@ -117,7 +146,7 @@ describe('needs_input', () => {
 
   test('goes to the next agent if the parent has nothing to give', () => {
     const { mesh, root, child } = asked([picky('a'), picky('b', 'work', 0.5)]);
-    mesh.turn(root, [supply()]);
+    mesh.turn(root, [supply(child)]);
     mesh.respond(child, ACCEPT);
     expect(said(mesh, child)).toEqual(['a:needs_input', 'a:decline', 'b:accept']);
   });
@@ -125,7 +154,7 @@ describe('needs_input', () => {
   test('tells the parent if the child was canceled meanwhile', () => {
     const { mesh, root, child } = asked();
     mesh.move(child, { type: 'cancel' });
-    expect(mesh.call(root, supply({ to: 'de' })).value).toMatchObject({ state: 'canceled' });
+    expect(mesh.call(root, supply(child, { to: 'de' })).value).toMatchObject({ state: 'canceled' });
   });
 });
 

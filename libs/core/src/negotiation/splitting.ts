@@ -17,6 +17,10 @@ export const FOR_PARTS: Reason = { code: 'split', message: 'It was split, and wa
 export const partsOf = (d: Draft, task: Readonly<TaskRecord>): Readonly<TaskRecord>[] =>
   task.split ? childrenOf(d, task) : [];
 
+/** The task as its delegator knows it. */
+export const wholeOf = (d: Draft, task: Readonly<TaskRecord>): Readonly<TaskRecord> =>
+  task.link?.splitters ? wholeOf(d, d.read(task.link.parent_id)) : task;
+
 /** The terms of a part are those of the whole, but for what the part says itself. */
 function termsOfPart(whole: Terms, part: Terms): Terms {
   const {
@@ -68,7 +72,7 @@ export function split(d: Draft, task: TaskRecord, verdict: Verdict, [own, rest]:
 }
 
 function whyNot(d: Draft, { task_id }: TaskRecord, link: Link, terms: Terms): string | undefined {
-  const found = match(d, { task_id, link }, terms);
+  const found = match(d, { task_id, link, event: 0 }, terms);
   if (found instanceof Refusal) return found.message;
   return found.route ? undefined : reasonFor(found.unfit).message;
 }

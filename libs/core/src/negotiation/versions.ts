@@ -20,13 +20,13 @@ const overlap = (a: DirectoryEntry, b: DirectoryEntry): boolean =>
   a.agent_id === b.agent_id || a.capabilities.some(({ name }) => b.capabilities.some((other) => other.name === name));
 
 /**
- * Says whether the turns that wait in a queue should be routed again. If so, the answer is text that stays the same
+ * Says whether the turns that wait in a queue should be routed again, or be told why they wait. If so, the answer is text that stays the same
  * until there is a new reason to.
  */
 export function reasonToReroute(directories: Iterable<[string, Directory]>, queue: string): string | undefined {
   const standing = (entries: DirectoryEntry[]): string =>
     JSON.stringify(
-      entries.map((one) => [one.agent_id, one.version, one.environment, takesNewRuns(one), one.withdrawn]),
+      entries.map((one) => [one.agent_id, one.version, one.environment, one.online, one.maintenance, one.withdrawn]),
     );
   const all: DirectoryEntry[] = [];
   for (const [tenant, { agents }] of directories) {
@@ -34,12 +34,8 @@ export function reasonToReroute(directories: Iterable<[string, Directory]>, queu
     const own = agents.find((a) => queueOf(tenant, a.agent_id, a.version, a.environment) === queue);
     if (!own) continue;
     const rivals = agents.filter((other) => other.environment === own.environment && overlap(own, other));
-    const better = rivals.filter(
-      (other) =>
-        takesNewRuns(other) && (!takesNewRuns(own) || (other.agent_id === own.agent_id && other.since > own.since)),
-    );
-    // An operator's order is also told to the tasks that cannot move.
-    return better.length > 0 || own.withdrawn || own.maintenance !== undefined ? standing(rivals) : undefined;
+    const isNewer = (other: DirectoryEntry): boolean => other.agent_id === own.agent_id && other.since > own.since;
+    return takesNewRuns(own) && !rivals.filter(isNewer).some(takesNewRuns) ? undefined : standing(rivals);
   }
   return standing(all);
 }

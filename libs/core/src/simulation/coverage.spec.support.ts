@@ -69,6 +69,10 @@ export const SITUATIONS: Record<string, Sign> = {
     (was, is) => is.split && was?.state === 'submitted' && is.state === 'accepted',
   ),
   'a split task is reworked': changed((was, is) => is.split && was && is.round > was.round),
+  'a part waits for input from the parent of the whole': changed(
+    (was, is) =>
+      was?.state !== 'waiting' && is.state === 'waiting' && is.reason?.code === 'needs_input' && !!is.link?.splitters,
+  ),
   'a part fails': gotReason('part_ended'),
   'a split task that had ended goes on': changed(
     (was, is) => is.split && !!was && ['failed', 'canceled'].includes(was.state) && is.state === 'waiting',

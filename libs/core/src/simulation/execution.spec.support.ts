@@ -36,9 +36,10 @@ export class Execution {
   respond(): Pick<RespondCommand, 'verdict' | 'parts'> {
     const { plan } = this;
     if (plan.offered === 'partial') {
-      // A rest that comes back to the same agent is split once more.
-      const agent = plan.tolerant && plan.stages.length > 0 ? 'picky' : undefined;
-      const rest = { agent, capability: 'work', input: { ...plan, stages: [] } };
+      // A rest that comes back to the same agent is split once more, or needs input.
+      const agent = plan.tolerant ? 'picky' : undefined;
+      const offered = plan.stages.flat().length % 2 ? 'partial' : 'needs_input';
+      const rest = { agent, capability: 'work', input: { ...plan, stages: [], offered } };
       return { verdict: { decision: 'partial' }, parts: [{ input: plan }, rest] };
     }
     if (plan.offered !== 'needs_input') return { verdict: { decision: plan.offered, reason: 'As planned' } };
@@ -102,7 +103,7 @@ export class Execution {
       const { reason, need } = entry.value as Resolution & { need?: Need };
       if (need) {
         const value = act.supplier === 'parent' ? { x: 1 } : undefined;
-        entry = this.answer({ kind: 'supply', name, nth: nth + 1, value });
+        entry = this.answer({ kind: 'supply', name, nth: nth + 1, task_id: need.task_id, value });
         if (entry?.error) throw new Error(`Supplying was refused: ${entry.error.message}`);
         continue;
       }

@@ -72,7 +72,7 @@ export const INVARIANTS: Record<string, (task: TaskRecord, tree: Tree) => boolea
 
   'a waiting task has a timer, an open child or a dependency to wait for': (task, tree) => {
     if (task.state !== 'waiting' || dueOf(task) < Infinity) return true;
-    if (task.reason?.code === 'needs_input') return task.link?.supplies === true;
+    if (task.reason?.code === 'needs_input') return Boolean(task.link?.supplies ?? task.link?.splitters);
     if (task.reason?.code !== 'depends_on')
       return tree.tasks.some((other) => other.link?.parent_id === task.task_id && isAtWork(other));
     return dependenciesOf(task, tree).some((needed) => needed?.state !== 'accepted');

@@ -62,7 +62,7 @@ function sketch(depth: number): fc.Arbitrary<Sketch> {
     });
   const act =
     depth === 0 ? fc.oneof(step, other) : fc.oneof(step, other, { arbitrary: delegation(), weight: 3 * depth - 1 });
-  const order = fc.noBias(fc.record({ rank: fc.nat(19), wants: fc.array(fc.nat(11), { maxLength: 3 }) }));
+  const order = fc.noBias(fc.record({ rank: fc.nat(19), wants: fc.array(fc.nat(11), { maxLength: 4 }) }));
   return fc.tuple(act, order).map(([what, where]) => ({ ...what, ...where, name: '' }));
 }
 
