@@ -228,7 +228,7 @@ test('an operator is told what is wrong with a channel, a role or a file of rate
 });
 
 test('the mesh is found by --data, else by the environment, else in the default folder', async () => {
-  const listed = /^clerk +1 +default +online +small +echo, transport/m;
+  const listed = /^clerk +1 +default +online +\d+% +small +echo, transport/m;
   const elsewhere = { cwd: FIXTURES };
   const env = { HANDBRAIN_URL: up.url, HANDBRAIN_TOKEN: up.token };
   const nowhere = { ...env, HANDBRAIN_URL: `http://127.0.0.1:${await getPort()}` };

@@ -51,7 +51,7 @@ export function addAudit(agents: Command): void {
   daily(agents, 'audit', {
     description: 'Set each declaration against what was seen, and list recent refusals by reason',
     json: 'the audit',
-    examples: ['', 'translator'],
+    examples: ['translator'],
   })
     .argument('[agent]', 'only this agent')
     .action(async (agent: string | undefined, options: DailyOptions) => {
