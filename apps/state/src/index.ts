@@ -18,7 +18,7 @@ import { Leases } from './leases.js';
 import { Ledger } from './ledger.js';
 import { Lines } from './lines.js';
 import { Listing } from './listing.js';
-import { memoryParts } from './memory/index.js';
+import { memory } from './memory/index.js';
 import { Orders } from './orders.js';
 import { Sessions } from './sessions.js';
 import { StateController } from './state.controller.js';
@@ -34,7 +34,7 @@ const stateSettings = commonSettings.extend({
 /** State keeps the facts. It is the only service that knows Redis. */
 export async function startState(env: Environment): Promise<Service> {
   const settings = readSettings(stateSettings, env);
-  const [artifacts, memory] = [artifactsParts(env), memoryParts(env)];
+  const artifacts = artifactsParts(env);
   const mesh = await Mesh.join('state', settings);
   const store = new Store(mesh, settings.HANDBRAIN_REDIS_URL, settings.HANDBRAIN_PARTITIONS);
   return startMicroservice(mesh, {

@@ -20,8 +20,8 @@ import { toFailure } from './values.js';
 const insideStep = new AsyncLocalStorage<string>();
 
 /**
- * One call of a handler, from the top. But for artifacts it has no I/O of its own, and it moves only while a turn drives it. Between
- * turns it is a set of promises that nothing resolves, so dropping it frees all of it.
+ * One call of a handler, from the top. Its only I/O is artifacts, and it moves only while a turn drives it.
+ * Between turns it is a set of promises that nothing resolves, so dropping it frees all of it.
  */
 export class Execution {
   readonly replay = new Replay();

@@ -20,7 +20,7 @@ export type Call =
   | { kind: 'delegate'; name: string; task: Terms; digest: string; supplies?: true }
   /** `nth` numbers the resolution that is asked for. The first one, 0, answers `delegate`. */
   | { kind: 'rework'; name: string; nth: number; reason: string }
-  /** Answers the need of a child or of a part of it, and likewise asks for a resolution. Without `value`, there is none to give. */
+  /** Answers the need of a child or of its part, if only with no `value`, and likewise asks for a resolution. */
   | { kind: 'supply'; name: string; nth: number; task_id: string; value?: object }
   /** `nth` numbers the resolution that is accepted. */
   | { kind: 'accept'; name: string; nth: number }

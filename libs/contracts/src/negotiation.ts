@@ -65,7 +65,7 @@ export function withSupplied(input: unknown, supplied: object | undefined): unkn
   return { [typeof input === 'string' ? 'text' : 'value']: input, ...supplied };
 }
 
-/** Reads an answer as the fields that were asked for. One field may be given as its bare value, if that is no object. */
+/** Reads an answer as the fields that were asked for. One field may be given bare, if its value is no object. */
 export function suppliedIn(answer: unknown, fields: string[]): object | undefined {
   if (isObject(answer)) return fields.every((field) => Object.hasOwn(answer, field)) ? answer : undefined;
   const [only, second] = fields;

@@ -63,7 +63,7 @@ export function takeProgress(d: Draft, task: TaskRecord, command: ReportCommand 
   }
 }
 
-/** Gives the call's answer, if it has one at once. Each of these checks all that it needs before it changes anything. */
+/** Gives the call's answer, if it has one at once. Each case checks all that it needs before any change. */
 function perform(d: Draft, task: TaskRecord, call: Call, key: string): Omit<Entry, 'position' | 'key'> | undefined {
   if ('error' in call && call.error) return { error: call.error, redo: true };
   switch (call.kind) {

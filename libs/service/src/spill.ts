@@ -76,7 +76,7 @@ export class Spill {
     return json((await this.artifacts.open(ref)).chunks());
   }
 
-  /** A list keeps the items that fit its share, and then a reference to the rest. A value goes whole. Gives the paths of both. */
+  /** A list keeps the items that fit its share, and then a reference to the rest. A value goes whole. */
   private async fit<T extends object>(
     whole: T,
     values: (keyof T & string)[],

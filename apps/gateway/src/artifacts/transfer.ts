@@ -8,7 +8,7 @@ const PATIENCE = 10_000;
 const MAX_IDLE = 300_000;
 
 /** One upload or download. However long it runs, it rides out each short outage. */
-export class Transfer {
+class Transfer {
   private stuckSince?: number;
 
   constructor(private readonly open: () => boolean) {}

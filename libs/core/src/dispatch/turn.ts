@@ -2,8 +2,8 @@ import type { ChannelKey, PendingTurn } from '#contracts';
 import type { Order } from './sorted.js';
 
 /**
- * `aside`: its agent is offline or takes no new runs, or its channel suspended. `held`: it waits for its line, or for room in its tree.
- * `paced`: it waits for its user's turn at the work queue. `offered`: it is in that queue.
+ * `aside`: its agent is offline or takes no new runs, or its channel suspended. `held`: it waits for its line, or
+ * for room in its tree. `paced`: it waits for its user's turn at the work queue. `offered`: it is in that queue.
  */
 export type Stage = 'aside' | 'held' | 'paced' | 'offered' | 'claimed';
 

@@ -15,7 +15,7 @@ import { partsOf, wholeOf } from './splitting.js';
 
 /** An agent that still needs more after this many answers has declined. */
 const MAX_ASKS = 3;
-export const NEEDS_INPUT = 'needs_input';
+const NEEDS_INPUT = 'needs_input';
 
 const listed = (fields: string[]): string => fields.map((field) => JSON.stringify(field)).join(', ');
 const fieldsNeededBy = ({ negotiations }: Readonly<TaskRecord>): string[] => negotiations?.at(-1)?.fields ?? [];

@@ -20,8 +20,8 @@ const overlap = (a: DirectoryEntry, b: DirectoryEntry): boolean =>
   a.agent_id === b.agent_id || a.capabilities.some(({ name }) => b.capabilities.some((other) => other.name === name));
 
 /**
- * Says whether the turns that wait in a queue should be routed again, or be told why they wait. If so, the answer is text that stays the same
- * until there is a new reason to.
+ * Says whether the turns that wait in a queue should be routed again, or be told why they wait. If so, the answer
+ * is text that stays the same until there is a new reason to.
  */
 export function reasonToReroute(directories: Iterable<[string, Directory]>, queue: string): string | undefined {
   const standing = (entries: DirectoryEntry[]): string =>
