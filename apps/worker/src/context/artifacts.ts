@@ -79,7 +79,7 @@ async function* bytesOf(data: ArtifactData, signal: AbortSignal): AsyncGenerator
 }
 
 function readable(execution: Execution, { chunks, ...artifact }: Opened): OpenArtifact {
-  async function* source(): AsyncGenerator<Uint8Array> {
+  async function* source(): AsyncGenerator<Uint8Array, void> {
     for await (const chunk of chunks()) {
       execution.signal.throwIfAborted();
       yield chunk;
