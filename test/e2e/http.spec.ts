@@ -67,11 +67,15 @@ describe('refusals', () => {
   const ids: Record<string, string> = { NOBODY: '0'.repeat(26) };
   const fill = (text: string) => text.replace(/\b[A-Z]{4,}\b/g, (name) => ids[name] ?? name);
   const suspensions = async () => (await api.get<ChannelReport>('/v1/channels')).items.map((item) => item.suspensions);
+  // Workers tell their load when they like.
+  const agents = async () =>
+    JSON.stringify(await api.get('/v1/agents'), (key, value: unknown) => (key === 'current_load' ? null : value));
   const everything = () =>
     Promise.all([
       api.list(),
       suspensions(),
-      ...['/v1/sessions/kept', '/v1/agents', '/v1/rates'].map((path) => api.get(path)),
+      agents(),
+      ...['/v1/sessions/kept', '/v1/rates'].map((path) => api.get(path)),
     ]);
 
   beforeAll(async () => {

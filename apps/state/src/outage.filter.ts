@@ -15,7 +15,7 @@ export class OutageFilter implements RpcExceptionFilter {
   ) {}
 
   catch(error: Error): Observable<never> {
-    const outage = this.store.redis.status !== 'ready' || CANNOT_SERVE_NOW.test(error.message);
+    const outage = !this.store.isConnected || CANNOT_SERVE_NOW.test(error.message);
     const cause = outage ? new Refusal('unavailable', `Redis is unavailable: ${error.message}`) : error;
     return throwError(() => errorPacket(cause, this.mesh.log));
   }

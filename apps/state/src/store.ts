@@ -44,11 +44,16 @@ export class Store implements OnModuleInit, OnApplicationShutdown {
     this.redis.on('ready', () => (this.lastFault = undefined));
   }
 
+  /** The client's status lags: it stays `ready` for a moment after its socket has broken. */
+  get isConnected(): boolean {
+    return this.redis.status === 'ready' && this.redis.stream.writable;
+  }
+
   async onModuleInit(): Promise<void> {
     const fresh: MeshRecord = { format: FORMAT, partitions: this.wantedPartitions ?? DEFAULT_PARTITIONS };
     const stored = await this.mesh.waitFor('Redis', () =>
       this.redis.set(keys.mesh, JSON.stringify(fresh), 'NX', 'GET').catch((error: unknown) => {
-        throw this.redis.status === 'ready' ? error : new Refusal('unavailable', 'Redis is not ready');
+        throw this.isConnected ? error : new Refusal('unavailable', 'Redis is not ready');
       }),
     );
     const { format, partitions } = stored === null ? fresh : (JSON.parse(stored) as MeshRecord);
