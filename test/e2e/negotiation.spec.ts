@@ -6,7 +6,7 @@ import { runsOf, TOKEN, type Api } from '../support/api.js';
 import { Mesh } from '../support/mesh.js';
 import { CHECKOUT, until } from '../support/up.js';
 
-const mesh = new Mesh({ HANDBRAIN_OFFER_TIMEOUT: '2s', HANDBRAIN_LEASE: '6s' });
+const mesh = new Mesh({ HANDBRAIN_OFFER_TIMEOUT: '2s', HANDBRAIN_LEASE: '10s' });
 let api: Api;
 let client: Client;
 
