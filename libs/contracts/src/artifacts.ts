@@ -80,6 +80,12 @@ export function namedArtifact(
 }
 
 export const DEFAULT_MEDIA_TYPE = 'application/octet-stream';
+
+export const defaultMediaType = (data: unknown): string =>
+  typeof data === 'string' ? 'text/plain; charset=utf-8' : DEFAULT_MEDIA_TYPE;
+
+/** Whether an error says that an artifact is missing or damaged. */
+export const isArtifactFault = ({ code }: { code: string }): boolean => code.startsWith('artifact_');
 const MAX_MEDIA_TYPE_LENGTH = 255;
 const MEDIA_TYPE = /^[\w!#$&^.+-]+\/[\w!#$&^.+-]+( *;[ -~]*)?$/;
 

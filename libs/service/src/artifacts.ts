@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { artifactRef, assertArtifactFits, assertMediaType, assertReadable, CHUNK_BYTES, FORMAT } from '#contracts';
-import { isTaskId, noSuchTask, parseArtifactRef, Refusal, rootOf, UPLOADS } from '#contracts';
+import { isArtifactFault, isTaskId, noSuchTask, parseArtifactRef, Refusal, rootOf, UPLOADS } from '#contracts';
 import type { Artifact, ChunkPlace } from '#contracts';
 import type { Mesh } from './mesh.js';
 import { persist } from './repeat.js';
@@ -75,7 +75,7 @@ export async function openArtifact(
     try {
       return Buffer.from(await persist(() => mesh.bus.artifacts('get', request), wanted), 'base64');
     } catch (error) {
-      if (!(error instanceof Refusal && error.code.startsWith('artifact_'))) throw error;
+      if (!(error instanceof Refusal && isArtifactFault(error))) throw error;
       const fault = error.code === 'artifact_missing' ? 'missing' : 'damaged';
       throw new Refusal(error.code, `The artifact ${ref} is ${fault}: ${error.message}`);
     }

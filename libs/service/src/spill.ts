@@ -3,6 +3,7 @@ import {
   assertFits,
   chunks,
   estimateTokens,
+  isArtifactFault,
   jsonBytes,
   MAX_VALUE_BYTES,
   Refusal,
@@ -66,7 +67,7 @@ export class Spill {
   fetchWhatIsLeft(whole: Spilled): Promise<void> {
     return unspill(whole, (ref) =>
       this.read(ref).catch((error: unknown) => {
-        if (error instanceof Refusal && error.code.startsWith('artifact_')) return { ref, error: error.message };
+        if (error instanceof Refusal && isArtifactFault(error)) return { ref, error: error.message };
         throw error;
       }),
     );

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { isSettled, rootOf } from '#contracts';
+import { isArtifactFault, isSettled, rootOf } from '#contracts';
 import { HandbrainError, type Client, type Output, type Task } from '#sdk';
 import { connect } from '../connection.js';
 import { nameOf } from '../follow/tree.js';
@@ -102,7 +102,7 @@ function describe(task: Task, tree: Task[], data?: string): string {
 
 /** A result that is missing or damaged is an error, but the rest of the record is still worth showing. */
 async function withoutResult(client: Client, taskId: string, error: unknown): Promise<Task> {
-  if (!(error instanceof HandbrainError && error.code.startsWith('artifact_'))) throw error;
+  if (!(error instanceof HandbrainError && isArtifactFault(error))) throw error;
   const { items } = await listTasks(client, { root_id: rootOf(taskId) }, Infinity);
   const task = items.find(({ task_id }) => task_id === taskId);
   if (!task) throw error;

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { DEFAULT_MEDIA_TYPE, Refusal, taskInLogRef, type Artifact, type Entry } from '#contracts';
+import { defaultMediaType, Refusal, taskInLogRef, type Artifact, type Entry } from '#contracts';
 import type { ArtifactData, Context, OpenArtifact } from '#sdk';
 import type { Execution } from '../execution.js';
 import { assertText } from '../values.js';
@@ -37,8 +37,7 @@ export function artifactsFor(execution: Execution, next: Numbering): Context['ar
   return {
     put(name, data, options = {}) {
       const stored = named<never>(name, "An artifact's name", () => {
-        const { as = name, media_type = typeof data === 'string' ? 'text/plain; charset=utf-8' : DEFAULT_MEDIA_TYPE } =
-          options;
+        const { as = name, media_type = defaultMediaType(data) } = options;
         assertText(as, "An artifact's name");
         if (as.startsWith(SCHEME))
           throw new Refusal('invalid_request', `An artifact's name may not start with ${SCHEME}`);

@@ -75,8 +75,9 @@ export function factsPage(d: Draft, task: Readonly<TaskRecord>, after: number): 
 }
 
 /** A page of facts as its run is given it. The journal only cites the results, or each run would store them again. */
-export function withCited(d: Draft, { cites, ...entry }: Entry): Entry {
-  if (!cites) return entry;
+export function withCited(d: Draft, stored: Entry): Entry {
+  if (!stored.cites) return stored;
+  const { cites, ...entry } = stored;
   const page = entry.value as { items: Fact[] };
   const { facts, paths } = acceptedFacts(d, page.items, cites);
   return { ...entry, value: { ...page, items: facts }, ...spilledAt(paths.map((path) => `value/items/${path}`)) };

@@ -1,5 +1,5 @@
 import { buffer, json, text } from 'node:stream/consumers';
-import { assertArtifactFits, assertMediaType, DEFAULT_MEDIA_TYPE, namedArtifact, Refusal } from '#contracts';
+import { assertArtifactFits, assertMediaType, defaultMediaType, namedArtifact, Refusal } from '#contracts';
 import { REFUSAL_STATUS, type Artifact, type Task } from '#contracts';
 import { get, invalid, pathTo } from './calls.js';
 import { describe, download, type Described } from './download.js';
@@ -47,7 +47,7 @@ export function artifactsClient(gateway: Gateway): ArtifactsClient {
 
   return {
     async put(data, options = {}) {
-      const { media_type = typeof data === 'string' ? 'text/plain; charset=utf-8' : DEFAULT_MEDIA_TYPE } = options;
+      const { media_type = defaultMediaType(data) } = options;
       const source = typeof data === 'string' ? Buffer.from(data) : data;
       checked(() => assertMediaType(media_type));
       if (ArrayBuffer.isView(source)) checked(() => assertArtifactFits(source.length));
