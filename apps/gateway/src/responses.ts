@@ -55,6 +55,7 @@ class RunDto implements C.Run {
   @Required(orNull(field.oneOf(RUN_OUTCOMES)), 'Null while it lives.') outcome!: C.RunOutcome | null;
   @Required(orNull(string), 'Why it failed or was lost.') error!: string | null;
   @Required(orNull(count), 'Null when no policy applied.') policy_version!: number | null;
+  @Required(number, 'What its steps cost.') cost!: number;
   @Required(time, 'When it was claimed.') started_at!: string;
   @Required(orNull(time), 'Null while it lives.') ended_at!: string | null;
   @Required(strings, 'What its worker sent after it was lost or canceled.') ignored!: string[];
@@ -94,7 +95,10 @@ class TaskArtifactDto extends ArtifactDto implements C.TaskArtifact {
   @Required(time, 'When it was stored.') created_at!: string;
 }
 
-export class TaskDto extends OmitType(RootSpecDto, ['team', 'session_id']) implements Omit<C.Task, 'output'> {
+export class TaskDto
+  extends OmitType(RootSpecDto, ['team', 'session_id', 'reviewer'])
+  implements Omit<C.Task, 'output' | keyof C.Trail>
+{
   @Required(string, 'Its id.') task_id!: string;
   @Required(string, 'Its session.') session_id!: string;
   @Required(string, 'The root of its tree.') root_id!: string;

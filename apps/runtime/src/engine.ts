@@ -9,6 +9,7 @@ import type { DirectoryCopy } from './directory-copy.js';
 import type { Dispatch } from './dispatch.js';
 import { isLookup, lookUp } from './lookups.js';
 import type { Outbox } from './outbox.js';
+import type { RuntimeSettings } from './settings.js';
 import { indexWrites, noteWrites, recordWrites } from './writes.js';
 
 const SMALL_TREE = 64 * 1024;
@@ -20,6 +21,7 @@ const moved = ({ partition }: Tenure): Refusal =>
 /** What a runtime's partitions share. */
 export interface Shared {
   mesh: Mesh;
+  settings: RuntimeSettings;
   committer: Committer;
   directory: DirectoryCopy;
   dispatch: Dispatch;
@@ -73,7 +75,7 @@ export class Engine {
     session: Cached,
     tree: Cached,
   ): Promise<{ decision: Decision; published: Promise<void> }> {
-    const { mesh, directory, dispatch, committer, outbox } = this.shared;
+    const { mesh, settings, directory, dispatch, committer, outbox } = this.shared;
     await session.decided;
     await session.loaded;
     await tree.loaded;
@@ -89,7 +91,13 @@ export class Engine {
     const { tenure } = this;
     // The dispatcher has dropped this partition's turns, and must not hear of more.
     if (tenure.signal.aborted) throw moved(tenure);
-    const world = { now: Date.now(), lease: mesh.lease, directory: directory.of, gate: dispatch.dispatcher };
+    const world = {
+      now: Date.now(),
+      lease: mesh.lease,
+      sign_off_after: settings.HANDBRAIN_SIGN_OFF_AFTER,
+      directory: directory.of,
+      gate: dispatch.dispatcher,
+    };
     const decision = decide(facts, command, world);
     const writes = recordWrites('tree', tree.id, decision.tree);
     tree.bytes += writes.length;

@@ -32,7 +32,7 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
     dispatch: Dispatch,
     outbox: Outbox,
   ) {
-    this.shared = { mesh, committer, directory, dispatch, outbox, load: sharedLoad(mesh) };
+    this.shared = { mesh, settings, committer, directory, dispatch, outbox, load: sharedLoad(mesh) };
   }
 
   async onApplicationBootstrap(): Promise<void> {

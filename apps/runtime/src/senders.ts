@@ -7,6 +7,8 @@ const PEOPLES: readonly Command['type'][] = [
   'rework',
   'retry',
   'reassign',
+  'resume',
+  'message',
   'confirm',
   'answer',
 ];

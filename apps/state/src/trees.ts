@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { chunks, isoTime, isTaskId, jsonBytes, must, noSuchTask, outputView, payloadView, range } from '#contracts';
-import { recordsOf, Refusal, rootOf, sessionField, spilledAt, taskView, treeField } from '#contracts';
+import { recordsOf, Refusal, rootOf, sessionField, spilledAt, taskView, treeField, viewedFields } from '#contracts';
 import type { Load, Loaded, Package, Records, Snapshot, TaskLog, TaskRef } from '#contracts';
 import { Store } from './store.js';
 
@@ -25,14 +25,7 @@ export class Trees {
   }
 
   async snapshot({ tenant, task_id }: TaskRef): Promise<Snapshot | null> {
-    const own = [
-      treeField.tally,
-      treeField.facts,
-      treeField.spec(task_id),
-      treeField.output(task_id),
-      treeField.artifacts(task_id),
-    ];
-    const found = await this.find({ tenant, task_id }, own);
+    const found = await this.find({ tenant, task_id }, [treeField.tally, ...viewedFields(task_id)]);
     if (!found) return null;
     const records = recordsOf(found);
     const { children, event } = must(records, treeField.task(task_id));

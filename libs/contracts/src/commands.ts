@@ -1,8 +1,10 @@
 import type { Transport } from './channels.js';
-import type { Identity } from './ids.js';
+import type { Bearer, Identity } from './ids.js';
 import type { Call, Failure, JournalPage } from './journal.js';
 import type { Verdict } from './negotiation.js';
+import type { Criteria, Inspection } from './review.js';
 import type { Spilled } from './spilled.js';
+import type { Limits } from './stop-conditions.js';
 import type { ContextPackage, Handoff, RunCause, Task, TaskSpec, Terms } from './task.js';
 
 export interface CreateCommand {
@@ -19,15 +21,19 @@ export interface CreateCommand {
 
 export type Move =
   | { type: 'cancel' }
-  | { type: 'accept' }
+  /** With `version`, a review holds only if that is still the latest. */
+  | { type: 'accept'; version?: number }
   | { type: 'retry' }
-  | { type: 'reassign' }
+  /** Without `agent`, to the current version of its own. */
+  | { type: 'reassign'; agent?: string }
+  | { type: 'resume'; stop_conditions?: Limits }
+  | { type: 'message'; data: unknown }
   | { type: 'confirm'; name?: string; fact: unknown }
-  | { type: 'rework'; reason: string }
+  | ({ type: 'rework'; reason: string; version?: number } & Criteria)
   | { type: 'answer'; question_id: string; answer: unknown };
 
 /** A person's move. It is made once per `message_id`, however often it arrives. */
-export type MoveCommand = Move & { task_id: string; by: Identity; message_id: string };
+export type MoveCommand = Move & { task_id: string; by: Bearer; message_id: string };
 
 interface AboutTurn {
   task_id: string;
@@ -76,7 +82,8 @@ export type Ending =
   | { as: 'suspended' }
   /** The worker is going away. The run goes on elsewhere, and no retry is used. */
   | { as: 'released' }
-  | { as: 'submitted'; package: ContextPackage & Spilled }
+  /** A package of which anything is spilled comes with its inspection. */
+  | { as: 'submitted'; package: ContextPackage & Spilled; inspection?: Inspection }
   | { as: 'failed'; error: Failure };
 
 export interface EndCommand extends FromWorker, Progress {
@@ -98,7 +105,8 @@ export type ClockCommand =
 export type Command = CreateCommand | MoveCommand | WorkerCommand | ClockCommand;
 
 /** The agreement, as its executor sees it. */
-export interface Agreement extends Pick<TaskSpec, 'goal' | 'scope' | 'constraints' | 'language' | 'priority'> {
+export interface Agreement
+  extends Pick<TaskSpec, 'goal' | 'scope' | 'constraints' | 'language' | 'priority'>, Criteria {
   task_id: string;
   session_id: string;
   root_id: string;

@@ -1,5 +1,8 @@
 import type { Rate, Suspension, Transport } from './channels.js';
-import type { HandoffField, StopConditions } from './task.js';
+import type { InboxRules } from './inbox.js';
+import type { PlanTask, Sources } from './plan.js';
+import type { StopConditions } from './stop-conditions.js';
+import type { HandoffField } from './task.js';
 
 export type JsonSchema = Record<string, unknown>;
 
@@ -67,13 +70,27 @@ export interface AgentQuery {
   availability?: Availability;
 }
 
+export const TOPOLOGIES = ['supervisor', 'peer', 'hierarchical'] as const;
+export const DISAGREEMENT_RULES = ['majority', 'integrator'] as const;
+
 export interface Team {
   name: string;
-  topology?: 'supervisor';
-  /** Without one, the capability or agent that a task names leads. */
+  topology?: (typeof TOPOLOGIES)[number];
+  /** Without one, and without an integrator or a plan, the capability or agent that a task names leads. */
   leader?: string;
-  /** Without any, every agent may be used. */
+  /** Agents and, in a hierarchical team, teams. Without any, every agent that its caller may use. */
   members?: string[];
+  /** Of a peer team: who takes its tasks, unless it has a plan, and answers for the result. */
+  integrator?: string;
+  /** Of a peer team: what decides when reviewers differ. */
+  disagreement?: (typeof DISAGREEMENT_RULES)[number];
+  /** Of a peer team: the other members review each delegated task that names no reviewer. */
+  review?: 'peers';
+  /** The runtime leads by it, in place of a leader. */
+  plan?: PlanTask[];
+  /** The plan's result. The default is that of the task that no other depends on or, of several, an object of them. */
+  result_from?: Sources;
+  inbox?: InboxRules;
   stop_conditions?: StopConditions;
   handoff_fields?: HandoffField[];
   /** The size in bytes past which parts of a handoff or a context package travel as artifacts. */

@@ -26,6 +26,13 @@ export interface QuestionAnswered {
   by: string;
 }
 
+/** A person is to review one version of the result. */
+export interface ReviewRequested {
+  type: 'review.requested';
+  version: number;
+  to: string;
+}
+
 /** An agent that was offered the task has declined it, or has not answered. */
 export interface OfferRefused {
   type: 'offer.refused';
@@ -38,7 +45,8 @@ export interface OutputEmitted {
   text: string;
 }
 
-export type EventBody = StateChange | RunEnded | QuestionAsked | QuestionAnswered | OfferRefused | OutputEmitted;
+export type EventBody =
+  StateChange | RunEnded | QuestionAsked | QuestionAnswered | ReviewRequested | OfferRefused | OutputEmitted;
 
 /** An event inside the mesh. `seq` counts from 1 in its session, without holes. */
 export type EventRecord = EventBody & { seq: number; at: number; task_id: string; run_id?: string; turn_id?: string };

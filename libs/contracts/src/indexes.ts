@@ -1,6 +1,6 @@
 import { ordinalOf, sessionKeyOf } from './ids.js';
 import { packTurn } from './pending-turns.js';
-import { must, treeField, type Records, type TaskRecord } from './records.js';
+import { must, standingOf, treeField, type Records, type TaskRecord } from './records.js';
 import type { TaskState } from './task.js';
 
 // Part of the stored format. Each partition has these sorted sets of text. A member is a few words, and most
@@ -10,6 +10,8 @@ export const index = {
   all: (tenant: string): string => `all:${tenant}`,
   state: (tenant: string, state: TaskState): string => `${state}:${tenant}`,
   session: (key: string): string => `in:${key}`,
+  /** The tasks that have a question or a review open. Other items of the inbox are found by their state. */
+  asking: (tenant: string): string => `asking:${tenant}`,
   /** `time task_id` */
   timers: 'timers',
   /** Each turn that has not ended, as `packTurn` writes it. */
@@ -27,9 +29,16 @@ export const timeOf = (member: string): number => parseInt(member.slice(0, 9), 3
 export const wordOf = (member: string, nth: number): string => member.split(' ')[nth] ?? '';
 
 /** When the first of a task's timers is due. Infinity if it has none. */
-export function dueOf({ sleeps = [], retry_at = Infinity }: TaskRecord): number {
-  return sleeps.reduce((first, { due }) => Math.min(first, due), retry_at);
+export function dueOf(task: TaskRecord): number {
+  const { sleeps = [], receives = [], questions = [], review, halt, ended } = task;
+  const { retry_at = Infinity, check_at = Infinity } = task;
+  const timers = [...sleeps, ...receives, ...questions, review, halt, ended];
+  return timers.reduce((first, timer) => Math.min(first, timer?.due ?? Infinity), Math.min(retry_at, check_at));
 }
+
+/** How many questions and reviews of a task wait for a person. */
+export const asksOf = ({ questions = [], review }: Partial<TaskRecord> = {}): number =>
+  questions.length + Number(review !== undefined);
 
 /** Where a task is listed. A commit writes the difference between before and after. */
 export function indexEntries(tree: Records, task: TaskRecord): Map<string, string> {
@@ -38,9 +47,10 @@ export function indexEntries(tree: Records, task: TaskRecord): Map<string, strin
   const listed = `${sortable(task.created_at)}${ordinalOf(task_id).toString(36).padStart(4, '0')} ${task_id}`;
   const entries = new Map([
     [index.all(tenant), listed],
-    [index.state(tenant, task.state), listed],
+    [index.state(tenant, standingOf(task).state), listed],
     [index.session(sessionKeyOf(task_id)), listed],
   ]);
+  if (asksOf(task) > 0) entries.set(index.asking(tenant), listed);
   const due = dueOf(task);
   if (due < Infinity) entries.set(index.timers, `${sortable(due)} ${task_id}`);
   if (turn?.claim) entries.set(index.claims, `${turn.turn_id} ${turn.claim.worker}`);

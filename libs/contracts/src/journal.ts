@@ -1,6 +1,7 @@
 import type { Artifact } from './artifacts.js';
 import type { AgentQuery, JsonSchema } from './directory.js';
 import type { MemoryProposal } from './memory.js';
+import type { Criteria } from './review.js';
 import type { Spilled } from './spilled.js';
 import type { Output, Reason, Terms } from './task.js';
 
@@ -14,18 +15,36 @@ export interface Failure {
   violated?: 'input' | 'result';
 }
 
+export interface AskOptions {
+  /** The user who must answer. */
+  to?: string;
+  /** What is to be approved. If it differs on a later try, the question is asked again. */
+  about?: unknown;
+  /** A duration. After it, `default` is the answer. Without one, `ask` throws an error with the code `expired`. */
+  expires_in?: string;
+  default?: unknown;
+}
+
 /** A named `ctx` call. Its answer is the journal entry under `keyOf(call)`. */
 export type Call =
-  | ({ kind: 'step'; name: string; value?: unknown; error?: Failure } & Spilled)
+  /** `settled` is what it really cost, and corrects the reservation whose `nth` is `reserved`. */
+  | ({ kind: 'step'; name: string; value?: unknown; error?: Failure; settled?: number; reserved?: number } & Spilled)
+  /** Comes before each try of a paid step, under an `nth` of its own. Past `max_cost` it gets no answer. */
+  | { kind: 'reserve'; name: string; nth: number; cost: number }
   | { kind: 'delegate'; name: string; task: Terms; digest: string; supplies?: true }
   /** `nth` numbers the resolution that is asked for. The first one, 0, answers `delegate`. */
-  | { kind: 'rework'; name: string; nth: number; reason: string }
+  | ({ kind: 'rework'; name: string; nth: number; reason: string } & Criteria)
   /** Answers the need of a child or of its part, if only with no `value`, and likewise asks for a resolution. */
   | { kind: 'supply'; name: string; nth: number; task_id: string; value?: object }
   /** `nth` numbers the resolution that is accepted. */
   | { kind: 'accept'; name: string; nth: number }
   /** `nth` counts the times that it was asked before. */
-  | { kind: 'ask'; name: string; nth?: number; question: string; schema?: JsonSchema }
+  | ({ kind: 'ask'; name: string; nth?: number; question: string; schema?: JsonSchema } & AskOptions)
+  | { kind: 'send'; name: string; to: string; value: unknown }
+  /** Is answered with a `Message`, or with null after `millis`. */
+  | { kind: 'receive'; name: string; millis?: number }
+  /** Is answered only if it is refused. Otherwise the claim ends. */
+  | { kind: 'hand_over'; name: string; to: string; note?: string }
   | { kind: 'sleep'; name: string; millis: number }
   /** Makes it the next version of `as`. */
   | { kind: 'artifact'; name: string; as: string; value?: Artifact; error?: Failure }
@@ -59,7 +78,7 @@ export function resolutionKey(name: string, nth: number): string {
 
 /** How a child came back to its parent. */
 export type Resolution =
-  | { task_id: string; state: 'submitted'; output: Output; reason: null }
+  | { task_id: string; state: 'submitted' | 'accepted'; output: Output; reason: null; unmet?: string[] }
   | { task_id: string; state: 'failed' | 'rejected' | 'canceled'; output: null; reason: Reason };
 
 /** What an agent needs to know before it takes a task. */

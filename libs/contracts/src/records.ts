@@ -3,9 +3,11 @@ import type { Team } from './directory.js';
 import type { Citation, Entry, Failure } from './journal.js';
 import type { MemoryProposal } from './memory.js';
 import type { NegotiationRecord } from './negotiation.js';
+import type { Inspection } from './review.js';
 import type { Spilled } from './spilled.js';
+import type { Condition, Limits } from './stop-conditions.js';
 import type { StoredEvent } from './stored-events.js';
-import type { ContextPackage, Fact, Part, Question, Reason, Terms } from './task.js';
+import type { ContextPackage, Fact, Message, Part, Question, Reason, Terms, Trail } from './task.js';
 import type { RunCause, RunOutcome, TaskState } from './task.js';
 
 // The stored format. A session and a tree are each a flat map from field to JSON record, so that a commit writes
@@ -32,7 +34,6 @@ export interface TreeRecord {
   owner: string;
   /** The team as it stood then. */
   team?: Team;
-  max_retries: number;
   /** Its place among the session's roots, from 1. */
   number: number;
   /** The session's last event before it. */
@@ -44,7 +45,41 @@ export interface TreeRecord {
 export interface TallyRecord {
   children: number;
   questions: number;
+  /** The questions and reviews that wait for a person. */
   open_questions: number;
+}
+
+/** The limits of a root, or of a task that narrows them, and what that task and all below it have used. */
+export interface AccountRecord {
+  limits: Limits;
+  tasks: number;
+  runs: number;
+  cost: number;
+  /** Of `budget`, up to `since`. */
+  millis: number;
+  /** How many turns are running, and since when some has been. */
+  running: number;
+  since?: number;
+  /** Of a root: rises with each step, result, acceptance and move. */
+  progress?: number;
+}
+
+/** What waits for a person. */
+export interface Addressed {
+  to: string;
+  at: number;
+  /** When `default` takes effect. */
+  due?: number;
+  default?: unknown;
+}
+
+export interface Halt extends Addressed {
+  reason: Reason & { code: Condition };
+  /** The task whose limit it is. */
+  account: string;
+  /** The task that met it, and how much more that wanted. */
+  task_id: string;
+  wanted: number;
 }
 
 export interface Route {
@@ -68,6 +103,7 @@ export interface RunRecord {
   /** The schema that it failed on. */
   violated?: Failure['violated'];
   ignored?: string[];
+  cost?: number;
 }
 
 export interface TurnRecord {
@@ -114,13 +150,27 @@ export interface Link {
   supplies?: true;
   /** Set on a part of a split task: the agents that split it, from the top. */
   splitters?: string[];
+  /** Set on a task that reviews its parent: the version of the result. */
+  reviews?: number;
+  /** How often the parent has sent it back, and how many of those a parent that started over may ask for again. */
+  reworks?: number;
+  repeats?: number;
 }
 
 export interface TaskRecord {
   task_id: string;
   link?: Link;
+  /** Never `halted`: a halted root has `halt`, over the state that it will go on from. */
   state: TaskState;
   reason?: Reason;
+  /** When the two last changed. */
+  since: number;
+  /** The nearest team at or above it, with the task that it was given, unless that is the root. */
+  team?: { name: string; task_id: string };
+  /** It has no runs: the runtime leads its children by its team's plan. */
+  planned?: true;
+  /** The agent that it was handed over or reassigned to, and how many runs it had by then. */
+  assignee?: { agent_id: string; runs: number };
   route?: Route;
   /** A claim that needed no answer is not listed, as the first run tells of it. */
   negotiations?: NegotiationRecord[];
@@ -142,7 +192,16 @@ export interface TaskRecord {
   retry_at?: number;
   /** Each rework starts a new round. */
   round: number;
+  /** How many of them a reviewer asked for. */
+  reworks?: number;
   feedback?: string;
+  stale?: true;
+  /** The criteria that its latest submission misses. */
+  unmet?: string[];
+  /** How many turns it has taken since the tree's `progress` came to this. */
+  stalled?: { progress: number; turns: number };
+  /** A limit kept it from going on. On resume it tries again, and a run does so from the top. */
+  blocked?: true;
   /** The number of its latest submission, or 0. */
   version: number;
   children: number;
@@ -151,11 +210,22 @@ export interface TaskRecord {
   proposals?: number;
   sleeps?: { key: string; due: number }[];
   /** One without the `key` of a call asks for the input that an agent needs. */
-  questions?: (Question & { key?: string })[];
+  questions?: (Question & Addressed & { key?: string })[];
+  receives?: { key: string; due?: number }[];
+  /** Set while a person is to review it. */
+  review?: Addressed & { message: string };
+  /** Of a root. */
+  halt?: Halt;
+  /** Of a root that has completed, failed or been rejected. */
+  ended?: Addressed;
+  /** The earliest that its `budget` or `deadline` can run out. */
+  check_at?: number;
 }
 
 export interface OutputRecord extends ContextPackage, Spilled {
   parts?: Part[];
+  /** Only where the task has criteria. */
+  inspection?: Inspection;
   version: number;
   round: number;
   agent_id: string;
@@ -167,6 +237,15 @@ export interface NameRecord {
   task_id?: string;
   dependents?: string[];
 }
+
+/** The items from `first` to `last` are in a queue. */
+export interface QueueRecord {
+  first: number;
+  last: number;
+}
+
+/** A message, or a task that waits for one. */
+export type QueueItem = Message | string;
 
 /** The name of a field that holds a `T`. */
 export type Field<T> = string & { readonly holds?: T };
@@ -187,6 +266,9 @@ export const treeField = {
   facts: 'facts' as Field<Fact[]>,
   task: (id: string): Field<TaskRecord> => `task${local(id)}`,
   spec: (id: string): Field<Terms> => `spec${local(id)}`,
+  team: (id: string): Field<Team> => `team${local(id)}`,
+  account: (id: string): Field<AccountRecord> => `account${local(id)}`,
+  trail: (id: string): Field<Partial<Trail>> => `trail${local(id)}`,
   output: (id: string): Field<OutputRecord> => `output${local(id)}`,
   superseded: (id: string, version: number): Field<OutputRecord> => `output${local(id)}:${version}`,
   artifacts: (id: string): Field<TaskArtifact[]> => `artifacts${local(id)}`,
@@ -195,6 +277,8 @@ export const treeField = {
   name: (id: string, name: string): Field<NameRecord> => `name${local(id)}:${JSON.stringify(name)}`,
   entry: (id: string, position: number): Field<Entry> => `entry${local(id)}:${position}`,
   position: (id: string, key: string): Field<number> => `position${local(id)}:${key}`,
+  queue: (name: string): Field<QueueRecord> => `queue:${name}`,
+  queued: (name: string, nth: number): Field<QueueItem> => `queue:${name}:${nth}`,
   move: (messageId: string): Field<true> => `move:${messageId}`,
 };
 
@@ -209,6 +293,14 @@ export function must<T>(records: Records, field: Field<T>): T {
   if (record === undefined) throw new Error(`The record "${field}" is missing`);
   return record;
 }
+
+/** The nearest team at or above a task, as it stood when it was given its task. */
+export const teamOf = (records: Records, { team }: Pick<TaskRecord, 'team'>): Team | undefined =>
+  team ? must(records, treeField.team(team.task_id)) : must(records, treeField.tree).team;
+
+/** Its state and reason as users see them. */
+export const standingOf = ({ state, reason, halt }: TaskRecord): Pick<TaskRecord, 'state' | 'reason'> =>
+  halt ? { state: 'halted', reason: halt.reason } : { state, reason };
 
 export function recordsOf(map: ReadonlyMap<string, unknown>): Records {
   return map as Records;

@@ -1,3 +1,5 @@
+import { Refusal } from './refusal.js';
+
 /** A value of which some parts are stored as artifacts. */
 export interface Spilled {
   /** The paths, such as `result` or `sources/12`, at which a reference or an `Overflow` stands in. */
@@ -32,6 +34,26 @@ export function joinLists<Field extends string>(
   return { items: values.flatMap((value) => value[field] ?? []), places };
 }
 
+/** The part of a value at a path of its own fields. */
+export const partAt = (value: unknown, path: string[]): unknown =>
+  path.reduce(
+    (outer, key) =>
+      typeof outer === 'object' && outer && Object.hasOwn(outer, key)
+        ? (Reflect.get(outer, key) as unknown)
+        : undefined,
+    value,
+  );
+
+/** Names a part of a value that is spilled. */
+export const refToPart = (ref: string, path: string[]): string => [ref, ...path.map(encodeURIComponent)].join('#');
+
+async function readPart(stub: string, read: (ref: string) => Promise<unknown>): Promise<unknown> {
+  const [ref = '', ...path] = stub.split('#').map(decodeURIComponent);
+  const part = partAt(await read(ref), path);
+  if (part === undefined) throw new Refusal('invalid_request', `The value at ${ref} has no "${path.join('.')}"`);
+  return part;
+}
+
 /** Puts the values back in place of their references, in the object given. */
 export async function unspill(whole: Spilled, read: (ref: string) => Promise<unknown>): Promise<void> {
   // All are found first, as a list that grows moves its later items.
@@ -43,7 +65,7 @@ export async function unspill(whole: Spilled, read: (ref: string) => Promise<unk
   });
   for (const { holder, key, stub } of places) {
     if (typeof stub === 'string') {
-      Reflect.set(holder, key, await read(stub));
+      Reflect.set(holder, key, await readPart(stub, read));
     } else {
       const [list, more] = [holder as unknown[], (await read(stub.ref)) as unknown[]];
       const [, ...later] = list.splice(list.indexOf(stub));

@@ -1,7 +1,11 @@
 import type { TaskArtifact } from './artifacts.js';
 import type { Transport } from './channels.js';
+import type { InboxRules } from './inbox.js';
 import type { Negotiation } from './negotiation.js';
+import type { Sources } from './plan.js';
+import type { Criteria, Review, Revision } from './review.js';
 import type { Spilled } from './spilled.js';
+import type { Limits, StopConditions, Usage } from './stop-conditions.js';
 
 export const TASK_STATES = [
   'queued',
@@ -12,6 +16,7 @@ export const TASK_STATES = [
   'accepted',
   'completed',
   'archived',
+  'halted',
   'failed',
   'canceled',
   'rejected',
@@ -25,6 +30,9 @@ export function isSettled(state: TaskState): boolean {
   return SETTLED.includes(state);
 }
 
+/** Where whoever waits for a task stops waiting. */
+export const isAtRest = (state: TaskState): boolean => isSettled(state) || state === 'halted';
+
 export const RUN_CAUSES = ['initial', 'retry', 'resume', 'rework', 'reassign'] as const;
 export type RunCause = (typeof RUN_CAUSES)[number];
 
@@ -33,17 +41,11 @@ export type RunOutcome = (typeof RUN_OUTCOMES)[number];
 
 export const DEFAULT_ENVIRONMENT = 'default';
 
-export interface StopConditions {
-  /** How many failed or lost runs of one task are tried again. */
-  max_retries?: number;
-  /** How many turns of a tree may be running or in a work queue at once. Not for a child. */
-  max_parallel?: number;
-}
-
 /** What is asked for, and of whom. */
-export interface TaskSpec {
+export interface TaskSpec extends Criteria {
   capability?: string;
   agent?: string;
+  team?: string;
   /** The capability to try if nobody takes the task as it is asked for. */
   fallback?: string;
   goal?: string;
@@ -58,18 +60,23 @@ export interface TaskSpec {
   pending_items?: unknown[];
   references?: unknown[];
   stop_conditions?: StopConditions;
+  /** An agent, `user:NAME`, or `person`. In a peer team it may be several agents. */
+  reviewer?: string | string[];
 }
 
 export interface RootSpec extends TaskSpec {
-  team?: string;
   session_id?: string;
   /** `auto` archives the task as soon as it completes. */
   sign_off?: 'manual' | 'auto';
+  /** What its team's rules leave open. */
+  inbox?: InboxRules;
 }
 
 export interface ChildSpec extends TaskSpec {
   /** Names of siblings that must be accepted before this task starts. */
   depends_on?: string[];
+  /** Who accepts it in place of the delegator: the runtime by its criteria alone, or the other members of a peer team. */
+  review?: 'criteria' | 'peers';
 }
 
 /** A task's terms as the mesh holds them. */
@@ -78,12 +85,14 @@ export interface Terms extends RootSpec, ChildSpec, Spilled {
   input_tokens?: number;
   /** Fields that an agent asked for. The handler gets them as part of its input. */
   supplied?: object;
+  /** Of a task in a plan. */
+  input_from?: Sources;
 }
 
 export interface Reason {
   code: string;
   message: string;
-  /** With `max_input_tokens`: the most that any agent takes, and what the input is estimated at. */
+  /** With `max_input_tokens` or a stop condition: what is allowed, and what it would take. */
   limit?: number;
   actual?: number;
 }
@@ -152,6 +161,7 @@ export interface Run {
   outcome: RunOutcome | null;
   error: string | null;
   policy_version: number | null;
+  cost: number;
   started_at: string;
   ended_at: string | null;
   /** The kinds of message that its worker sent after the run was lost or canceled. None had any effect. */
@@ -163,26 +173,62 @@ export interface Question {
   question: string;
   /** A JSON Schema that the answer must meet. */
   schema?: Record<string, unknown>;
+  /** What it is about. The answer holds for this and nothing else. */
+  about?: unknown;
 }
 
-export interface Task<Result = unknown> extends Omit<Terms, 'team'> {
+/** From a member of the team, or from a person. */
+export interface Message<Data = unknown> {
+  /** An agent, or `user:NAME`. */
+  from: string;
+  /** The task that sent it. Null for a person. */
+  task_id: string | null;
+  data: Data;
+  timestamp: string;
+}
+
+/** What was done to a task from outside its run, other than a review. */
+export interface MoveMade {
+  move: 'answer' | 'cancel' | 'hand_over' | 'message' | 'reassign' | 'resume' | 'retry';
+  /** An agent, `user:NAME`, or `expiry`. */
+  by: string;
+  detail?: string;
+  timestamp: string;
+}
+
+/** Who did what to a task. Each list is oldest first. */
+export interface Trail {
+  reviews: Review[];
+  revisions: Revision[];
+  moves: MoveMade[];
+}
+
+export interface Task<Result = unknown> extends Omit<Terms, 'team' | 'reviewer'>, Trail {
   task_id: string;
   session_id: string;
   root_id: string;
   parent_id: string | null;
   /** What its parent calls it. */
   name: string | null;
+  /** The nearest, at or above it. */
   team: string | null;
-  /** The team's, if it has one. */
+  /** That of the root's team, if it has one. */
   transport?: Transport;
   owner: string;
   executor: string | null;
-  /** The task that accepts or reworks this one. A root is signed off by a person. */
-  reviewer: string | null;
+  /** Who was named, or else the task that delegated it. */
+  reviewer: string | string[] | null;
   participants: string[];
   state: TaskState;
   reason: Reason | null;
   output: Output<Result> | null;
+  /** `output` rests on something that was reworked, and is being redone. */
+  stale?: true;
+  /** The criteria that `output` misses. */
+  unmet?: string[];
+  /** On a root, and on a task that narrows its limits: those in force, and what is used of them. */
+  limits?: Limits;
+  usage?: Usage;
   runs: Run[];
   negotiations: Negotiation[];
   questions: Question[];

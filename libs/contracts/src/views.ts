@@ -1,7 +1,9 @@
 import { logRef } from './artifacts.js';
 import { rootOf } from './ids.js';
 import type { Negotiation, NegotiationRecord } from './negotiation.js';
-import { must, range, treeField, type OutputRecord, type Records, type RunRecord, type TaskRecord } from './records.js';
+import { must, range, standingOf, treeField } from './records.js';
+import type { Field, OutputRecord, Records, RunRecord, TaskRecord } from './records.js';
+import { DEFAULT_LIMITS } from './stop-conditions.js';
 import type { ContextPackage, Fact, Output, Run, Task } from './task.js';
 
 // From stored records to what users see.
@@ -27,12 +29,14 @@ export function negotiationView({ at, reason, ...rest }: NegotiationRecord): Neg
   return { ...rest, reason: reason ?? null, timestamp: isoTime(at) };
 }
 
-function negotiationsOf({ negotiations = [], runs: [first], route }: TaskRecord): Negotiation[] {
-  if (!first || !route || negotiations.at(-1)?.decision === 'accept') return negotiations.map(negotiationView);
-  // Where no answer was needed, the claim was the acceptance.
+/** Where no answer was needed, the claim was the acceptance. */
+export function negotiationsOf(task: Readonly<TaskRecord>): NegotiationRecord[] {
+  const { negotiations = [], negotiated = 0, runs, assignee, route } = task;
+  const first = runs[assignee?.runs ?? 0];
+  if (!first || !route || negotiations.slice(negotiated).at(-1)?.decision === 'accept') return negotiations;
   const { agent_id, version: agent_version, started_at: at } = first;
   const claim = { agent_id, agent_version, capability: route.capability, decision: 'accept', at } as const;
-  return [...negotiations, claim].map(negotiationView);
+  return [...negotiations, claim];
 }
 
 function runView(taskId: string, run: RunRecord, number: number): Run {
@@ -45,11 +49,22 @@ function runView(taskId: string, run: RunRecord, number: number): Run {
     outcome: run.outcome ?? null,
     error: run.error ?? null,
     policy_version: null,
+    cost: run.cost ?? 0,
     started_at: isoTime(run.started_at),
     ended_at: run.ended_at === undefined ? null : isoTime(run.ended_at),
     ignored: run.ignored ?? [],
   };
 }
+
+/** What `taskView` reads beside the records of the tree, the task and its list of children. */
+export const viewedFields = (taskId: string): Field<unknown>[] => [
+  treeField.facts,
+  treeField.spec(taskId),
+  treeField.output(taskId),
+  treeField.artifacts(taskId),
+  treeField.account(taskId),
+  treeField.trail(taskId),
+];
 
 export function taskView(records: Records, taskId: string): Task {
   const tree = must(records, treeField.tree);
@@ -57,25 +72,41 @@ export function taskView(records: Records, taskId: string): Task {
   const output = records.get(treeField.output(taskId));
   const facts = task.link ? undefined : records.get(treeField.facts);
   const agents = [...new Set(task.runs.map((run) => run.agent_id))];
+  const terms = must(records, treeField.spec(taskId));
+  const account = records.get(treeField.account(taskId));
+  const { reviews = [], revisions = [], moves = [] } = records.get(treeField.trail(taskId)) ?? {};
+  const { state, reason = null } = standingOf(task);
   return {
     task_id: taskId,
-    state: task.state,
-    reason: task.reason ?? null,
-    ...must(records, treeField.spec(taskId)),
+    state,
+    reason,
+    ...terms,
     session_id: tree.session_id,
     root_id: rootOf(taskId),
     parent_id: task.link?.parent_id ?? null,
     name: task.link?.name ?? null,
-    team: tree.team?.name ?? null,
+    team: (task.team ?? tree.team)?.name ?? null,
     transport: tree.team?.transport,
     owner: tree.owner,
     executor: task.route?.agent_id ?? null,
-    reviewer: task.link?.parent_id ?? null,
+    reviewer: terms.reviewer ?? task.link?.parent_id ?? null,
     participants: [tree.owner, ...agents],
     output: output ? outputView(taskId, output) : null,
+    stale: task.stale,
+    unmet: task.unmet,
+    limits: account && (task.link ? account.limits : { ...DEFAULT_LIMITS, ...account.limits }),
+    usage: account && { running_ms: account.millis, cost: account.cost, tasks: account.tasks, runs: account.runs },
+    reviews,
+    revisions,
+    moves,
     runs: task.runs.map((run, i) => runView(taskId, run, i + 1)),
-    negotiations: negotiationsOf(task),
-    questions: (task.questions ?? []).map(({ key, ...question }) => question),
+    negotiations: negotiationsOf(task).map(negotiationView),
+    questions: (task.questions ?? []).map(({ question_id, question, schema, about }) => ({
+      question_id,
+      question,
+      schema,
+      about,
+    })),
     children: range(1, task.children).map((nth) => must(records, treeField.child(taskId, nth))),
     artifacts: records.get(treeField.artifacts(taskId)) ?? [],
     confirmed_facts: facts && factsView(facts),

@@ -6,8 +6,6 @@ import { findTaker, takeMatch } from './negotiation/offers.js';
 import { addTask } from './tasks.js';
 import { queueTurn } from './turns.js';
 
-const DEFAULT_MAX_RETRIES = 2;
-
 export function createRoot(d: Draft, command: CreateCommand): Task | null {
   const { task_id, by, session_id, spec, digest } = command;
   const existing = d.tree.get(treeField.tree);
@@ -36,7 +34,6 @@ export function createRoot(d: Draft, command: CreateCommand): Task | null {
     session_id,
     owner: by.user,
     team,
-    max_retries: team?.stop_conditions?.max_retries ?? spec.stop_conditions?.max_retries ?? DEFAULT_MAX_RETRIES,
     number,
     after: session.seq,
     digest,

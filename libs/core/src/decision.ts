@@ -29,6 +29,8 @@ export interface Gate {
 export interface World {
   now: number;
   lease: number;
+  /** How long a completed root waits for sign-off, unless its own rules say. */
+  sign_off_after: number;
   directory: (tenant: string) => Directory;
   gate: Gate;
 }

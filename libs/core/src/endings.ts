@@ -71,7 +71,7 @@ export function expire(d: Draft, { task_id, turn_id }: { task_id: string; turn_i
 function maxRetries(d: Draft, task: Readonly<TaskRecord>): number {
   const own = must(d.tree, treeField.spec(task.task_id)).stop_conditions?.max_retries;
   const root = must(d.tree, treeField.spec(rootOf(task.task_id))).stop_conditions?.max_retries;
-  return Math.min(d.head.max_retries, root ?? Infinity, own ?? Infinity);
+  return Math.min(d.head.team?.stop_conditions?.max_retries ?? root ?? 2, root ?? Infinity, own ?? Infinity);
 }
 
 /** A failed run is not a failed task, until its retries are used up. */

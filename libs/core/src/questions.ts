@@ -15,7 +15,7 @@ export function ask(d: Draft, task: TaskRecord, { question, schema }: CallOf<'as
 
 export function openQuestion(d: Draft, task: TaskRecord, what: Omit<Question, 'question_id'>, key?: string): void {
   const asked = { question_id: `${task.task_id}.q${d.count('questions', 1)}`, ...what };
-  task.questions = [...(task.questions ?? []), { ...asked, key }];
+  task.questions = [...(task.questions ?? []), { ...asked, key, to: d.head.owner, at: d.world.now }];
   d.count('open_questions', 1);
   d.announce(task, { type: 'question.asked', ...asked });
 }

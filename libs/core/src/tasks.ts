@@ -8,6 +8,7 @@ export function addTask(d: Draft, taskId: string, spec: Terms, link?: Link): Tas
     task_id: taskId,
     link,
     state: 'queued',
+    since: d.world.now,
     created_at: d.world.now,
     updated_at: d.world.now,
     event: 0,

@@ -2,20 +2,23 @@ import type { AgentListing, AgentQuery, Agreement, Artifact, ChildSpec, Fact, Ha
 import type { MemoryEntry, MemoryProposal, Need, Output, Reason, RunInfo, TaskArtifact } from '#contracts';
 import type { Parsed, Schema } from './agent.js';
 
-interface Review<Result> {
+interface Review<Result, Back> {
   task_id: string;
   /** Accepts the result. Only now do the tasks that depend on it start. */
   accept: () => Promise<void>;
   /** Sends it back with a reason, and resolves when the child comes back again. */
-  rework: (reason: string) => Promise<Draft<Result>>;
+  rework: (reason: string) => Promise<Draft<Result, Back>>;
 }
 
 /** A child that has come back. Only a submitted one can be accepted or reworked. */
-export type Draft<Result = unknown> = Review<Result> &
+export type Draft<Result = unknown, Back = 'submitted'> = Review<Result, Back> &
   (
-    | { state: 'submitted'; output: Output<Result>; reason: null }
+    | { state: Back; output: Output<Result>; reason: null; unmet?: string[] }
     | { state: 'failed' | 'rejected' | 'canceled'; output: null; reason: Reason }
   );
+
+/** A task that its delegator does not review. It comes back accepted. */
+type Reviewed = ChildSpec & (Required<Pick<ChildSpec, 'review'>> | Required<Pick<ChildSpec, 'reviewer'>>);
 
 export interface DelegateOptions {
   /**
@@ -84,7 +87,10 @@ export interface Context {
   /** Runs `fn` and stores its result as JSON. The key is the same on every try, until the task is reworked. */
   step: <T>(name: string, fn: (step: { idempotency_key: string }) => T | Promise<T>) => Promise<T>;
   /** Creates a child, and waits on no worker until it comes back. */
-  delegate: <Result = unknown>(name: string, task: ChildSpec, options?: DelegateOptions) => Promise<Draft<Result>>;
+  delegate: {
+    <Result = unknown>(name: string, task: Reviewed, options?: DelegateOptions): Promise<Draft<Result, 'accepted'>>;
+    <Result = unknown>(name: string, task: ChildSpec, options?: DelegateOptions): Promise<Draft<Result>>;
+  };
   /** Waits on no worker for a person's answer. */
   ask: <S = unknown>(name: string, question: { question: string; schema?: S & Schema }) => Promise<Parsed<S>>;
   /** Waits on no worker for a duration such as `30s` or `3d`. */

@@ -21,6 +21,8 @@ export function plainLines(event: TaskEvent, node: Node, data?: string): string[
       return [`${path}: asks: ${questionText(event)}`, `${path}: answer with: ${answerCommand(event, data)}`];
     case 'question.answered':
       return [`${path}: answered by ${safeLine(event.by)}`];
+    case 'review.requested':
+      return [`${path}: version ${event.version} is for ${safeLine(event.to)} to review`];
     default: {
       const agent = event.state === 'running' && node.agent ? ` on ${node.agent}` : '';
       return [`${path}: ${event.state}${agent}${because(event.reason?.message)}`];

@@ -49,6 +49,7 @@ export class Tree {
         if (event.error) node.note = brief(`run ${event.outcome}: ${event.error}`);
         break;
       case 'offer.refused':
+      case 'review.requested':
         break;
       case 'question.asked':
         node.questions.push(event);

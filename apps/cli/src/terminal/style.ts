@@ -21,6 +21,7 @@ export const STATE_STYLE: Record<TaskState, { mark: string; color: 'dim' | 'cyan
   accepted: { mark: '✓', color: 'green' },
   completed: { mark: '✓', color: 'green' },
   archived: { mark: '✓', color: 'green' },
+  halted: { mark: '‖', color: 'yellow' },
   failed: { mark: '✗', color: 'red' },
   canceled: { mark: '-', color: 'dim' },
   rejected: { mark: '✗', color: 'red' },

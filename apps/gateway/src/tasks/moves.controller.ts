@@ -1,7 +1,7 @@
 import { applyDecorators, Controller, HttpCode, Param, Post } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation } from '@nestjs/swagger';
-import type { Identity, Move, Task } from '#contracts';
-import { Caller } from '../http/auth.js';
+import type { Bearer, Move, Task } from '#contracts';
+import { CallerWithRole } from '../http/auth.js';
 import { ApiIdempotencyKey, CheckedBody, IdempotencyKey, Nothing } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
 import { TaskDto } from '../responses.js';
@@ -22,7 +22,7 @@ export class MovesController {
 
   @MoveRoute('cancel', 'Cancel a task and its open descendants')
   cancel(
-    @Caller() by: Identity,
+    @CallerWithRole() by: Bearer,
     @Param('id') id: string,
     @IdempotencyKey() key: Key,
     @CheckedBody(Nothing) _body: object,
@@ -32,7 +32,7 @@ export class MovesController {
 
   @MoveRoute('accept', 'Sign a completed root off, which archives it')
   accept(
-    @Caller() by: Identity,
+    @CallerWithRole() by: Bearer,
     @Param('id') id: string,
     @IdempotencyKey() key: Key,
     @CheckedBody(Nothing) _body: object,
@@ -42,7 +42,7 @@ export class MovesController {
 
   @MoveRoute('retry', 'Try a failed or rejected root again. What succeeded is kept.')
   retry(
-    @Caller() by: Identity,
+    @CallerWithRole() by: Bearer,
     @Param('id') id: string,
     @IdempotencyKey() key: Key,
     @CheckedBody(Nothing) _body: object,
@@ -52,7 +52,7 @@ export class MovesController {
 
   @MoveRoute('reassign', "Move the run that is under way to its agent's current version. It keeps its journal.")
   reassign(
-    @Caller() by: Identity,
+    @CallerWithRole() by: Bearer,
     @Param('id') id: string,
     @IdempotencyKey() key: Key,
     @CheckedBody(Nothing) _body: object,
@@ -62,7 +62,7 @@ export class MovesController {
 
   @MoveRoute('confirm', "Confirm a fact for the task's tree")
   confirm(
-    @Caller() by: Identity,
+    @CallerWithRole() by: Bearer,
     @Param('id') id: string,
     @IdempotencyKey() key: Key,
     @CheckedBody(ConfirmDto) { fact, name }: ConfirmDto,
@@ -72,7 +72,7 @@ export class MovesController {
 
   @MoveRoute('rework', 'Send a completed root back')
   rework(
-    @Caller() by: Identity,
+    @CallerWithRole() by: Bearer,
     @Param('id') id: string,
     @IdempotencyKey() key: Key,
     @CheckedBody(ReworkDto) { reason }: ReworkDto,
@@ -82,7 +82,7 @@ export class MovesController {
 
   @MoveRoute('answer', 'Answer an open question')
   answer(
-    @Caller() by: Identity,
+    @CallerWithRole() by: Bearer,
     @Param('id') id: string,
     @IdempotencyKey() key: Key,
     @CheckedBody(AnswerDto) { question_id, answer }: AnswerDto,

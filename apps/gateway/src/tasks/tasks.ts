@@ -3,7 +3,7 @@ import type { ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { stringify } from 'safe-stable-stringify';
 import { CONTEXT_CAP, isSettled, isTaskId, noSuchTask, rootIds, rootOf, sessionKeyOf } from '#contracts';
-import type { CreateCommand, EventRecord, Identity, Move, RootSpec, Snapshot, Task, TaskRef } from '#contracts';
+import type { Bearer, CreateCommand, EventRecord, Identity, Move, RootSpec, Snapshot, Task, TaskRef } from '#contracts';
 import { Spill } from '#service';
 import { Backend } from '../backend.js';
 import { Feed } from '../events/feed.js';
@@ -49,7 +49,7 @@ export class Tasks {
     return this.wait(ref, waiting, () => this.backend.snapshot(ref));
   }
 
-  move(by: Identity, task_id: string, move: Move, key: string = randomUUID()): Promise<Task> {
+  move(by: Bearer, task_id: string, move: Move, key: string = randomUUID()): Promise<Task> {
     return this.backend.command({
       ...move,
       task_id,

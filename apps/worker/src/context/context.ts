@@ -1,5 +1,5 @@
 import { assertFits, MAX_REASON_LENGTH, parseDuration, Refusal } from '#contracts';
-import type { Context } from '#sdk';
+import type { ChildSpec, Context, DelegateOptions } from '#sdk';
 import type { Execution } from '../execution.js';
 import { compile, SchemaViolation } from '../schemas.js';
 import { asLargeJson, assertText } from '../values.js';
@@ -34,7 +34,8 @@ export function contextFor(execution: Execution): Context {
           return execution.spill.value(asLargeJson(value, `The value of step "${name}"`));
         });
       }),
-    delegate: (name, spec, options) => named(name, "A child's name", () => delegate(execution, name, spec, options)),
+    delegate: (name: string, spec: ChildSpec, options?: DelegateOptions) =>
+      named<never>(name, "A child's name", () => delegate(execution, name, spec, options)),
     ask: (name, options) =>
       named(name, "A question's name", async () => {
         const { question, schema } = { ...options };

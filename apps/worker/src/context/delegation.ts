@@ -10,7 +10,7 @@ export async function delegate(
   name: string,
   given: ChildSpec,
   { supply }: DelegateOptions = {},
-): Promise<Draft> {
+): Promise<Draft<unknown, Resolution['state']>> {
   const what = `The task "${name}"`;
   const task = asLargeJson(check(ChildSpecDto, given, what), what);
   if ((task.capability ?? task.agent) === undefined) {
@@ -18,7 +18,7 @@ export async function delegate(
   }
 
   /** Answers what agents need to know, until the child comes back. */
-  async function draftOf(heard: unknown, nth: number): Promise<Draft> {
+  async function draftOf(heard: unknown, nth: number): Promise<Draft<unknown, Resolution['state']>> {
     const { need } = heard as { need?: Need };
     if (need) {
       const value = asJson(await supply?.(need), `The input supplied for "${name}"`);

@@ -1,7 +1,11 @@
 import { applyDecorators } from '@nestjs/common';
 import { ApiProperty } from '@nestjs/swagger';
-import { IsArray, IsIn, IsInt, IsOptional, IsString, Length, Matches, Max, Min } from 'class-validator';
-import { IDENTIFIER, IDENTIFIER_RULE, MAX_NAME_LENGTH } from '../limits.js';
+import { IsArray, IsBoolean, IsIn, IsInt, IsNumber, IsOptional, IsString } from 'class-validator';
+import { Length, Matches, Max, Min, ValidateBy } from 'class-validator';
+import { parseDuration } from '../duration.js';
+import type { JsonSchema } from '../directory.js';
+import { assertFits, IDENTIFIER, IDENTIFIER_RULE, MAX_NAME_LENGTH, MAX_SCHEMA_BYTES } from '../limits.js';
+import { checkerFor, toJsonSchema } from '../schemas/index.js';
 import { Nested, type Dto } from './check.js';
 
 /** A kind of value: how it is checked, and how OpenAPI describes it. One source keeps the two in step. */
@@ -43,6 +47,40 @@ export const identifiers: Kind = {
 export const integer = (minimum: number, maximum: number): Kind => ({
   schema: { type: 'integer', minimum, maximum },
   checks: [IsInt(), Min(minimum), Max(maximum)],
+});
+
+export const number = (minimum: number, maximum: number): Kind => ({
+  schema: { type: Number, minimum, maximum },
+  checks: [IsNumber(), Min(minimum), Max(maximum)],
+});
+
+export const flag: Kind = { schema: { type: Boolean }, checks: [IsBoolean()] };
+
+/** A kind whose check is a function that throws what is wrong. */
+export function checkedBy(schema: object, assert: (value: never) => unknown): Kind {
+  const faultOf = (value: unknown): string | undefined => {
+    try {
+      assert(value as never);
+      return undefined;
+    } catch (error) {
+      return (error as Error).message;
+    }
+  };
+  const validator = {
+    validate: (value: unknown) => faultOf(value) === undefined,
+    defaultMessage: (args?: { value: unknown }) => `$property: ${faultOf(args?.value) ?? ''}`,
+  };
+  return { schema, checks: [ValidateBy({ name: 'checkedBy', validator })] };
+}
+
+export const duration: Kind = checkedBy({ type: String, example: '2h' }, (text: string) => {
+  if (parseDuration(text) === 0) throw new Error('it must be longer than nothing');
+});
+
+export const jsonSchema: Kind = checkedBy({ type: 'object', additionalProperties: true }, (schema: JsonSchema) => {
+  if (typeof schema !== 'object' || Array.isArray(schema)) throw new Error('it must be an object');
+  assertFits(schema, 'it', MAX_SCHEMA_BYTES);
+  checkerFor(toJsonSchema(schema));
 });
 
 export const oneOf = (values: readonly string[]): Kind => ({

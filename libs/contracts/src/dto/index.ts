@@ -3,5 +3,8 @@ export * from './check.js';
 export * from './context.js';
 export * as field from './fields.js';
 export { Optional, Required } from './fields.js';
+export * from './inbox.js';
+export * from './review.js';
+export * from './stop-conditions.js';
 export * from './task.js';
 export * from './team.js';

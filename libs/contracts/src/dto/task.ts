@@ -1,24 +1,19 @@
-import { IsNumber, Max, Min } from 'class-validator';
 import { MAX_VALUE_BYTES } from '../limits.js';
-import type { ChildSpec, ContextPackage, RootSpec, StopConditions, TaskSpec } from '../task.js';
-import { identifier, integer, json, list, name, names, nested, oneOf, Optional, text } from './fields.js';
+import type { ChildSpec, ContextPackage, RootSpec, TaskSpec } from '../task.js';
+import { identifier, integer, json, list, name, names, nested, number, oneOf, Optional, text } from './fields.js';
+import { InboxRulesDto } from './inbox.js';
+import { CriteriaDto, reviewers } from './review.js';
+import { LimitsDto, StopConditionsDto } from './stop-conditions.js';
 
-export class TaskLimitsDto implements StopConditions {
-  @Optional(integer(0, 100), 'How many failed or lost runs of one task are tried again. The default is 2.')
-  max_retries?: number;
-}
-
-export class StopConditionsDto extends TaskLimitsDto {
-  @Optional(integer(1, 100_000), "How many of the tree's turns may be running or offered at once. The default is 64.")
-  max_parallel?: number;
-}
-
-export class TaskSpecDto implements TaskSpec {
+export class TaskSpecDto extends CriteriaDto implements TaskSpec {
   @Optional(identifier, 'What to do. Any agent that declares it may be chosen.')
   capability?: string;
 
   @Optional(identifier, 'Who does it. Without `capability`, the first one that the agent declares.')
   agent?: string;
+
+  @Optional(identifier, 'The team that does it.')
+  team?: string;
 
   @Optional(identifier, 'The capability to try if nobody takes the task as it is asked for.')
   fallback?: string;
@@ -52,12 +47,12 @@ export class TaskSpecDto implements TaskSpec {
 
   @Optional(list, 'Handed down as places to look.')
   references?: unknown[];
+
+  @Optional(reviewers, 'Who accepts it: an agent, `user:NAME` or `person`. In a peer team, a list of agents too.')
+  reviewer?: string | string[];
 }
 
 export class RootSpecDto extends TaskSpecDto implements RootSpec {
-  @Optional(identifier, 'The team that does it.')
-  team?: string;
-
   @Optional(name, 'The conversation that it belongs to. Without one, it gets a session of its own.')
   session_id?: string;
 
@@ -66,20 +61,23 @@ export class RootSpecDto extends TaskSpecDto implements RootSpec {
 
   @Optional(nested(StopConditionsDto), 'Limits. They can only narrow those of the team.')
   stop_conditions?: StopConditionsDto;
+
+  @Optional(nested(InboxRulesDto), "Who gets what waits for a person, where the team's rules leave it open.")
+  inbox?: InboxRulesDto;
 }
 
 export class ChildSpecDto extends TaskSpecDto implements ChildSpec {
   @Optional(names, 'Names of siblings that must be accepted before it starts.')
   depends_on?: string[];
 
-  @Optional(nested(TaskLimitsDto), 'Limits. They can only narrow those of the tree.')
-  stop_conditions?: TaskLimitsDto;
+  @Optional(oneOf(['criteria', 'peers']), 'Who accepts it: the runtime by its criteria, or the rest of a peer team.')
+  review?: ChildSpec['review'];
+
+  @Optional(nested(LimitsDto), 'Limits on it and all below it. They can only narrow those of the tree.')
+  stop_conditions?: LimitsDto;
 }
 
-const fraction = {
-  schema: { type: Number, minimum: 0, maximum: 1, nullable: true },
-  checks: [IsNumber(), Min(0), Max(1)],
-};
+const fraction = { ...number(0, 1), schema: { ...number(0, 1).schema, nullable: true } };
 
 export class ContextPackageDto implements ContextPackage {
   @Optional(json, 'The result itself.')

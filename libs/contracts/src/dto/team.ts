@@ -3,7 +3,7 @@ import { ORDERINGS, SEMANTICS, type Ordering, type Semantics, type Transport } f
 import type { TeamFile } from '../directory.js';
 import { HANDOFF_FIELDS, type HandoffField } from '../task.js';
 import { identifier, identifiers, integer, nested, oneOf, Optional, Required, someOf } from './fields.js';
-import { StopConditionsDto } from './task.js';
+import { StopConditionsDto } from './stop-conditions.js';
 
 export class TeamDto {
   @Optional(identifier, 'Must be the name in the path.')

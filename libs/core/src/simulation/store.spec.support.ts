@@ -2,7 +2,7 @@ import { EMPTY_DIRECTORY, must, range, recordsOf, rootOf, treeField } from '#con
 import type { Command, Directory, DirectoryEntry, Records, TaskRecord } from '#contracts';
 import { decide, type Decision, type Facts, type Gate, type World } from '../index.js';
 
-export const PERSON = { tenant: 'default', user: 'admin' };
+export const PERSON = { tenant: 'default', user: 'admin', role: 'admin' as const };
 export const SESSION = 'chat';
 
 /** A value as it comes back from storage or the wire, frozen so that any change to it throws. */
@@ -33,7 +33,13 @@ export class Store {
   private readonly trees = new Map<string, Map<string, unknown>>();
 
   get world(): World {
-    return { now: this.now, lease: 15_000, directory: () => this.directory, gate: this.gate };
+    return {
+      now: this.now,
+      lease: 15_000,
+      sign_off_after: 7 * 86_400_000,
+      directory: () => this.directory,
+      gate: this.gate,
+    };
   }
 
   tree(taskId: string): Map<string, unknown> {

@@ -1,0 +1,52 @@
+import type { JsonSchema } from './directory.js';
+
+export interface Acceptance {
+  /** What `result` must meet: JSON Schema, or the shorthand. */
+  schema?: JsonSchema;
+  /** A result that states no confidence does not meet it. */
+  min_confidence?: number;
+  no_open_questions?: boolean;
+}
+
+/** What a result must be before anyone may accept it. */
+export interface Criteria {
+  acceptance?: Acceptance;
+  /** Each is a field of the result, an artifact, or an accepted child's name or deliverable. */
+  deliverables?: string[];
+}
+
+/** What can be told of a context package by itself. */
+export interface Inspection {
+  /** The acceptance criteria that it misses. */
+  faults: string[];
+  /** The deliverables that are fields of its result. */
+  fields: string[];
+}
+
+/** As a reviewer, it stands for whoever the inbox addresses reviews to. */
+export const PERSON = 'person';
+/** Before a reviewer's name, it makes that a user's. */
+export const USER = 'user:';
+/** The capability that a reviewing agent is asked for. */
+export const REVIEW = 'review';
+
+/** What a reviewing agent returns as its result. */
+export type Judgement = { decision: 'accept'; reason?: string } | { decision: 'rework'; reason: string };
+
+/** What was said of one version of a result. */
+export interface Review {
+  version: number;
+  /** `stale`: something that it rested on was reworked. */
+  decision: Judgement['decision'] | 'stale';
+  /** A task's id, an agent, `user:NAME`, or the rule that decided: `criteria`, `majority`, `expiry` or `runtime`. */
+  by: string;
+  reason?: string;
+  timestamp: string;
+}
+
+/** One version of a task's criteria. The first is listed only once there is a second. */
+export interface Revision extends Criteria {
+  version: number;
+  by: string;
+  timestamp: string;
+}
