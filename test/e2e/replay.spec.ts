@@ -227,7 +227,7 @@ describe('misuse of ctx fails the task at once, and says what is wrong', () => {
     ['a call inside a step', /inside a step.*"outer" calls sleep/],
     ['a value that is not JSON', /step "count" cannot be stored as JSON/],
     ['a value that is too large', /step "load" is 9437186 bytes.*limit is 8388608/],
-    ['a child for nobody', /"part" must name a capability or an agent/],
+    ['a child for nobody', /"part" must name a capability, an agent or a team/],
     ['an unknown field of a child', /unknown field "inputs"/],
     ['a child that waits for itself', /"part" would wait for itself/],
     ['accepting a failed child', /is failed. Only a submitted task can be accepted/],

@@ -10,6 +10,7 @@ import {
   type CallOf,
   type Ending,
 } from '#contracts';
+import { inspect } from '#contracts/schemas';
 import { Artifacts, Spill, type Mesh } from '#service';
 import type { ServedCapability } from './agents.js';
 import { contextFor } from './context/context.js';
@@ -18,6 +19,7 @@ import { Replay } from './replay.js';
 import { toFailure } from './values.js';
 
 const insideStep = new AsyncLocalStorage<string>();
+const METHODS: Partial<Record<Call['kind'], string>> = { reserve: 'step', hand_over: 'handOver' };
 
 /**
  * One call of a handler, from the top. Its only I/O is artifacts, and it moves only while a turn drives it.
@@ -166,7 +168,7 @@ export class Execution {
       // A stored step is skipped on replay, and whatever it called with it.
       throw new Refusal(
         'invalid_request',
-        `Only ctx.emit, and ctx.artifacts.get with a reference, may be called inside a step, but step "${outer}" calls ${call.kind}`,
+        `Only ctx.emit, and ctx.artifacts.get with a reference, may be called inside a step, but step "${outer}" calls ${METHODS[call.kind] ?? call.kind}`,
       );
     }
     if (this.aborted) return nextLoop().then(() => this.signal.throwIfAborted());
@@ -175,10 +177,14 @@ export class Execution {
   }
 
   private async run(): Promise<void> {
+    const { task, input } = this.assignment;
     try {
-      const returned = await this.capability.run(this.assignment.input, contextFor(this));
+      const returned = await this.capability.run(input, contextFor(this));
       const payload = this.spill.fits(returned) ? returned : await this.read(() => this.spill.package(returned));
-      this.ending ??= { as: 'submitted', package: payload };
+      // The rules cannot read what is spilled.
+      const inspection =
+        payload === returned || !(task.acceptance ?? task.deliverables) ? undefined : inspect(task, returned);
+      this.ending ??= { as: 'submitted', package: payload, inspection };
     } catch (error) {
       this.fail(error);
     }

@@ -8,6 +8,8 @@ import { SchemaViolation } from './schemas.js';
 import { asLargeJson, toFailure } from './values.js';
 
 const MAX_REASON_LENGTH = 1000;
+/** The parts are reviewed as one task, in its team. */
+const NOT_FOR_A_PART = ['depends_on', 'review', 'reviewer', 'team'];
 
 export type Response = Pick<RespondCommand, 'verdict' | 'parts'>;
 
@@ -69,8 +71,9 @@ async function responseTo({ spill }: Execution, given: unknown): Promise<Respons
   if (answer.decision === 'decline') return declined('declined', answer.reason ?? 'It gave no reason');
   if (answer.decision !== 'partial') return { verdict: answer };
   const { input, rest, ...verdict } = answer;
-  const { depends_on, ...others } = asLargeJson(check(ChildSpecDto, rest, 'The rest'), 'The rest');
-  if (depends_on) throw new Error('The rest cannot have depends_on');
+  const others = asLargeJson(check(ChildSpecDto, rest, 'The rest'), 'The rest');
+  const barred = NOT_FOR_A_PART.find((field) => field in others);
+  if (barred) throw new Error(`The rest cannot have ${barred}`);
   const own = await spill.terms(asLargeJson({ input }, 'Its own part'), 'Its own part');
   return { verdict, parts: [own, await spill.terms(others, 'The rest')] };
 }

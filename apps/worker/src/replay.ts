@@ -47,6 +47,11 @@ export class Replay {
     return this.entries.has(key);
   }
 
+  /** Whether the answer is recorded, or has been asked for. */
+  knows(key: string): boolean {
+    return this.entries.has(key) || this.promises.has(key);
+  }
+
   /** The answer under a key. `request` is called if the journal has none and nobody has asked before. */
   answer(key: string, request: () => void): Promise<unknown> {
     let promise = this.promises.get(key);

@@ -5,7 +5,7 @@ import type { Execution } from './execution.js';
 import { answerOffer } from './offers.js';
 
 /** The calls that nothing answers at once. A turn can end on them. */
-const WAITS: readonly Call['kind'][] = ['delegate', 'rework', 'supply', 'ask', 'sleep'];
+const WAITS: readonly Call['kind'][] = ['delegate', 'rework', 'supply', 'ask', 'sleep', 'receive'];
 
 /** One stay of a run on this worker. It drives the execution, and reports to the runtime one request at a time. */
 export class Turn {

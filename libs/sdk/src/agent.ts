@@ -4,9 +4,12 @@ import type {
   Availability,
   CapabilityConstraints,
   ContextPackage,
+  Criteria,
   Handoff,
   JsonSchema,
   OfferAnswer,
+  Output,
+  Review,
 } from '#contracts';
 import type { Context } from './context.js';
 
@@ -26,6 +29,14 @@ export interface Offer<Input = unknown> extends Agreement {
   handoff: Handoff;
   /** Aborts when the time for an answer is up, or the task is canceled. */
   signal: AbortSignal;
+}
+
+/** The input of a reviewing agent. Its result is a `Judgement`. */
+export interface ReviewInput<Result = unknown, Input = unknown> {
+  task: Criteria & { task_id: string; name: string | null; goal?: string; input: Input };
+  output: Output<Result>;
+  /** What the other reviewers said, when an integrator is asked to settle their disagreement. */
+  verdicts?: Review[];
 }
 
 export interface Capability<Input = unknown, Output = unknown> {

@@ -1,17 +1,18 @@
 import type { AgentListing, AgentQuery, Agreement, Artifact, ChildSpec, Fact, Handoff, HistoryItem } from '#contracts';
 import type { MemoryEntry, MemoryProposal, Need, Output, Reason, RunInfo, TaskArtifact } from '#contracts';
+import type { AskOptions, Criteria, Message } from '#contracts';
 import type { Parsed, Schema } from './agent.js';
 
-interface Review<Result, Back> {
+interface Reviewable<Result, Back> {
   task_id: string;
   /** Accepts the result. Only now do the tasks that depend on it start. */
   accept: () => Promise<void>;
-  /** Sends it back with a reason, and resolves when the child comes back again. */
-  rework: (reason: string) => Promise<Draft<Result, Back>>;
+  /** Sends it back with a reason, and with new criteria if any. It resolves when the child comes back again. */
+  rework: (reason: string, criteria?: Criteria) => Promise<Draft<Result, Back>>;
 }
 
 /** A child that has come back. Only a submitted one can be accepted or reworked. */
-export type Draft<Result = unknown, Back = 'submitted'> = Review<Result, Back> &
+export type Draft<Result = unknown, Back = 'submitted'> = Reviewable<Result, Back> &
   (
     | { state: Back; output: Output<Result>; reason: null; unmet?: string[] }
     | { state: 'failed' | 'rejected' | 'canceled'; output: null; reason: Reason }
@@ -26,6 +27,14 @@ export interface DelegateOptions {
    * If it gives none, the next agent is tried. Without it, a person is asked.
    */
   supply?: (need: Need) => object | undefined | Promise<object | undefined>;
+}
+
+/** What a step's function is given. */
+export interface Step {
+  /** The same on every try, until the task is reworked. */
+  idempotency_key: string;
+  /** Says what the step really cost. The last call counts, also if the step then throws. */
+  settle: (cost: number) => void;
 }
 
 type Content = string | Uint8Array | AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;
@@ -84,15 +93,27 @@ export interface Context {
   readonly memory: MemoryContext;
   /** The agents that this run could delegate to, in its own environment unless the query names another. */
   discover: (query?: AgentQuery) => Promise<AgentListing[]>;
-  /** Runs `fn` and stores its result as JSON. The key is the same on every try, until the task is reworked. */
-  step: <T>(name: string, fn: (step: { idempotency_key: string }) => T | Promise<T>) => Promise<T>;
+  /** Runs `fn` and stores its result as JSON. `cost` is the most that it may cost, and is reserved before it runs. */
+  step: <T>(name: string, fn: (step: Step) => T | Promise<T>, options?: { cost?: number }) => Promise<T>;
   /** Creates a child, and waits on no worker until it comes back. */
   delegate: {
     <Result = unknown>(name: string, task: Reviewed, options?: DelegateOptions): Promise<Draft<Result, 'accepted'>>;
     <Result = unknown>(name: string, task: ChildSpec, options?: DelegateOptions): Promise<Draft<Result>>;
   };
   /** Waits on no worker for a person's answer. */
-  ask: <S = unknown>(name: string, question: { question: string; schema?: S & Schema }) => Promise<Parsed<S>>;
+  ask: <S = unknown>(
+    name: string,
+    question: { question: string; schema?: S & Schema } & AskOptions,
+  ) => Promise<Parsed<S>>;
+  /** `to` is a task of the team, the name of a child or a sibling, `parent`, or a member. */
+  send: (name: string, to: string, data: unknown) => Promise<void>;
+  /** Waits on no worker for the oldest message to this task, or else to its agent. After `timeout` it gives null. */
+  receive: {
+    <Data = unknown>(name: string): Promise<Message<Data>>;
+    <Data = unknown>(name: string, options?: { timeout?: string }): Promise<Message<Data> | null>;
+  };
+  /** Makes another member of a peer team the executor of this task. It throws if that is refused. */
+  handOver: (name: string, to: string, options?: { note?: string }) => Promise<never>;
   /** Waits on no worker for a duration such as `30s` or `3d`. */
   sleep: (name: string, duration: string) => Promise<void>;
   /** Sends progress output to the session, in order. A handler that emits a great deal should await it. */

@@ -1,9 +1,9 @@
 export { defineAgent } from './agent.js';
-export type { Agent, Capability, Offer, Schema } from './agent.js';
+export type { Agent, Capability, Offer, ReviewInput, Schema } from './agent.js';
 export { createClient } from './client/client.js';
 export type { Client, ClientOptions } from './client/client.js';
 export { HandbrainError } from './client/error.js';
-export type { ArtifactData, Context, DelegateOptions, Draft, OpenArtifact } from './context.js';
+export type { ArtifactData, Context, DelegateOptions, Draft, OpenArtifact, Step } from './context.js';
 export { estimateTokens } from '#contracts';
 export type {
   AgentListing,
@@ -15,7 +15,9 @@ export type {
   Fact,
   Handoff,
   HistoryItem,
+  Judgement,
   MemoryEntry,
+  Message,
   OfferAnswer,
   Output,
   Package,

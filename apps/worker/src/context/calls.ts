@@ -20,6 +20,17 @@ export function named<T>(name: unknown, what: string, call: () => Promise<unknow
   });
 }
 
+/** A value in place of the options, or a misspelt option, would otherwise be ignored: a cost, say, or a timeout. */
+export function optionsOf<T extends object>(
+  given: T | undefined,
+  known: (keyof T & string)[],
+  what: string,
+): Partial<T> {
+  const isObject = given === undefined || typeof given === 'object';
+  if (isObject && Object.keys(given ?? {}).every((key) => known.some((one) => one === key))) return { ...given };
+  throw new Refusal('invalid_request', `${what} takes only these options: { ${known.join(', ')} }`);
+}
+
 export function assertWhole(value: unknown, what: string, most: number): void {
   if (Number.isInteger(value) && Number(value) >= 1 && Number(value) <= most) return;
   throw new Refusal('invalid_request', `${what} must be a whole number from 1 to ${most}`);

@@ -1,5 +1,5 @@
 import { jsonBytes, MAX_REASON_LENGTH, Refusal, type ChildSpec, type Need, type Resolution } from '#contracts';
-import { check, ChildSpecDto } from '#contracts/dto';
+import { check, ChildSpecDto, CriteriaDto } from '#contracts/dto';
 import type { DelegateOptions, Draft } from '#sdk';
 import type { Execution } from '../execution.js';
 import { asJson, asLargeJson, assertText } from '../values.js';
@@ -13,8 +13,8 @@ export async function delegate(
 ): Promise<Draft<unknown, Resolution['state']>> {
   const what = `The task "${name}"`;
   const task = asLargeJson(check(ChildSpecDto, given, what), what);
-  if ((task.capability ?? task.agent) === undefined) {
-    throw new Refusal('invalid_request', `${what} must name a capability or an agent`);
+  if ((task.capability ?? task.agent ?? task.team) === undefined) {
+    throw new Refusal('invalid_request', `${what} must name a capability, an agent or a team`);
   }
 
   /** Answers what agents need to know, until the child comes back. */
@@ -30,10 +30,11 @@ export async function delegate(
     return {
       ...(heard as Resolution),
       accept: () => begin(() => execution.call({ kind: 'accept', name, nth })),
-      rework: (reason) =>
+      rework: (reason, given = {}) =>
         begin(async () => {
           assertText(reason, 'The reason for rework', MAX_REASON_LENGTH);
-          return draftOf(await execution.call({ kind: 'rework', name, nth: nth + 1, reason }), nth + 1);
+          const criteria = asJson(check(CriteriaDto, given, 'The new criteria'), 'The new criteria');
+          return draftOf(await execution.call({ kind: 'rework', name, nth: nth + 1, reason, ...criteria }), nth + 1);
         }),
     };
   }

@@ -19,7 +19,7 @@ function start(fields: object, input: unknown = null) {
   const ctx: Partial<Context> = {
     signal: stop.signal,
     handoff: { goal: null, scope: null, known_facts: [], pending_items: [], references: [] },
-    step: async (_name, fn) => fn({ idempotency_key: 'key' }),
+    step: async (_name, fn) => fn({ idempotency_key: 'key', settle: () => undefined }),
     emit: (text) => Promise.resolve(void progress.push(text)),
   };
   const done = Promise.resolve(commandHandler(commandFields.parse(fields), tmpdir())(input, ctx as Context));
