@@ -1,0 +1,2 @@
+export { Artifacts, type ChunkCalls } from './artifacts.js';
+export { Spill } from './spill.js';
