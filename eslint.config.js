@@ -2,8 +2,9 @@ import nx from '@nx/eslint-plugin';
 import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
-const shell = ['contracts', 'channels', 'telemetry', 'shell'];
+const shell = ['contracts', 'artifacts', 'channels', 'telemetry', 'shell'];
 const services = ['gateway', 'runtime', 'registry', 'state', 'worker'];
+const serverless = { bannedExternalImports: ['ioredis', '@nats-io/*', '@nestjs/*'] };
 const may = (sourceTag, onlyDependOnLibsWithTags, rest = { bannedExternalImports: ['ioredis'] }) => ({
   sourceTag,
   onlyDependOnLibsWithTags,
@@ -11,22 +12,26 @@ const may = (sourceTag, onlyDependOnLibsWithTags, rest = { bannedExternalImports
 });
 
 // Hands and brain: only state knows Redis, only the runtime decides, only workers run agent code.
+// The test mesh joins the last two in one process, and so may reach no server.
 const depConstraints = [
   may('contracts', []),
   may('core', ['contracts'], { allowedExternalImports: ['@jest/globals', 'fast-check', 'fastest-levenshtein'] }),
   may('channels', [], { allowedExternalImports: ['@jest/globals', '@nats-io/*', '@nestjs/*', 'rxjs'] }),
   may('telemetry', []),
   may('servers', []),
-  may('sdk', ['contracts'], { bannedExternalImports: ['ioredis', '@nats-io/*', '@nestjs/*'] }),
+  may('sdk', ['contracts'], serverless),
   may('adapters', ['contracts', 'sdk']),
+  may('artifacts', ['contracts'], serverless),
+  may('execution', ['contracts', 'artifacts', 'sdk'], serverless),
+  may('testing', ['contracts', 'artifacts', 'sdk', 'adapters', 'core', 'execution'], serverless),
   may('shell', shell),
   may('state', shell, {}),
   may('registry', shell),
   may('gateway', shell),
   may('runtime', [...shell, 'core']),
-  may('worker', [...shell, 'sdk', 'adapters']),
+  may('worker', [...shell, 'adapters', 'execution']),
   may('cli', [...shell, ...services, 'sdk', 'servers']),
-  may('example', ['sdk']),
+  may('example', ['sdk', 'testing']),
   may('test', ['channels', 'contracts', 'sdk', 'servers'], {}),
 ];
 

@@ -43,6 +43,7 @@ await build({
     'worker-main': 'dist/apps/cli/src/hosting/worker-main.js',
     // So an agent that imports `handbrain` gets the same classes as its worker.
     sdk: 'dist/libs/sdk/src/index.js',
+    testing: 'dist/libs/testing/src/index.js',
   },
   platform: 'node',
   tsconfig: false,

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { isTaskId, noSuchTask, partitionOf, Refusal } from '#contracts';
 import type { CreateCommand, MoveCommand, RegistryApi, Snapshot, StateApi, Task, TaskRef } from '#contracts';
-import { Artifacts, batched, Mesh, persist } from '#service';
+import { artifactsOn, batched, Mesh, persist, type Artifacts } from '#service';
 
 const MAX_IN_FLIGHT = 10_000;
 /** How long a caller waits for a service to come back. A command waits a lease longer, to outlast a takeover. */
@@ -30,7 +30,7 @@ export class Backend {
   /** For the artifacts of one request. */
   artifacts(tenant: string): Artifacts {
     const start = performance.now();
-    return new Artifacts(this.mesh, tenant, () => performance.now() - start < PATIENCE);
+    return artifactsOn(this.mesh, tenant, () => performance.now() - start < PATIENCE);
   }
 
   async snapshot(ref: TaskRef): Promise<Snapshot> {

@@ -1,7 +1,7 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { subjects, type Notice } from '#contracts';
+import type { Turn } from '#execution';
 import { Mesh } from '#service';
-import type { Turn } from './turn.js';
 
 /** Keeps this worker's claims alive, and passes the runtime's news on to their turns. */
 @Injectable()

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { loadAgents } from '#adapters';
 import { DEFAULT_ENVIRONMENT, IDENTIFIER, IDENTIFIER_RULE } from '#contracts';
+import { serve } from '#execution';
 import {
   commonSettings,
   duration,
@@ -10,7 +11,6 @@ import {
   type Environment,
   type Service,
 } from '#service';
-import { serve } from './agents.js';
 import { Heartbeats } from './heartbeats.js';
 import { OPTIONS, type WorkerOptions } from './options.js';
 import { Presence } from './presence.js';

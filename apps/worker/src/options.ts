@@ -1,4 +1,4 @@
-import type { ServedAgent } from './agents.js';
+import type { ServedAgent } from '#execution';
 
 export interface WorkerOptions {
   agents: ServedAgent[];

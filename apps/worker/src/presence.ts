@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { RegistryApi } from '#contracts';
+import type { ServedAgent } from '#execution';
 import { every, Mesh } from '#service';
-import type { ServedAgent } from './agents.js';
 import { OPTIONS, type WorkerOptions } from './options.js';
 
 type Registered = ReturnType<RegistryApi['register']>;

@@ -1,1 +1,2 @@
 export { loadAgents } from './load.js';
+export { checkAgents } from './module.js';

@@ -17,8 +17,13 @@ export async function loadModule(path: string): Promise<Agent[]> {
   if (typeof exported !== 'object' || exported === null) {
     throw new Error('the default export must be an agent, or an array of agents');
   }
+  return checkAgents(exported, path);
+}
+
+/** Takes one agent or an array of them. `source` is named in the warning about a field that means nothing. */
+export function checkAgents(exported: object, source: string): Agent[] {
   const { faults, unknown } = inspect(Array.isArray(exported) ? agents : agent, exported);
-  for (const field of unknown) process.emitWarning(`${path}: ${field} is not a known field, and has no effect`);
+  for (const field of unknown) process.emitWarning(`${source}: ${field} is not a known field, and has no effect`);
   if (faults.length > 0) throw new Error(faults.join('; '));
   // The capabilities stay the user's own objects, so `this` and the schemas' prototypes are intact.
   return ([exported].flat() as Written[]).map(({ agent_id, version, model, max_concurrency, capabilities }) => ({

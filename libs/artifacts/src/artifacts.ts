@@ -1,9 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { artifactRef, assertArtifactFits, assertMediaType, assertReadable, CHUNK_BYTES, FORMAT } from '#contracts';
 import { isArtifactFault, isTaskId, noSuchTask, parseArtifactRef, Refusal, rootOf, UPLOADS } from '#contracts';
-import type { Artifact, ChunkPlace } from '#contracts';
-import type { Mesh } from './mesh.js';
-import { persist } from './repeat.js';
+import type { Artifact, ArtifactsApi, ChunkPlace } from '#contracts';
 
 /** How many chunks of one artifact are on their way to state at once. */
 const WINDOW = 4;
@@ -19,13 +17,17 @@ interface Manifest extends Omit<Artifact, 'ref'> {
   salt: string;
 }
 
-/** One tenant's artifacts, as state keeps them. */
+/** The way to wherever chunks are kept. */
+export type ChunkCalls = <K extends keyof ArtifactsApi>(
+  name: K,
+  request: Parameters<ArtifactsApi[K]>[0],
+) => Promise<string>;
+
+/** One tenant's artifacts. */
 export class Artifacts {
-  /** `wanted` is asked after each temporary refusal, and says whether to try again. */
   constructor(
-    private readonly mesh: Mesh,
+    private readonly call: ChunkCalls,
     private readonly tenant: string,
-    private readonly wanted: () => boolean,
   ) {}
 
   /** Without a task, it is an upload. Resolves once all of it is on disk. */
@@ -50,43 +52,33 @@ export class Artifacts {
     return { ref: artifactRef(address, task_id), ...facts };
   }
 
-  /** Each call of `chunks` reads from the start, and holds one chunk at a time. */
-  open(ref: string): Promise<Artifact & { chunks: () => AsyncGenerator<Uint8Array> }> {
-    return openArtifact(this.mesh, this.tenant, this.wanted, ref);
+  /** Each call of `chunks` reads afresh, from the start or from a byte, and holds one chunk at a time. */
+  async open(ref: string): Promise<Artifact & { chunks: (from?: number) => AsyncGenerator<Uint8Array> }> {
+    const { task_id, address } = parseArtifactRef(ref);
+    const get = async (kind: ChunkPlace['kind'], address: string): Promise<Buffer> => {
+      const request = { tenant: this.tenant, owner: ownerOf(task_id), kind, address };
+      try {
+        return Buffer.from(await this.call('get', request), 'base64');
+      } catch (error) {
+        if (!(error instanceof Refusal && isArtifactFault(error))) throw error;
+        const fault = error.code === 'artifact_missing' ? 'missing' : 'damaged';
+        throw new Refusal(error.code, `The artifact ${ref} is ${fault}: ${error.message}`);
+      }
+    };
+    const manifest = JSON.parse((await get('manifest', address)).toString()) as Manifest;
+    assertReadable(manifest.format, `The artifact ${ref}`);
+    async function* chunks(from = 0): AsyncGenerator<Uint8Array> {
+      for (const [i, address] of manifest.chunks.slice(Math.floor(from / CHUNK_BYTES)).entries())
+        yield (await get('bytes', address)).subarray(i === 0 ? from % CHUNK_BYTES : 0);
+    }
+    return { ref, media_type: manifest.media_type, size: manifest.size, digest: manifest.digest, chunks };
   }
 
   /** Has done with the buffer by the time that it returns. */
   private put(taskId: string | undefined, kind: ChunkPlace['kind'], chunk: Buffer): Promise<string> {
     const request = { tenant: this.tenant, owner: ownerOf(taskId), kind, bytes: chunk.toString('base64') };
-    return persist(() => this.mesh.bus.artifacts('put', request), this.wanted);
+    return this.call('put', request);
   }
-}
-
-/** As `Artifacts.open`, but `chunks` can start at any byte. */
-export async function openArtifact(
-  mesh: Mesh,
-  tenant: string,
-  wanted: () => boolean,
-  ref: string,
-): Promise<Artifact & { chunks: (from?: number) => AsyncGenerator<Uint8Array> }> {
-  const { task_id, address } = parseArtifactRef(ref);
-  const get = async (kind: ChunkPlace['kind'], address: string): Promise<Buffer> => {
-    const request = { tenant, owner: ownerOf(task_id), kind, address };
-    try {
-      return Buffer.from(await persist(() => mesh.bus.artifacts('get', request), wanted), 'base64');
-    } catch (error) {
-      if (!(error instanceof Refusal && isArtifactFault(error))) throw error;
-      const fault = error.code === 'artifact_missing' ? 'missing' : 'damaged';
-      throw new Refusal(error.code, `The artifact ${ref} is ${fault}: ${error.message}`);
-    }
-  };
-  const manifest = JSON.parse((await get('manifest', address)).toString()) as Manifest;
-  assertReadable(manifest.format, `The artifact ${ref}`);
-  async function* chunks(from = 0): AsyncGenerator<Uint8Array> {
-    for (const [i, address] of manifest.chunks.slice(Math.floor(from / CHUNK_BYTES)).entries())
-      yield (await get('bytes', address)).subarray(i === 0 ? from % CHUNK_BYTES : 0);
-  }
-  return { ref, media_type: manifest.media_type, size: manifest.size, digest: manifest.digest, chunks };
 }
 
 const ownerOf = (taskId?: string): string => (taskId === undefined ? UPLOADS : rootOf(taskId));

@@ -8,6 +8,7 @@ export * from './duration.js';
 export type * from './events.js';
 export * from './fitness.js';
 export * from './format.js';
+export * from './history.js';
 export * from './ids.js';
 export * from './inbox.js';
 export * from './indexes.js';

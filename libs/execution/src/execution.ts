@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setImmediate as nextLoop } from 'node:timers/promises';
+import { Spill, type Artifacts } from '#artifacts';
 import {
   jsonBytes,
   keyOf,
@@ -11,9 +12,9 @@ import {
   type Ending,
 } from '#contracts';
 import { inspect } from '#contracts/schemas';
-import { Artifacts, Spill, type Mesh } from '#service';
 import type { ServedCapability } from './agents.js';
 import { contextFor } from './context/context.js';
+import type { Host } from './host.js';
 import { Outgoing } from './outgoing.js';
 import { Replay } from './replay.js';
 import { toFailure } from './values.js';
@@ -51,10 +52,9 @@ export class Execution {
   constructor(
     readonly assignment: Assignment,
     readonly capability: ServedCapability,
-    private readonly mesh: Mesh,
-    tenant: string,
+    private readonly host: Host,
   ) {
-    this.artifacts = new Artifacts(mesh, tenant, () => !this.aborted && !mesh.signal.aborted);
+    this.artifacts = host.artifacts(() => !this.aborted);
     this.spill = new Spill(this.artifacts, assignment.task.task_id, assignment.context_cap);
   }
 
@@ -83,7 +83,7 @@ export class Execution {
   /** Ends the run for a fault that the handler cannot be given a say in, as a replay might not meet it again. */
   fail(error: unknown): void {
     const { task, run } = this.assignment;
-    if (!this.aborted) this.mesh.log.info({ err: error, task_id: task.task_id, run_id: run.run_id }, 'A run failed');
+    if (!this.aborted) this.host.onFailure(error, { task_id: task.task_id, run_id: run.run_id });
     this.ending ??= { as: 'failed', error: toFailure(error) };
   }
 

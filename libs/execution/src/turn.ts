@@ -1,7 +1,7 @@
 import { setImmediate as nextLoop } from 'node:timers/promises';
-import type { Call, Ending, Grant, JournalPage, Progress, Work } from '#contracts';
-import { persist, type Mesh } from '#service';
+import type { Call, Ending, Grant, JournalPage, Progress, ReplyTo, Work } from '#contracts';
 import type { Execution } from './execution.js';
+import type { Host, Unsigned } from './host.js';
 import { answerOffer } from './offers.js';
 
 /** The calls that nothing answers at once. A turn can end on them. */
@@ -17,13 +17,18 @@ export class Turn {
   private failedAt?: number;
 
   constructor(
-    private readonly mesh: Mesh,
+    private readonly host: Host,
     readonly work: Work,
     readonly execution: Execution,
     readonly grant: Grant,
     /** When the claim, or the last heartbeat that renewed it, was sent. */
     private renewed: number,
   ) {}
+
+  /** Whether it has nothing to do until the handler's own work ends, or the runtime has news. */
+  get isWaiting(): boolean {
+    return this.stirred !== undefined;
+  }
 
   renew(sent: number): void {
     this.renewed = Math.max(this.renewed, sent);
@@ -45,10 +50,10 @@ export class Turn {
 
   /** Answers the offer, and says whether the turn goes on: as a run, or to be handed back. */
   async negotiate(patience: number): Promise<boolean> {
-    const { task_id, turn_id, partition } = this.work;
+    const { task_id, turn_id } = this.work;
     const response = this.fate ? undefined : await answerOffer(this.execution, patience);
     if (!response || this.fate) return true;
-    await this.send(() => this.mesh.bus.ask(partition, { type: 'respond', task_id, turn_id, ...response }));
+    await this.send({ type: 'respond', task_id, turn_id, ...response });
     return response.verdict.decision === 'accept';
   }
 
@@ -70,10 +75,8 @@ export class Turn {
     // What was read while sending the rest has not been given to the handler, so it must wake the task.
     progress.seen = ending.seen;
     onEnding(ending.ending);
-    const { task_id, turn_id, partition } = this.work;
-    await this.send(() =>
-      this.mesh.bus.post(partition, { type: 'end', task_id, turn_id, ...progress, ending: ending.ending }),
-    );
+    const { task_id, turn_id } = this.work;
+    await this.send({ type: 'end', task_id, turn_id, ...progress, ending: ending.ending });
   }
 
   /** Resolves to how the turn ends, or to nothing if the claim is gone. */
@@ -85,7 +88,7 @@ export class Turn {
       if (this.fate === 'revoked') return undefined;
       if (!this.fate && !execution.ending) {
         if (execution.reading === 0 && execution.replay.deliver()) continue;
-        if (performance.now() - this.renewed < this.grant.lease) execution.startSteps();
+        if (this.host.now() - this.renewed < this.grant.lease) execution.startSteps();
       }
       const ending = this.ending();
       if (ending) return { ending, seen: execution.replay.seen };
@@ -99,8 +102,8 @@ export class Turn {
     if (this.fate === 'released') return { as: 'released' };
     if (ending?.as === 'failed' && running > 0) {
       // Steps that run beside the one that threw get a lease to finish, or the retry would do them again.
-      this.failedAt ??= performance.now();
-      return performance.now() - this.failedAt > this.grant.lease ? ending : undefined;
+      this.failedAt ??= this.host.now();
+      return this.host.now() - this.failedAt > this.grant.lease ? ending : undefined;
     }
     if (ending) return ending;
     // Reading on is cheaper than a new turn. But new waits go with the suspension, so that both are one commit.
@@ -119,11 +122,9 @@ export class Turn {
   }
 
   private async report(progress: Progress): Promise<void> {
-    const { task_id, turn_id, partition } = this.work;
+    const { task_id, turn_id } = this.work;
     this.behind = false;
-    await this.read(
-      await this.send(() => this.mesh.bus.ask(partition, { type: 'report', task_id, turn_id, ...progress })),
-    );
+    await this.read(await this.send({ type: 'report', task_id, turn_id, ...progress }));
   }
 
   private async read(page: JournalPage): Promise<void> {
@@ -142,8 +143,8 @@ export class Turn {
     this.behind ||= page.through < page.length;
   }
 
-  private send<T>(request: () => Promise<T>): Promise<T> {
-    return persist(request, () => this.fate !== 'revoked' && !this.mesh.signal.aborted);
+  private send<C extends Unsigned>(command: C): Promise<ReplyTo<C>> {
+    return this.host.send(this.work.partition, command, () => this.fate !== 'revoked');
   }
 
   private stop(fate: 'revoked' | 'released', why: string): void {
@@ -153,5 +154,8 @@ export class Turn {
     this.stir();
   }
 
-  private readonly stir = (): void => this.stirred?.();
+  private readonly stir = (): void => {
+    this.stirred?.();
+    this.stirred = undefined;
+  };
 }

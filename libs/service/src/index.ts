@@ -1,5 +1,6 @@
+export { Spill, type Artifacts } from '#artifacts';
 export { every, pause } from '#channels';
-export * from './artifacts.js';
+export { artifactsOn } from './artifacts.js';
 export { batched } from './batched.js';
 export { MAX_REQUEST_TEXT } from './bus.js';
 export { Mesh } from './mesh.js';
@@ -8,4 +9,3 @@ export { persist } from './repeat.js';
 export { errorPacket, sendReply, type Reply, type Request } from './replies.js';
 export { MeshServer } from './server.js';
 export * from './settings.js';
-export { Spill } from './spill.js';

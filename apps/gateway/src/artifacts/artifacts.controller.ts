@@ -4,7 +4,7 @@ import type { FastifyReply } from 'fastify';
 import { assertArtifactFits, DEFAULT_MEDIA_TYPE, namedArtifact, Refusal, taskInLogRef } from '#contracts';
 import type { Artifact, Identity } from '#contracts';
 import { field, Optional, Required } from '#contracts/dto';
-import { Artifacts, Mesh, openArtifact } from '#service';
+import { artifactsOn, Mesh } from '#service';
 import { Backend } from '../backend.js';
 import { Caller } from '../http/auth.js';
 import { CheckedQuery, digits, Nothing } from '../http/inputs.js';
@@ -66,7 +66,7 @@ export class ArtifactsController {
       assertArtifactFits(Number(size));
       const artifact = await this.transfers.run(reply.raw, (transfer) => {
         const body = transfer.moving(raw.iterator({ destroyOnReturn: false }));
-        return new Artifacts(this.mesh, tenant, transfer.wanted).write(body, { media_type });
+        return artifactsOn(this.mesh, tenant, transfer.wanted).write(body, { media_type });
       });
       reply.header('Location', `/v1/artifacts?ref=${artifact.ref}`);
       return artifact;
@@ -109,7 +109,7 @@ export class ArtifactsController {
 
   private send(reply: FastifyReply, tenant: string, ref: string, filename?: string): Promise<void> {
     return this.transfers.run(reply.raw, async (transfer) => {
-      const { media_type, size, digest, chunks } = await openArtifact(this.mesh, tenant, transfer.wanted, ref);
+      const { media_type, size, digest, chunks } = await artifactsOn(this.mesh, tenant, transfer.wanted).open(ref);
       const etag = `"${digest}"`;
       const range = rangeIn(reply.request.headers, size, etag);
       const { start, end } = range ?? { start: 0, end: size };

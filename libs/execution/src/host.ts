@@ -1,0 +1,15 @@
+import type { Artifacts } from '#artifacts';
+import type { ReplyTo, WorkerCommand } from '#contracts';
+
+/** The runtime takes the worker's name from the way that a command came by. */
+export type Unsigned<C = WorkerCommand> = C extends unknown ? Omit<C, 'worker'> : never;
+
+/** All that running a handler needs of the world. After a temporary refusal, `wanted` says whether to try again. */
+export interface Host {
+  /** Resolves to the runtime's reply, or throws its refusal. */
+  send: <C extends Unsigned>(partition: number, command: C, wanted: () => boolean) => Promise<ReplyTo<C>>;
+  artifacts: (wanted: () => boolean) => Artifacts;
+  /** Milliseconds on a clock that never goes back. Leases are measured by it. */
+  now: () => number;
+  onFailure: (error: unknown, run: { task_id: string; run_id: string }) => void;
+}

@@ -1,0 +1,3 @@
+export { loadAgents } from '#adapters';
+export type { TestEvent, TestMesh, TestMeshOptions } from './api.js';
+export { createTestMesh } from './test-mesh.js';
