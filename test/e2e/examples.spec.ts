@@ -65,6 +65,24 @@ describe('chat', () => {
   });
 });
 
+describe('the columns and audit teams', () => {
+  inProject(beforeEach, afterEach);
+
+  test('do their work on files of the project', async () => {
+    await put({ 'sales.csv': 'day,sold\nMonday,3\n', 'notes/a.md': '[Sales](../sales.csv) [Costs](costs.csv)' });
+    const files = ['columns/agents.ts', 'columns/team.yaml', 'audit/agents.ts', 'audit/links.yaml', 'audit/team.yaml'];
+    const { client } = await project.up(files.map((file) => join(CHECKOUT, 'examples', file)));
+    expect((await client.run({ team: 'columns', input: { file: 'sales.csv' } })).output?.result).toEqual([
+      { header: 'day', type: 'text', by: 'values' },
+      { header: 'sold', type: 'integer', by: 'values' },
+    ]);
+    expect((await client.run({ team: 'audit', input: { folder: '.' } })).output?.result).toEqual({
+      links: { checked: 2, broken: [{ file: 'notes/a.md', target: 'costs.csv', fault: 'no such file' }] },
+      licences: {},
+    });
+  });
+});
+
 describe('the digest team', () => {
   inProject(beforeEach, afterEach);
 

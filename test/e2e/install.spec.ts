@@ -23,6 +23,13 @@ export default defineAgent({
   }],
 });`;
 
+const TYPED_TEST = `
+import { createTestMesh } from 'handbrain/testing';
+import counter from './right.js';
+
+const { output } = await createTestMesh({ agents: [counter] }).run<number>({ agent: 'counter' });
+output?.result.toFixed();`;
+
 const ONLY_NATS = `
 export async function resolve(specifier, context, next) {
   if (!/^(\\.|file:|node:|handbrain\\/|@nats-io\\/)/.test(specifier)) throw new Error('It needs ' + specifier);
@@ -132,16 +139,23 @@ describe.each(Object.entries(sources))('installed from %s', (name, source) => {
     }
   });
 
+  it("passes the manual's test of a team", async () => {
+    const manual = await readFile(join(CHECKOUT, 'docs/testing.md'), 'utf8');
+    await project.write('desk.test.js', /```js\n(.*?)```/s.exec(manual)?.[1] ?? '');
+    expect(await run(project.dir, process.execPath, '--test-reporter=tap', 'desk.test.js')).toContain('# pass 1');
+  });
+
   it("types an agent's input and result by its schemas", async () => {
     await project.write('right.ts', typedAgent('input.text.length'));
+    await project.write('right-test.ts', TYPED_TEST);
     await project.write('wrong-input.ts', typedAgent('input.txet.length'));
     await project.write('wrong-result.ts', typedAgent('input.text'));
     const tsc = [join(CHECKOUT, 'node_modules/typescript/bin/tsc'), '--noEmit', '--strict', '--module', 'nodenext'];
-    const files = ['right.ts', 'wrong-input.ts', 'wrong-result.ts'];
+    const files = ['right.ts', 'right-test.ts', 'wrong-input.ts', 'wrong-result.ts'];
     const report = await run(project.dir, process.execPath, ...tsc, ...files).catch(
       (error: unknown) => (error as { stdout: string }).stdout,
     );
-    expect(new Set(report.match(/^\S+(?=\(\d+,\d+\): error)/gm))).toEqual(new Set(files.slice(1)));
+    expect(new Set(report.match(/^\S+(?=\(\d+,\d+\): error)/gm))).toEqual(new Set(files.slice(2)));
     expect(report).toContain("Property 'txet' does not exist");
     expect(report).toContain("Type 'string' is not assignable to type 'number'");
   });

@@ -7,7 +7,12 @@ export type OfferAnswer =
   /** The delegator is asked for these fields of the input, and the offer is made again. */
   | { decision: 'needs_input'; fields: string[]; reason?: string }
   /** The agent does `input`, and `rest` becomes a second task. But for its input, it inherits what it leaves out. */
-  | { decision: 'partial'; input: unknown; rest: Omit<ChildSpec, 'depends_on'>; reason?: string };
+  | {
+      decision: 'partial';
+      input: unknown;
+      rest: Omit<ChildSpec, 'depends_on' | 'review' | 'reviewer' | 'team'>;
+      reason?: string;
+    };
 
 /** The four answers; no answer in time; and no offer, as the task is outside what the agent declares. */
 export const DECISIONS = ['accept', 'decline', 'needs_input', 'partial', 'timeout', 'unfit'] as const;

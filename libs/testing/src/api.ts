@@ -54,9 +54,7 @@ export interface TestMesh {
   artifacts: {
     put: (data: string | Uint8Array, options?: { media_type?: string }) => Promise<{ ref: string }>;
     /** Takes a reference, or a task's name for it. */
-    get: (
-      which: string | { task_id: string; name: string; version?: number },
-    ) => Promise<{
+    get: (which: string | { task_id: string; name: string; version?: number }) => Promise<{
       bytes: () => Promise<Uint8Array>;
       text: () => Promise<string>;
       json: <T = unknown>() => Promise<T>;
