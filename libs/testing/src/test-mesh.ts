@@ -1,7 +1,16 @@
 import { buffer, json, text } from 'node:stream/consumers';
 import { Spill } from '#artifacts';
 import { ADMIN, CONTEXT_CAP, defaultMediaType, namedArtifact, parseDuration } from '#contracts';
-import { Refusal, REFUSAL_STATUS, rootIds, type Bearer, type Move, type Page, type Task } from '#contracts';
+import {
+  Refusal,
+  REFUSAL_STATUS,
+  rootIds,
+  type Bearer,
+  type Criteria,
+  type Move,
+  type Page,
+  type Task,
+} from '#contracts';
 import { check, CriteriaDto, LimitsDto, RootSpecDto } from '#contracts/dto';
 import { HandbrainError } from '#sdk';
 import type { TestMesh, TestMeshOptions } from './api.js';
@@ -65,7 +74,12 @@ function doorTo(simulation: Simulation, by: Bearer): TestMesh {
     answer: (taskId, question_id, answer) => move(taskId, () => ({ type: 'answer', question_id, answer })),
     accept: (taskId, { version } = {}) => move(taskId, () => ({ type: 'accept', version })),
     rework: (taskId, reason, { version, ...criteria } = {}) =>
-      move(taskId, () => ({ type: 'rework', reason, version, ...check(CriteriaDto, criteria, 'The criteria') })),
+      move(taskId, () => ({
+        type: 'rework',
+        reason,
+        version,
+        ...check<Criteria>(CriteriaDto, criteria, 'The criteria'),
+      })),
     resume: (taskId, limits = {}) =>
       move(taskId, () => ({ type: 'resume', stop_conditions: check(LimitsDto, limits, 'The limits') })),
     cancel: (taskId) => move(taskId, () => ({ type: 'cancel' })),

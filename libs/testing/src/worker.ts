@@ -65,7 +65,8 @@ export class Worker {
 
   /** Resolves once each turn has ended, or has been in its handler's own work for longer than its patience. */
   async rest(): Promise<void> {
-    for (await nextLoop(); ;) {
+    await nextLoop();
+    for (;;) {
       if (this.faults.length > 0) throw this.faults.shift();
       const busy = [...this.stays].filter((stay) => !this.isStuck(stay));
       if (busy.length === 0) return;

@@ -1,4 +1,12 @@
-import { jsonBytes, MAX_REASON_LENGTH, Refusal, type ChildSpec, type Need, type Resolution } from '#contracts';
+import {
+  jsonBytes,
+  MAX_REASON_LENGTH,
+  Refusal,
+  type ChildSpec,
+  type Criteria,
+  type Need,
+  type Resolution,
+} from '#contracts';
 import { check, ChildSpecDto, CriteriaDto } from '#contracts/dto';
 import type { DelegateOptions, Draft } from '#sdk';
 import type { Execution } from '../execution.js';
@@ -33,7 +41,7 @@ export async function delegate(
       rework: (reason, given = {}) =>
         begin(async () => {
           assertText(reason, 'The reason for rework', MAX_REASON_LENGTH);
-          const criteria = asJson(check(CriteriaDto, given, 'The new criteria'), 'The new criteria');
+          const criteria: Criteria = asJson(check(CriteriaDto, given, 'The new criteria'), 'The new criteria');
           return draftOf(await execution.call({ kind: 'rework', name, nth: nth + 1, reason, ...criteria }), nth + 1);
         }),
     };

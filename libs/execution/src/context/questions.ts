@@ -32,7 +32,7 @@ export async function ask(
     schema: json,
     about,
     default: fallback,
-    ...check(AddressingDto, { to, expires_in }, what),
+    ...check<AskOptions>(AddressingDto, { to, expires_in }, what),
   } as const;
   try {
     if (fallback !== undefined) await parse(structuredClone(fallback));
