@@ -169,6 +169,21 @@ describe('refusals', () => {
     ['POST /v1/tasks/FAILED/retry', 'invalid_request', 'unknown field "times"', { body: { times: 2 } }],
     ['POST /v1/tasks/DONE/retry', 'forbidden_move', 'Only a failed or rejected task'],
     ['POST /v1/tasks/DONE/reassign', 'forbidden_move', 'no run under way'],
+    ['POST /v1/tasks/ASKING/reassign', 'invalid_request', 'agent must', { body: { agent: 'a b' } }],
+    ['POST /v1/tasks/DONE/accept', 'invalid_request', 'version must', { body: { version: '1' } }],
+    [
+      'POST /v1/tasks/DONE/rework',
+      'invalid_request',
+      'min_confidence must',
+      { body: { reason: 'No', acceptance: { min_confidence: 2 } } },
+    ],
+    ['POST /v1/tasks/ASKING/resume', 'invalid_request', 'unknown field "max_tasks"', { body: { max_tasks: 9 } }],
+    ['POST /v1/tasks/ASKING/resume', 'invalid_request', 'budget', { body: { stop_conditions: { budget: 'soon' } } }],
+    ['POST /v1/tasks/ASKING/messages', 'invalid_request', 'exactly one of text and data'],
+    ['POST /v1/tasks/ASKING/messages', 'invalid_request', 'exactly one', { body: { text: 'a', data: false } }],
+    ['POST /v1/tasks/ASKING/messages', 'too_large', 'limit is 32768', { body: { text: '汉'.repeat(11_000) } }],
+    ['GET /v1/inbox?kind=task', 'invalid_request', 'kind must be one of'],
+    ['GET /v1/inbox?cursor=nonsense', 'invalid_request', 'cursor'],
     ['POST /v1/tasks/ASKING/confirm', 'invalid_request', 'fact must be given'],
     ['POST /v1/tasks/ARCHIVED/confirm', 'forbidden_move', 'is archived', { body: { fact: 1 } }],
     ['POST /v1/tasks/DONE/rework', 'invalid_request', 'reason must', { body: {} }],
@@ -278,6 +293,7 @@ describe('refusals', () => {
       rework: { reason: 'Again' },
       answer: { question_id: 'q', answer: 1 },
       confirm: { fact: 1 },
+      messages: { text: 'Hello' },
     };
     const before = await everything();
     for (const route of [...routesOf(document).keys()].filter((name) => name.includes('/v1/tasks/{id}'))) {
@@ -297,7 +313,9 @@ describe('OpenAPI', () => {
     expect(schemas.length).toBeGreaterThan(10);
     expect(schemas.filter(([, { properties = {} }]) => Object.keys(properties).length === 0)).toEqual([]);
     const fields = schemas.flatMap(([, { properties = {} }]) => Object.entries(properties));
-    expect(fields.filter(([, field]) => !field.description || !(field.type ?? field.allOf ?? field.anyOf))).toEqual([]);
+    expect(
+      fields.filter(([, field]) => !field.description || !(field.type ?? field.allOf ?? field.anyOf ?? field.oneOf)),
+    ).toEqual([]);
   });
 
   test('real requests and responses of every route meet its schemas', async () => {
@@ -355,6 +373,9 @@ describe('OpenAPI', () => {
     await call('GET /v1/tasks/{id}', task_id);
     await call('POST /v1/tasks/{id}/confirm', root.task_id, { fact: 'March', name: 'date' });
     await call('POST /v1/tasks/{id}/reassign', task_id);
+    await call('POST /v1/tasks/{id}/messages', task_id, { text: 'Hello' });
+    await call('POST /v1/tasks/{id}/resume', root.task_id, { stop_conditions: { budget: '2d' } });
+    await call('GET /v1/inbox');
     await call('POST /v1/tasks/{id}/answer', task_id, { question_id: questions[0]?.question_id, answer: 1 });
     await api.settled(root);
     await call('POST /v1/tasks/{id}/rework', root.task_id, { reason: 'Again' });

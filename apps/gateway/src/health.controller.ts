@@ -2,7 +2,7 @@ import { Controller, Get } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation, ApiTags } from '@nestjs/swagger';
 import { Refusal } from '#contracts';
 import { Mesh } from '#service';
-import { HealthDto } from './responses.js';
+import { HealthDto } from './http/responses.js';
 
 @ApiTags('health')
 @Controller()

@@ -21,6 +21,7 @@ import { requireToken } from './http/auth.js';
 import { MAX_BODY_BYTES, readJsonBodies } from './http/bodies.js';
 import { serveOpenApi } from './http/openapi.js';
 import { ProblemFilter, sendProblem } from './http/problems.js';
+import { InboxController } from './inbox/inbox.controller.js';
 import { MemoryController } from './memory/memory.controller.js';
 import { SessionsController } from './sessions.controller.js';
 import { MovesController } from './tasks/moves.controller.js';
@@ -55,6 +56,7 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
     controllers: [
       TasksController,
       MovesController,
+      InboxController,
       SessionsController,
       AgentsController,
       TeamsController,

@@ -9,7 +9,7 @@ import { Streams } from './events/streams.js';
 import { Caller } from './http/auth.js';
 import { CheckedQuery, digits } from './http/inputs.js';
 import { ApiEventStream, ApiGroup } from './http/openapi.js';
-import { SessionDto } from './responses.js';
+import { SessionDto } from './events/responses.js';
 
 class HistoryQuery {
   @Optional(digits(1, MAX_HISTORY), 'How many root tasks. The default is 100.')

@@ -17,7 +17,8 @@ import { DirectoryStore } from './directory/directory.js';
 import { Leases } from './leases.js';
 import { Ledger } from './ledger.js';
 import { Lines } from './lines.js';
-import { Listing } from './listing.js';
+import { Inbox } from './listing/inbox.js';
+import { Listing } from './listing/listing.js';
 import { memory } from './memory/index.js';
 import { Orders } from './orders.js';
 import { Sessions } from './sessions.js';
@@ -49,6 +50,7 @@ export async function startState(env: Environment): Promise<Service> {
       Ledger,
       Lines,
       Listing,
+      Inbox,
       Orders,
       Sessions,
       Tokens,

@@ -5,7 +5,8 @@ import { Commits } from './commits.js';
 import { Leases } from './leases.js';
 import { Ledger } from './ledger.js';
 import { Lines } from './lines.js';
-import { Listing } from './listing.js';
+import { Inbox } from './listing/inbox.js';
+import { Listing } from './listing/listing.js';
 import { OutageFilter } from './outage.filter.js';
 import { Sessions } from './sessions.js';
 import { Store } from './store.js';
@@ -20,6 +21,7 @@ export class StateController {
     private readonly commits: Commits,
     private readonly trees: Trees,
     private readonly listing: Listing,
+    private readonly people: Inbox,
     private readonly sessions: Sessions,
     private readonly ledger: Ledger,
     private readonly lines: Lines,
@@ -58,6 +60,11 @@ export class StateController {
   @MessagePattern(subjects.state('list'))
   list(request: In<'list'>): Out<'list'> {
     return this.listing.list(request);
+  }
+
+  @MessagePattern(subjects.state('inbox'))
+  inbox(request: In<'inbox'>): Out<'inbox'> {
+    return this.people.list(request);
   }
 
   @MessagePattern(subjects.state('package'))

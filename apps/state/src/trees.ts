@@ -1,7 +1,27 @@
 import { Injectable } from '@nestjs/common';
-import { chunks, isoTime, isTaskId, jsonBytes, must, noSuchTask, outputView, payloadView, range } from '#contracts';
-import { recordsOf, Refusal, rootOf, sessionField, spilledAt, taskView, treeField, viewedFields } from '#contracts';
-import type { Load, Loaded, Package, Records, Snapshot, TaskLog, TaskRef } from '#contracts';
+import {
+  chunks,
+  inboxItems,
+  isoTime,
+  isTaskId,
+  jsonBytes,
+  must,
+  noSuchTask,
+  outputView,
+  payloadView,
+} from '#contracts';
+import {
+  range,
+  recordsOf,
+  Refusal,
+  rootOf,
+  sessionField,
+  spilledAt,
+  taskView,
+  treeField,
+  viewedFields,
+} from '#contracts';
+import type { InboxItem, Load, Loaded, Package, Records, Snapshot, TaskLog, TaskRef } from '#contracts';
 import { Store } from './store.js';
 
 const LOAD_PAGE = 200;
@@ -25,7 +45,8 @@ export class Trees {
   }
 
   async snapshot({ tenant, task_id }: TaskRef): Promise<Snapshot | null> {
-    const found = await this.find({ tenant, task_id }, [treeField.tally, ...viewedFields(task_id)]);
+    const root = treeField.task(rootOf(task_id));
+    const found = await this.find({ tenant, task_id }, [treeField.tally, root, ...viewedFields(task_id)]);
     if (!found) return null;
     const records = recordsOf(found);
     const { children, event } = must(records, treeField.task(task_id));
@@ -35,8 +56,13 @@ export class Trees {
       task: taskView(records, task_id),
       after: must(records, treeField.tree).after,
       event,
-      needs_person: (records.get(treeField.tally)?.open_questions ?? 0) > 0,
+      needs_person: (records.get(treeField.tally)?.open_questions ?? 0) > 0 || must(records, root).halt !== undefined,
     };
+  }
+
+  async inboxItems(ref: TaskRef): Promise<InboxItem[]> {
+    const found = await this.find(ref, []);
+    return found ? inboxItems(recordsOf(found), must(recordsOf(found), treeField.task(ref.task_id))) : [];
   }
 
   async package({ version, ...ref }: TaskRef & { version?: number }): Promise<Package> {
@@ -89,7 +115,9 @@ export class Trees {
   private async find({ tenant, task_id }: TaskRef, fields: string[]): Promise<Map<string, unknown> | undefined> {
     if (!isTaskId(task_id)) return undefined;
     const task = treeField.task(task_id);
-    const found = new Map(await this.store.fields('tree', rootOf(task_id), [treeField.tree, task, ...fields]));
+    const found = new Map(
+      await this.store.fields('tree', rootOf(task_id), [...new Set([treeField.tree, task, ...fields])]),
+    );
     return found.has(task) && recordsOf(found).get(treeField.tree)?.tenant === tenant ? found : undefined;
   }
 }

@@ -3,6 +3,7 @@ import type { ChannelKey, Rate, Suspension } from './channels.js';
 import type { Declaration, Directory, Team } from './directory.js';
 import type { EventRecord } from './events.js';
 import type { Bearer } from './ids.js';
+import type { InboxFilter, InboxItem } from './inbox.js';
 import type { TaskLog } from './journal.js';
 import type { MemoryApi } from './memory.js';
 import type { Session } from './session.js';
@@ -125,6 +126,7 @@ export interface StateApi extends MemoryApi {
   scan: (request: { partition: number; index: string; after?: string; before?: string; limit: number }) => string[];
   snapshots: (request: TaskRef[]) => (Snapshot | null)[];
   list: (request: { tenant: string; filter: TaskFilter; limit: number; cursor?: string }) => Page<Task>;
+  inbox: (request: { tenant: string; filter: InboxFilter; limit: number; cursor?: string }) => Page<InboxItem>;
   package: (request: TaskRef & { version?: number }) => Package;
   log: (request: TaskRef & { after: number }) => TaskLog;
   /** With `before`, the history ends before the root of that number. */

@@ -177,6 +177,12 @@ export interface Question {
   about?: unknown;
 }
 
+/** A version of a result that waits for a person's review. */
+export interface ReviewRequest {
+  version: number;
+  to: string;
+}
+
 /** From a member of the team, or from a person. */
 export interface Message<Data = unknown> {
   /** An agent, or `user:NAME`. */
@@ -232,6 +238,7 @@ export interface Task<Result = unknown> extends Omit<Terms, 'team' | 'reviewer'>
   runs: Run[];
   negotiations: Negotiation[];
   questions: Question[];
+  review_request?: ReviewRequest;
   children: string[];
   artifacts: TaskArtifact[];
   /** On a root: what its leader or a person has confirmed for the tree. */

@@ -107,6 +107,7 @@ export function taskView(records: Records, taskId: string): Task {
       schema,
       about,
     })),
+    review_request: task.review && { version: task.version, to: task.review.to },
     children: range(1, task.children).map((nth) => must(records, treeField.child(taskId, nth))),
     artifacts: records.get(treeField.artifacts(taskId)) ?? [],
     confirmed_facts: facts && factsView(facts),

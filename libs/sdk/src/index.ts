@@ -15,6 +15,7 @@ export type {
   Fact,
   Handoff,
   HistoryItem,
+  InboxItem,
   MemoryEntry,
   OfferAnswer,
   Output,

@@ -10,7 +10,7 @@ import { Caller } from '../http/auth.js';
 import { CheckedQuery, digits, Nothing } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
 import { sendProblem } from '../http/problems.js';
-import { ArtifactDto } from '../responses.js';
+import { ArtifactDto } from './responses.js';
 import { sendDownload } from './download.js';
 import { fullLog } from './full-log.js';
 import { limited, rangeIn } from './ranges.js';

@@ -1,4 +1,4 @@
-import type { Dto, field } from '#contracts/dto';
+import { field, Optional, Required, type Dto } from '#contracts/dto';
 
 // The kinds of value in a response. They are described, and never checked.
 
@@ -8,6 +8,7 @@ export const orNull = ({ schema }: field.Kind): field.Kind => kind({ ...schema, 
 export const listOf = (dto: Dto<object>): field.Kind => kind({ type: [dto] });
 export const string = kind({ type: String });
 export const strings = kind({ type: [String] });
+export const stringOrStrings = kind({ anyOf: [{ type: 'string' }, { type: 'array', items: { type: 'string' } }] });
 export const count = kind({ type: 'integer' });
 export const number = kind({ type: Number });
 export const counts = kind({ type: 'integer', isArray: true });
@@ -15,3 +16,13 @@ export const flag = kind({ type: Boolean });
 export const time = kind({ type: String, format: 'date-time' });
 export const object = kind({ type: 'object', additionalProperties: true, selfRequired: true });
 export const optionalObject = kind({ type: Object, additionalProperties: true });
+export const value: field.Kind = field.json;
+
+export const spilled: PropertyDecorator = Optional(
+  strings,
+  'The fields in which a `ctx-store://` reference stands in for a large value.',
+);
+export const nextCursor: PropertyDecorator = Required(
+  orNull(string),
+  'Pass it as `cursor` for the next page. Null on the last.',
+);

@@ -2,7 +2,8 @@ import { applyDecorators } from '@nestjs/common';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { ApiBearerAuth, ApiExtraModels, ApiHeader, ApiResponse, ApiTags, DocumentBuilder } from '@nestjs/swagger';
 import { getSchemaPath, SwaggerModule, type OpenAPIObject } from '@nestjs/swagger';
-import { EventDto, ProblemDto } from '../responses.js';
+import { EventDto } from '../events/responses.js';
+import { ProblemDto } from './responses.js';
 
 export const PROBLEM = { 'application/problem+json': { schema: { $ref: getSchemaPath(ProblemDto) } } };
 

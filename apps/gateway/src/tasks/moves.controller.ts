@@ -4,13 +4,22 @@ import type { Bearer, Move, Task } from '#contracts';
 import { CallerWithRole } from '../http/auth.js';
 import { ApiIdempotencyKey, CheckedBody, IdempotencyKey, Nothing } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
-import { TaskDto } from '../responses.js';
-import { AnswerDto, ConfirmDto, ReworkDto } from './requests.js';
+import {
+  AcceptDto,
+  AnswerDto,
+  ConfirmDto,
+  dataOf,
+  MessageDto,
+  ReassignDto,
+  ResumeTaskDto,
+  ReworkDto,
+} from './requests.js';
+import { TaskDto } from './responses/task.js';
 import { Tasks } from './tasks.js';
 
-function MoveRoute(move: Move['type'], summary: string): MethodDecorator {
+function MoveRoute(path: string, summary: string): MethodDecorator {
   const answer = ApiOkResponse({ type: TaskDto, description: 'The task after the move. A forbidden one gets 409.' });
-  return applyDecorators(Post(move), HttpCode(200), ApiOperation({ summary }), ApiIdempotencyKey(), answer);
+  return applyDecorators(Post(path), HttpCode(200), ApiOperation({ summary }), ApiIdempotencyKey(), answer);
 }
 
 type Key = string | undefined;
@@ -30,17 +39,17 @@ export class MovesController {
     return this.tasks.move(by, id, { type: 'cancel' }, key);
   }
 
-  @MoveRoute('accept', 'Sign a completed root off, which archives it')
+  @MoveRoute('accept', 'Accept a result that waits for review, or sign a completed root off, which archives it')
   accept(
     @CallerWithRole() by: Bearer,
     @Param('id') id: string,
     @IdempotencyKey() key: Key,
-    @CheckedBody(Nothing) _body: object,
+    @CheckedBody(AcceptDto) body: AcceptDto,
   ): Promise<Task> {
-    return this.tasks.move(by, id, { type: 'accept' }, key);
+    return this.tasks.move(by, id, { ...body, type: 'accept' }, key);
   }
 
-  @MoveRoute('retry', 'Try a failed or rejected root again. What succeeded is kept.')
+  @MoveRoute('retry', 'Try a failed or rejected task again. What succeeded is kept.')
   retry(
     @CallerWithRole() by: Bearer,
     @Param('id') id: string,
@@ -50,14 +59,34 @@ export class MovesController {
     return this.tasks.move(by, id, { type: 'retry' }, key);
   }
 
-  @MoveRoute('reassign', "Move the run that is under way to its agent's current version. It keeps its journal.")
+  @MoveRoute('reassign', "Give a task to another agent, or move its run to its own agent's current version")
   reassign(
     @CallerWithRole() by: Bearer,
     @Param('id') id: string,
     @IdempotencyKey() key: Key,
-    @CheckedBody(Nothing) _body: object,
+    @CheckedBody(ReassignDto) body: ReassignDto,
   ): Promise<Task> {
-    return this.tasks.move(by, id, { type: 'reassign' }, key);
+    return this.tasks.move(by, id, { ...body, type: 'reassign' }, key);
+  }
+
+  @MoveRoute('resume', 'Let a halted tree go on, under raised limits')
+  resume(
+    @CallerWithRole() by: Bearer,
+    @Param('id') id: string,
+    @IdempotencyKey() key: Key,
+    @CheckedBody(ResumeTaskDto) body: ResumeTaskDto,
+  ): Promise<Task> {
+    return this.tasks.move(by, id, { ...body, type: 'resume' }, key);
+  }
+
+  @MoveRoute('messages', 'Leave a message for an open task, which it reads with `ctx.receive`')
+  message(
+    @CallerWithRole() by: Bearer,
+    @Param('id') id: string,
+    @IdempotencyKey() key: Key,
+    @CheckedBody(MessageDto) body: MessageDto,
+  ): Promise<Task> {
+    return this.tasks.move(by, id, { type: 'message', data: dataOf(body) }, key);
   }
 
   @MoveRoute('confirm', "Confirm a fact for the task's tree")
@@ -70,14 +99,14 @@ export class MovesController {
     return this.tasks.move(by, id, { type: 'confirm', fact, name }, key);
   }
 
-  @MoveRoute('rework', 'Send a completed root back')
+  @MoveRoute('rework', 'Send a result back, with new criteria if any are given')
   rework(
     @CallerWithRole() by: Bearer,
     @Param('id') id: string,
     @IdempotencyKey() key: Key,
-    @CheckedBody(ReworkDto) { reason }: ReworkDto,
+    @CheckedBody(ReworkDto) body: ReworkDto,
   ): Promise<Task> {
-    return this.tasks.move(by, id, { type: 'rework', reason }, key);
+    return this.tasks.move(by, id, { ...body, type: 'rework' }, key);
   }
 
   @MoveRoute('answer', 'Answer an open question')

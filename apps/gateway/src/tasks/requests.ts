@@ -2,8 +2,9 @@ import { createParamDecorator } from '@nestjs/common';
 import { ApiQuery } from '@nestjs/swagger';
 import { IsDefined } from 'class-validator';
 import type { FastifyRequest } from 'fastify';
-import { MAX_REASON_LENGTH, parseDuration, Refusal, TASK_STATES, type TaskFilter, type TaskState } from '#contracts';
-import { field, Optional, Required } from '#contracts/dto';
+import { assertFits, MAX_MESSAGE_BYTES, MAX_REASON_LENGTH, MAX_VALUE_BYTES, parseDuration } from '#contracts';
+import { Refusal, TASK_STATES, type TaskFilter, type TaskState } from '#contracts';
+import { CriteriaDto, field, LimitsDto, Optional, Required } from '#contracts/dto';
 import { digits } from '../http/inputs.js';
 
 const LONGEST_WAIT = parseDuration('1h');
@@ -24,7 +25,7 @@ export const ApiWait = ApiQuery({
   type: String,
   required: false,
   description:
-    'A duration such as `30s`. Answers once the task is settled, its tree needs a person, or the time is up.',
+    'A duration such as `30s`. Answers once the task is settled or halted, its tree needs a person, or the time is up.',
 });
 
 export class ListQuery implements TaskFilter {
@@ -66,9 +67,44 @@ export class LogQuery {
   cursor?: string;
 }
 
-export class ReworkDto {
+const ofVersion = Optional(field.integer(1, 1e9), 'The version that was read. If there is a later one, it gets 409.');
+
+export class AcceptDto {
+  @ofVersion
+  version?: number;
+}
+
+export class ReworkDto extends CriteriaDto {
   @Required(field.text(MAX_REASON_LENGTH), 'What is wrong. The agent reads it in `ctx.feedback`.')
   reason!: string;
+
+  @ofVersion
+  version?: number;
+}
+
+export class ResumeTaskDto {
+  @Optional(field.nested(LimitsDto), 'The limits to set, even above those of the team.')
+  stop_conditions?: LimitsDto;
+}
+
+export class ReassignDto {
+  @Optional(field.identifier, "Who starts it over. Without one, the run moves to its own agent's current version.")
+  agent?: string;
+}
+
+export class MessageDto {
+  @Optional(field.text(MAX_VALUE_BYTES), 'A text, which the task receives as `data`.')
+  text?: string;
+
+  @Optional(field.json, 'Any other value, in place of `text`.')
+  data?: unknown;
+}
+
+export function dataOf({ text, data }: MessageDto): unknown {
+  if ((text === undefined) === (data === undefined))
+    throw new Refusal('invalid_request', 'The body: exactly one of text and data must be given');
+  assertFits(text ?? data, 'The message', MAX_MESSAGE_BYTES);
+  return text ?? data;
 }
 
 export class AnswerDto {

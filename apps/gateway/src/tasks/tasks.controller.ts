@@ -9,8 +9,9 @@ import { Streams } from '../events/streams.js';
 import { Caller } from '../http/auth.js';
 import { ApiIdempotencyKey, CheckedBody, CheckedQuery, IdempotencyKey } from '../http/inputs.js';
 import { ApiEventStream, ApiGroup } from '../http/openapi.js';
-import { PackageDto, TaskDto, TaskLogDto, TaskPageDto } from '../responses.js';
 import { ApiWait, ListQuery, LogQuery, PackageQuery, Wait } from './requests.js';
+import { PackageDto, TaskLogDto } from './responses/results.js';
+import { TaskDto, TaskPageDto } from './responses/task.js';
 import { Tasks, type Waiting } from './tasks.js';
 
 @ApiGroup('tasks')

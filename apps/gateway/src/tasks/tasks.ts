@@ -2,7 +2,7 @@ import { hash, randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { stringify } from 'safe-stable-stringify';
-import { CONTEXT_CAP, isSettled, isTaskId, noSuchTask, rootIds, rootOf, sessionKeyOf } from '#contracts';
+import { CONTEXT_CAP, isAtRest, isSettled, isTaskId, noSuchTask, rootIds, rootOf, sessionKeyOf } from '#contracts';
 import type { Bearer, CreateCommand, EventRecord, Identity, Move, RootSpec, Snapshot, Task, TaskRef } from '#contracts';
 import { Spill } from '#service';
 import { Backend } from '../backend.js';
@@ -10,6 +10,8 @@ import { Feed } from '../events/feed.js';
 
 /** The same for two bodies that differ only in spacing or the order of their keys. */
 const digest = (value: object): string => hash('sha256', stringify(value)).slice(0, 32);
+
+const CALLS_A_PERSON: EventRecord['type'][] = ['question.asked', 'review.requested', 'task.halted'];
 
 /** How long a caller will wait, and the response whose closing ends the wait. */
 export interface Waiting {
@@ -63,14 +65,14 @@ export class Tasks {
     this.feed.assertRoom();
     const deadline = performance.now() + millis;
     const matters = (event: EventRecord): boolean =>
-      'state' in event
-        ? event.task_id === ref.task_id && isSettled(event.state)
-        : event.type === 'question.asked' && rootOf(event.task_id) === rootOf(ref.task_id);
+      CALLS_A_PERSON.includes(event.type)
+        ? rootOf(event.task_id) === rootOf(ref.task_id)
+        : 'state' in event && event.task_id === ref.task_id && isSettled(event.state);
     const listener = this.feed.listen(sessionKeyOf(ref.task_id), response, matters);
     try {
       for (let seen = await look(); ; seen = await this.backend.snapshot(ref)) {
         const left = deadline - performance.now();
-        if (seen && (isSettled(seen.task.state) || seen.needs_person || left <= 0 || listener.closed)) return seen.task;
+        if (seen && (isAtRest(seen.task.state) || seen.needs_person || left <= 0 || listener.closed)) return seen.task;
         await listener.next(left);
         if (listener.settled?.task_id === ref.task_id) return listener.settled;
       }

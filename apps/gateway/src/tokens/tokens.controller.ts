@@ -6,7 +6,7 @@ import { field, Optional, Required } from '#contracts/dto';
 import { AdminOnly } from '../http/auth.js';
 import { CheckedBody } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
-import { TokenDto } from '../responses.js';
+import { TokenDto } from '../http/responses.js';
 import { Tokens } from './tokens.js';
 
 /** As `oneOf`, but a refusal names what was asked for. */

@@ -1,5 +1,6 @@
-import { isSettled, parseDuration, unspill } from '#contracts';
+import { isAtRest, parseDuration, unspill } from '#contracts';
 import type { Bearer, ChannelKey, ChannelReport, DeadLetter, Package, Page, PageQuery, Rate } from '#contracts';
+import type { Criteria, InboxFilter, InboxItem, Limits } from '#contracts';
 import type { Resumption, RootSpec, Session, SessionEvent, Spilled, SuspensionView } from '#contracts';
 import type { Task, TaskFilter, TeamFile } from '#contracts';
 import { directoryClient, type DirectoryClient } from './agents.js';
@@ -21,14 +22,14 @@ export interface ClientOptions {
 }
 
 interface WaitOptions {
-  /** Resolves once the task settles, anything in its tree needs a person, or this duration is up. */
+  /** Resolves once the task settles or halts, anything in its tree needs a person, or this duration is up. */
   wait?: string;
   signal?: AbortSignal;
 }
 
 /** `run`, `submit`, `get` and `package` fetch a result that was too large to travel with its task. */
 export interface Client extends DirectoryClient {
-  /** Submits a task and resolves once it has settled, failed or not. Its team's `transport.human` says how. */
+  /** Submits a task and resolves once it has halted or settled, failed or not. Its team's `transport.human` says how. */
   run: <Result = unknown>(spec: RootSpec, options?: RunOptions) => Promise<Task<Result>>;
   /** The same `idempotency_key` gives the same task. */
   submit: <Result = unknown>(
@@ -39,11 +40,19 @@ export interface Client extends DirectoryClient {
   /** Newest first, children included. */
   list: (query?: TaskFilter & PageQuery) => Promise<Page<Task>>;
   cancel: (taskId: string) => Promise<Task>;
-  accept: (taskId: string) => Promise<Task>;
-  rework: (taskId: string, reason: string) => Promise<Task>;
+  /** With `version`, it is refused if the task has submitted a later one. */
+  accept: (taskId: string, options?: { version?: number }) => Promise<Task>;
+  /** Criteria that are given replace the task's. */
+  rework: (taskId: string, reason: string, options?: { version?: number } & Criteria) => Promise<Task>;
   retry: (taskId: string) => Promise<Task>;
-  /** Moves the run that is under way to its agent's current version. */
-  reassign: (taskId: string) => Promise<Task>;
+  /** Without `agent`, moves the run that is under way to its own agent's current version. */
+  reassign: (taskId: string, options?: { agent?: string }) => Promise<Task>;
+  /** Lets a halted tree go on, under the limits that are given. */
+  resume: (taskId: string, limits?: Limits) => Promise<Task>;
+  /** Leaves a message for an open task, which reads it with `ctx.receive`. */
+  message: (taskId: string, data: unknown) => Promise<Task>;
+  /** What waits for the caller or, for an administrator, for anyone. What blocks work comes first. */
+  inbox: (query?: InboxFilter & PageQuery) => Promise<Page<InboxItem>>;
   /** Confirms a fact for the task's tree. It replaces an earlier one of the same `name`. */
   confirm: (taskId: string, fact: unknown, options?: { name?: string }) => Promise<Task>;
   /** Takes the task that asks, or its root. */
@@ -101,7 +110,7 @@ async function waitFor(gateway: Gateway, call: Call, { wait, signal }: WaitOptio
     const task = await request<Task>(gateway, call, { signal, waitMillis: Math.max(0, waitMillis) });
     // A question deep in the tree does not show on the task. The sign of it is an answer that comes early.
     const early = performance.now() - start < waitMillis / 2;
-    if (isSettled(task.state) || early || waitMillis < POLL_MILLIS) return task;
+    if (isAtRest(task.state) || early || waitMillis < POLL_MILLIS) return task;
     call = get(pathTo('tasks', task.task_id));
   }
 }
@@ -128,10 +137,13 @@ export function createClient(options: ClientOptions = {}): Client {
     get: async (taskId, options = {}) => withResult(waitFor(gateway, get(pathTo('tasks', taskId)), options), options),
     list: (query) => read('/v1/tasks', query),
     cancel: (taskId) => move(taskId, 'cancel'),
-    accept: (taskId) => move(taskId, 'accept'),
-    rework: (taskId, reason) => move(taskId, 'rework', { reason }),
+    accept: (taskId, options) => move(taskId, 'accept', options),
+    rework: (taskId, reason, options) => move(taskId, 'rework', { ...options, reason }),
     retry: (taskId) => move(taskId, 'retry'),
-    reassign: (taskId) => move(taskId, 'reassign'),
+    reassign: (taskId, options) => move(taskId, 'reassign', options),
+    resume: (taskId, limits) => move(taskId, 'resume', { stop_conditions: limits }),
+    message: (taskId, data) => move(taskId, 'messages', { data }),
+    inbox: (query) => read('/v1/inbox', query),
     confirm: (taskId, fact, options) => move(taskId, 'confirm', { fact, name: options?.name }),
     answer: (taskId, question_id, answer) => move(taskId, 'answer', { question_id, answer }),
     package: async (taskId, query) => {

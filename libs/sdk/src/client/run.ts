@@ -1,5 +1,15 @@
-import { isSettled } from '#contracts';
-import type { Page, Question, RootSpec, Semantics, SessionEvent, Task, TeamFile } from '#contracts';
+import { isAtRest } from '#contracts';
+import type {
+  Page,
+  Question,
+  ReviewRequest,
+  RootSpec,
+  Semantics,
+  SessionEvent,
+  Task,
+  TaskState,
+  TeamFile,
+} from '#contracts';
 import { get, pathTo, post } from './calls.js';
 import { HandbrainError } from './error.js';
 import type { Call, Gateway } from './gateway.js';
@@ -22,6 +32,8 @@ export interface RunOptions {
   onStart?: (taskId: string) => void;
   /** Is told once of each question in the tree, and is awaited. The run goes on when someone answers. */
   onQuestion?: (question: Question) => unknown;
+  /** The same for each result in the tree that a person is to review. */
+  onReview?: (review: ReviewRequest & { task_id: string }) => unknown;
   /** Is told each event of the tree, under S2 and S4. */
   onEvent?: (event: SessionEvent) => void;
   /** Is told when the connection is lost and when it is back. */
@@ -44,7 +56,7 @@ const FOLLOW: Record<Semantics, Follow> = {
   },
 };
 
-/** Submits a task, and follows it until it settles, in the way that its team's `transport.human` names. */
+/** Submits a task, and follows it until it settles or halts, in the way that its team's `transport.human` names. */
 export async function run(gateway: Gateway, spec: RootSpec, options: RunOptions): Promise<Task> {
   const file = spec.team ? await teamFile(gateway, spec.team, options.signal) : undefined;
   return FOLLOW[file?.transport?.human ?? 'S2'](gateway, post('/v1/tasks', spec, options.idempotency_key), options);
@@ -59,7 +71,7 @@ function teamFile(gateway: Gateway, name: string, signal?: AbortSignal): Promise
 }
 
 async function read(gateway: Gateway, call: Call, options: RunOptions, taskId?: string): Promise<Task> {
-  const { signal, onStart, onEvent, onQuestion } = options;
+  const { signal, onStart, onEvent, onQuestion, onReview } = options;
   const onConnection = (connected: boolean): void => {
     if (taskId !== undefined) options.onConnection?.(connected);
   };
@@ -71,8 +83,15 @@ async function read(gateway: Gateway, call: Call, options: RunOptions, taskId?: 
     }
     onEvent?.(event);
     if (event.type === 'question.asked') {
-      const { question_id, question, schema } = event;
-      await onQuestion?.({ question_id, question, schema });
+      const { question_id, question, schema, about } = event;
+      await onQuestion?.({ question_id, question, schema, about });
+    } else if (event.type === 'review.requested') {
+      const { task_id, version, to } = event;
+      await onReview?.({ task_id, version, to });
+    } else if (event.type === 'task.halted') {
+      // It may have been resumed since.
+      const task = await request<Task>(patient(gateway), get(pathTo('tasks', event.task_id)), { signal });
+      if (task.state === 'halted') return task;
     }
     if (event.type !== 'gap' && event.task) return event.task;
   }
@@ -81,23 +100,27 @@ async function read(gateway: Gateway, call: Call, options: RunOptions, taskId?: 
 
 /** A wait ends at once while a question is open, so even waits need a pause between them. */
 async function poll(gateway: Gateway, submit: Call, options: RunOptions, waitMillis: number): Promise<Task> {
-  const { signal, onStart, onQuestion, onConnection } = options;
+  const { signal, onStart, onQuestion, onReview, onConnection } = options;
   const ask = <T>(call: Call, wait = 0): Promise<T> =>
     request(patient(gateway), call, { signal, onConnection, waitMillis: wait });
   const told = new Set<string>();
+  const isNews = (id: string): boolean => !told.has(id) && Boolean(told.add(id));
   let task = await request<Task>(gateway, submit, { signal, waitMillis }).catch((error: unknown) => {
     // The mesh went away in the middle of the wait, so the task may well exist.
     if (error instanceof HandbrainError && OUTAGES.includes(error.code)) return ask<Task>(submit, waitMillis);
     throw error;
   });
   onStart?.(task.task_id);
-  for (let polls = 0; !isSettled(task.state); polls++) {
+  for (let polls = 0; !isAtRest(task.state); polls++) {
     const start = performance.now();
-    const open = onQuestion ? await openQuestions(task, ask) : [];
+    const asking = onQuestion ? await inState('input_required', task, ask) : [];
+    const submitted = onReview ? await inState('submitted', task, ask) : [];
     const rest = (performance.now() - start) * REST_PER_SEARCH;
-    for (const question of open.filter(({ question_id }) => !told.has(question_id))) {
-      told.add(question.question_id);
-      await onQuestion?.(question);
+    for (const question of asking.flatMap(({ questions }) => questions)) {
+      if (isNews(question.question_id)) await onQuestion?.(question);
+    }
+    for (const { task_id, review_request: review } of submitted) {
+      if (review && isNews(`${task_id}.v${review.version}`)) await onReview?.({ task_id, ...review });
     }
     const usual = Math.min(FIRST_POLL_MILLIS * 1.5 ** polls, SLOWEST_POLL_MILLIS);
     await pause(Math.min(Math.max(usual, rest), POLL_MILLIS), signal);
@@ -106,15 +129,15 @@ async function poll(gateway: Gateway, submit: Call, options: RunOptions, waitMil
   return task;
 }
 
-/** A task shows only its own questions. */
-async function openQuestions(root: Task, ask: (call: Call) => Promise<Page<Task>>): Promise<Question[]> {
-  if (root.children.length === 0) return root.questions;
-  const open: Question[] = [];
+/** A task shows only what it asks for itself, and the inbox only what is for the caller. */
+async function inState(state: TaskState, root: Task, ask: (call: Call) => Promise<Page<Task>>): Promise<Task[]> {
+  if (root.children.length === 0) return [root];
+  const tasks: Task[] = [];
   let cursor: string | undefined;
   do {
-    const page = await ask(get('/v1/tasks', { root_id: root.task_id, state: 'input_required', limit: 500, cursor }));
-    open.push(...page.items.flatMap(({ questions }) => questions));
+    const page = await ask(get('/v1/tasks', { root_id: root.task_id, state, limit: 500, cursor }));
+    tasks.push(...page.items);
     cursor = page.next_cursor ?? undefined;
   } while (cursor);
-  return open;
+  return tasks;
 }

@@ -1,0 +1,65 @@
+import type { Redis } from 'ioredis';
+import { jsonBytes, Refusal, type Page } from '#contracts';
+
+const STEP = 100;
+/** A page ends early, with a cursor, after looking at this many tasks or gathering this many bytes. */
+const MAX_SCANNED = 5000;
+const MAX_PAGE_BYTES = 8 << 20;
+/** The leg, and the place in it up to which all is listed: an index member, and perhaps a place within its task. */
+const CURSOR = /^(\d)_([0-9a-z]+_[0-9a-z-]+(?:_[0-9a-z]+)?)$/;
+
+/** One stretch of a list. */
+export interface Leg<Item> {
+  /** The next members of its indexes, newest first. */
+  members: (before: string | undefined) => Promise<string[]>;
+  /** What a member adds to the list. Several items each need a place of their own, the highest first. */
+  read: (member: string) => Promise<{ item: Item; place?: string }[]>;
+}
+
+export function newestIn(redis: Redis, sources: string[]): Leg<unknown>['members'] {
+  return async (before) => {
+    const max = before === undefined ? '+' : `(${before}`;
+    const lists = await Promise.all(sources.map((key) => redis.zrevrangebylex(key, max, '-', 'LIMIT', 0, STEP)));
+    // A task that changes state meanwhile may be in two.
+    return [...new Set(lists.flat())].sort().reverse().slice(0, STEP);
+  };
+}
+
+function readCursor(cursor: string | undefined): { leg: number; before?: string } {
+  if (cursor === undefined) return { leg: 0 };
+  const [, leg, before] = CURSOR.exec(cursor) ?? [];
+  if (!before) throw new Refusal('invalid_request', 'cursor is not one that a list gave');
+  return { leg: Number(leg), before: before.replaceAll('_', ' ') };
+}
+
+/** One page of what the legs hold, one leg after the other. */
+export async function walk<Item>(legs: Leg<Item>[], limit: number, cursor?: string): Promise<Page<Item>> {
+  const start = readCursor(cursor);
+  const items: Item[] = [];
+  let [bytes, scanned] = [0, 0];
+  let reached = cursor ?? '';
+  const partial = (): Page<Item> => ({ items, next_cursor: reached.replaceAll(' ', '_') });
+  for (const [nth, leg] of [...legs.entries()].slice(start.leg)) {
+    let before = nth === start.leg ? start.before : undefined;
+    for (let more = true; more;) {
+      if (scanned >= MAX_SCANNED) return partial();
+      const members = await leg.members(before);
+      const found = await Promise.all(members.map(leg.read));
+      for (const [i, member] of members.entries()) {
+        for (const { item, place } of found[i] ?? []) {
+          const position = place === undefined ? member : `${member} ${place}`;
+          if (before !== undefined && position >= before) continue;
+          if (items.length === limit || bytes > MAX_PAGE_BYTES) return partial();
+          items.push(item);
+          bytes += jsonBytes(item);
+          reached = `${nth} ${position}`;
+        }
+        before = member;
+        reached = `${nth} ${member}`;
+      }
+      scanned += members.length;
+      more = members.length === STEP;
+    }
+  }
+  return { items, next_cursor: null };
+}
