@@ -160,6 +160,7 @@ describe('refusals', () => {
     ['GET /v1/tasks/DONE/package?version=last', 'invalid_request', 'version must'],
     ['GET /v1/tasks/DONE/package?version=2', 'not_found', 'version 2'],
     ['GET /v1/tasks/FAILED/package', 'not_found', 'FAILED'],
+    ['GET /v1/tasks/DONE/why?deep=1', 'invalid_request', 'unknown field "deep"'],
     ['GET /v1/tasks/DONE/log?cursor=-1', 'invalid_request', 'cursor must'],
     ['POST /v1/tasks/ASKING/cancel', 'invalid_request', 'unknown field "force"', { body: { force: true } }],
     ['POST /v1/tasks/DONE/cancel', 'forbidden_move', 'is completed'],
@@ -403,7 +404,7 @@ describe('OpenAPI', () => {
       last.task_id,
       'unknown',
     ]) {
-      for (const part of ['', '/package', '/log']) await call(`GET /v1/tasks/{id}${part}`, id);
+      for (const part of ['', '/package', '/log', '/why']) await call(`GET /v1/tasks/{id}${part}`, id);
     }
     for (const path of [
       '/v1/tasks',

@@ -25,6 +25,8 @@ const program = new Command('handbrain')
 addHostingCommands(program);
 addDemoCommand(program);
 addDailyCommands(program);
+// So that `accept` has its own --version. It comes last, or the commands would inherit it.
+program.enablePositionalOptions();
 
 try {
   await program.parseAsync();

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { isTaskId, noSuchTask, partitionOf, Refusal } from '#contracts';
-import type { CreateCommand, MoveCommand, RegistryApi, Snapshot, StateApi, Task, TaskRef } from '#contracts';
+import type { CreateCommand, MoveCommand, RegistryApi, Snapshot, StateApi, TaskRef } from '#contracts';
+import type { ReplyTo, WhyCommand } from '#contracts';
 import { Artifacts, batched, Mesh, persist } from '#service';
 
 const MAX_IN_FLIGHT = 10_000;
@@ -39,17 +40,15 @@ export class Backend {
     return snapshot;
   }
 
-  /** Resolves once the command's effect is on disk. A cancel goes past whatever waits in the inbox. */
-  async command(command: CreateCommand | MoveCommand): Promise<Task | null> {
+  /** Resolves once the command's effect is on disk. A cancel and a `why` go past whatever waits in the inbox. */
+  async command<C extends CreateCommand | MoveCommand | WhyCommand>(command: C): Promise<ReplyTo<C>> {
     if (!isTaskId(command.task_id)) throw noSuchTask(command.task_id);
     // Only here, before the command is sent, as `busy` promises that nothing has changed.
     if (this.inFlight >= MAX_IN_FLIGHT) throw new Refusal('busy', 'The gateway has too many requests in hand');
     const { bus, lease } = this.mesh;
     const partition = partitionOf(command.task_id, await this.partitionCount());
-    return this.attempt(
-      () => (command.type === 'cancel' ? bus.ask(partition, command) : bus.post(partition, command)),
-      lease,
-    );
+    const via = command.type === 'cancel' || command.type === 'why' ? 'ask' : 'post';
+    return this.attempt(() => bus[via](partition, command), lease);
   }
 
   async partitionCount(): Promise<number> {

@@ -11,6 +11,7 @@ const PEOPLES: readonly Command['type'][] = [
   'message',
   'confirm',
   'answer',
+  'why',
 ];
 
 /** Who sent a command is told by its subject, never by what it says. */

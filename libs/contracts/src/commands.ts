@@ -6,6 +6,7 @@ import type { Criteria, Inspection } from './review.js';
 import type { Spilled } from './spilled.js';
 import type { Limits } from './stop-conditions.js';
 import type { ContextPackage, Handoff, RunCause, Task, TaskSpec, Terms } from './task.js';
+import type { Why } from './why.js';
 
 export interface CreateCommand {
   type: 'create';
@@ -34,6 +35,13 @@ export type Move =
 
 /** A person's move. It is made once per `message_id`, however often it arrives. */
 export type MoveCommand = Move & { task_id: string; by: Bearer; message_id: string };
+
+/** Changes nothing. It goes to the runtime, which has the whole tree and the dispatcher. */
+export interface WhyCommand {
+  type: 'why';
+  task_id: string;
+  by: Identity;
+}
 
 interface AboutTurn {
   task_id: string;
@@ -102,7 +110,7 @@ export type ClockCommand =
   /** The turn's queue may no longer be the right one. */
   | ({ type: 'reroute' } & AboutTurn);
 
-export type Command = CreateCommand | MoveCommand | WorkerCommand | ClockCommand;
+export type Command = CreateCommand | MoveCommand | WhyCommand | WorkerCommand | ClockCommand;
 
 /** The agreement, as its executor sees it. */
 export interface Agreement
@@ -155,7 +163,9 @@ export type ReplyTo<C> = C extends { type: 'claim' }
     ? JournalPage
     : C extends CreateCommand | MoveCommand
       ? Task | null
-      : null;
+      : C extends WhyCommand
+        ? Why
+        : null;
 
 /** A turn that waits for a worker. */
 export interface Work extends AboutTurn {

@@ -29,3 +29,4 @@ export * from './stored-events.js';
 export * from './subjects.js';
 export * from './task.js';
 export * from './views.js';
+export * from './why.js';

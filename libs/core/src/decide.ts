@@ -16,6 +16,7 @@ import { answer } from './questions.js';
 import { reworkRoot, signOff } from './review.js';
 import { tick } from './timers.js';
 import { claim, reroute } from './turns.js';
+import { why } from './why/why.js';
 
 /** The rules. A refusal that is thrown changes nothing. */
 export function decide(facts: Facts, command: Command, world: World): Decision {
@@ -66,6 +67,8 @@ function apply(d: Draft, command: Command): unknown {
     case 'reroute':
       reroute(d, command);
       return null;
+    case 'why':
+      return why(d, command);
     default:
       return moveOnce(d, command);
   }

@@ -8,6 +8,7 @@ import type {
   Records,
   TaskRecord,
 } from '#contracts';
+import type { Hold } from './dispatch/turn.js';
 import type { Observations } from './negotiation/observations.js';
 
 /** What is stored of one tree and its session. Either may be empty. */
@@ -21,6 +22,8 @@ export interface Gate {
   hasOffered: (turnId: string) => boolean;
   /** How many turns of a queue are waiting or running. */
   turnsIn: (queue: string) => number;
+  /** What keeps a turn from a worker. Nothing, if it is claimed or not known. */
+  holdOn: (turnId: string) => Hold | undefined;
   /** Throws if the user's channel is full. */
   assertRoom: (by: Identity) => void;
 }

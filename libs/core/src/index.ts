@@ -6,3 +6,4 @@ export { Dispatcher, MAX_TURNS } from './dispatch/dispatcher.js';
 export { reasonToReroute } from './negotiation/versions.js';
 export type { Lane } from './dispatch/pacing.js';
 export { byPriority, userOf, type Turn } from './dispatch/turn.js';
+export { explain } from './why/why.js';

@@ -29,4 +29,5 @@ export type {
   Task,
   TaskState,
   TeamFile,
+  Why,
 } from '#contracts';

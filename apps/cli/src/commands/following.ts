@@ -1,5 +1,5 @@
 import type { Task, TaskState } from '#sdk';
-import { commandLine } from '../terminal/hints.js';
+import { commandLine, settlingCommands } from '../terminal/hints.js';
 import { safeLine, safeValue } from '../terminal/text.js';
 
 // What `run` and `watch` share.
@@ -9,7 +9,7 @@ const SUCCESS: TaskState[] = ['accepted', 'completed', 'archived'];
 const INTERRUPTED = 130;
 const BROKEN_PIPE = 141;
 
-/** Runs `follow`, which resolves to the settled task. Ctrl-C ends only the following, and gives no task. */
+/** Runs `follow`, which resolves to the task at rest. Ctrl-C ends only the following, and gives no task. */
 export async function untilInterrupted(
   findId: () => string | Promise<string | undefined>,
   data: string | undefined,
@@ -37,10 +37,14 @@ function farewell(taskId: string | undefined, data: string | undefined): string 
 }
 
 /** Says why on stderr and sets the exit code, unless the task succeeded. */
-export function reportFailure({ task_id, state, reason }: Task): boolean {
+export function reportFailure({ task_id, state, reason }: Task, data?: string): boolean {
   if (SUCCESS.includes(state)) return false;
   const ending = state === 'failed' ? state : `was ${state}`;
   console.error(`error: Task ${task_id} ${ending}${reason ? `: ${safeLine(reason.message)}` : ''}`);
+  if (state === 'halted') {
+    const commands = settlingCommands({ kind: 'halt', task_id, reason: reason ?? undefined }, data);
+    console.error(['Nothing is lost. To go on, or to give it up:', ...commands].join('\n  '));
+  }
   process.exitCode = 1;
   return true;
 }

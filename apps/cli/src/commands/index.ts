@@ -5,14 +5,17 @@ import { addChannels } from '../channels/command.js';
 import { addMemory } from '../memory/command.js';
 import { addAnswer } from './answer.js';
 import { addApply } from './apply.js';
+import { addInbox } from './inbox.js';
 import { addMoves } from './moves.js';
+import { addResume } from './resume.js';
 import { addRun } from './run.js';
 import { addShow } from './show.js';
 import { addTasks } from './tasks.js';
 import { addToken } from './token.js';
 import { addWatch } from './watch.js';
+import { addWhy } from './why.js';
 
 export function addDailyCommands(program: Command): void {
-  const ofTasks = [addRun, addTasks, addShow, addWatch, addAnswer, addMoves];
+  const ofTasks = [addRun, addTasks, addShow, addWhy, addWatch, addInbox, addAnswer, addMoves, addResume];
   for (const add of [...ofTasks, addApply, addAgents, addArtifacts, addMemory, addChannels, addToken]) add(program);
 }

@@ -1,19 +1,25 @@
-import type { Question, TaskFilter } from '#contracts';
+import type { PageQuery, Question, TaskFilter } from '#contracts';
 import type { Client, Page, Task } from '#sdk';
 
 const PAGE_SIZE = 500;
 
-/** The newest `limit` tasks, from as many pages as that takes. */
-export async function listTasks(client: Client, filter: TaskFilter, limit: number): Promise<Page<Task>> {
-  const items: Task[] = [];
+/** The first `limit` items, from as many pages as that takes. */
+export async function gather<Item>(
+  list: (query: PageQuery) => Promise<Page<Item>>,
+  limit: number,
+): Promise<Page<Item>> {
+  const items: Item[] = [];
   let cursor: string | undefined;
   do {
-    const page = await client.list({ ...filter, cursor, limit: Math.min(limit - items.length, PAGE_SIZE) });
+    const page = await list({ cursor, limit: Math.min(limit - items.length, PAGE_SIZE) });
     items.push(...page.items);
     cursor = page.next_cursor ?? undefined;
   } while (cursor && items.length < limit);
   return { items, next_cursor: cursor ?? null };
 }
+
+export const listTasks = (client: Client, filter: TaskFilter, limit: number): Promise<Page<Task>> =>
+  gather((query) => client.list({ ...filter, ...query }), limit);
 
 /** The task and all below it, oldest first. */
 export async function withDescendants(client: Client, task: Task): Promise<Task[]> {

@@ -108,7 +108,7 @@ async function run(capability: string | undefined, options: RunOptions): Promise
   const task = await followNew(client, spec, options);
   if (!task) return;
   if (options.json) console.log(safeJson(task, 2));
-  if (!reportFailure(task) && !options.json) printResult(task);
+  if (!reportFailure(task, data) && !options.json) printResult(task);
 }
 
 export function addRun(program: Command): void {
@@ -117,7 +117,8 @@ export function addRun(program: Command): void {
     json: 'the whole task',
     notes: `Progress goes to stderr and the result to stdout. The exit code is 0 only if the
 task succeeded. Ctrl-C leaves the task running. A team's transport.human says how the
-task is followed: under S1 and S3 there is no progress, but questions are shown.`,
+task is followed: under S1 and S3 there is no progress, but questions and reviews are
+shown. If a stop condition halts the task, it ends and names the command that resumes it.`,
     examples: [`summarize --input '{"text": "..."}'`, '--agent chat --text Hello --session mine'],
   })
     .argument('[capability]', 'what to do; any agent that declares it may be chosen')

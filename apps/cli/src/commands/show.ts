@@ -3,11 +3,12 @@ import { isArtifactFault, isSettled, rootOf } from '#contracts';
 import { HandbrainError, type Client, type Output, type Task } from '#sdk';
 import { connect } from '../connection.js';
 import { nameOf } from '../follow/tree.js';
-import { answerCommand, commandLine, questionText } from '../terminal/hints.js';
+import { answerCommand, commandLine, questionText, reviewText, settlingCommands } from '../terminal/hints.js';
 import { table } from '../terminal/table.js';
 import { safeJson, safeLine, safeValue } from '../terminal/text.js';
 import { daily, type DailyOptions } from './daily.js';
 import { listTasks, questionsOf, withDescendants } from './listing.js';
+import { costText, limits, moves, reviews, revisions, unmet } from './record.js';
 
 const MAX_CHILDREN_SHOWN = 20;
 
@@ -22,6 +23,7 @@ function facts(task: Task): string {
     Reason: task.reason && `${task.reason.message} (${task.reason.code})`,
     Goal: task.goal,
     Agent: task.executor,
+    Reviewer: task.reviewer !== task.parent_id && [task.reviewer].flat().join(', '),
     Team: task.team,
     Parent: task.parent_id,
     Session: task.session_id,
@@ -31,8 +33,8 @@ function facts(task: Task): string {
 }
 
 function runs(task: Task): string[] {
-  return task.runs.map(({ number, cause, agent_id, outcome, error }) => {
-    const line = `${number}. ${cause}, on ${safeLine(agent_id)}: ${outcome ?? 'under way'}`;
+  return task.runs.map(({ number, cause, agent_id, outcome, error, cost }) => {
+    const line = `${number}. ${cause}, on ${safeLine(agent_id)}: ${outcome ?? 'under way'}${cost ? `, cost ${costText(cost)}` : ''}`;
     return indent(error ? `${line}\n${indent(` ${safeValue(error)}`)}` : line);
   });
 }
@@ -74,10 +76,13 @@ function children(task: Task, tree: Task[], data?: string): string[] {
   ];
 }
 
-function result({ result, version, confidence, key_reasoning, sources, open_questions }: Output): string[] {
+function result(
+  { result, version, confidence, key_reasoning, sources, open_questions }: Output,
+  stale?: true,
+): string[] {
   const bullets = (items: unknown[]): string[] =>
     items.map((item) => `  - ${typeof item === 'string' ? safeLine(item) : safeJson(item)}`);
-  const title = `Result (version ${version}${confidence === null ? '' : `, confidence ${confidence}`})`;
+  const title = `Result (version ${version}${confidence === null ? '' : `, confidence ${confidence}`}${stale ? ', stale' : ''})`;
   return [
     ...section(title, [indent(safeValue(result))]),
     ...section('Key reasoning', bullets(key_reasoning)),
@@ -86,17 +91,36 @@ function result({ result, version, confidence, key_reasoning, sources, open_ques
   ];
 }
 
+function toReview(tree: Task[], data?: string): string[] {
+  return tree.flatMap(({ task_id, review_request: review }) => {
+    if (!review) return [];
+    const commands = settlingCommands({ ...review, task_id, kind: 'review' }, data);
+    return [`  ${task_id}: ${reviewText(review)}`, ...commands.map((command) => `    ${command}`)];
+  });
+}
+
+function halt({ task_id, state, reason }: Task, data?: string): string[] {
+  return state === 'halted' && reason ? settlingCommands({ task_id, kind: 'halt', reason }, data).map(indent) : [];
+}
+
 function describe(task: Task, tree: Task[], data?: string): string {
   const questions = questionsOf(tree).map((open) => `  ${questionText(open)}\n    ${answerCommand(open, data)}`);
   return [
     facts(task),
+    ...section('Limits', limits(task)),
     ...section('Negotiations', negotiations(task)),
     ...section('Runs', runs(task)),
     ...section('Children', children(task, tree, data)),
     ...section('Confirmed facts', confirmed(task)),
     ...section('Artifacts', artifacts(task)),
-    ...(task.output ? result(task.output) : []),
+    ...(task.output ? result(task.output, task.stale) : []),
+    ...section('Unmet criteria', unmet(task)),
+    ...section('Reviews', reviews(task)),
+    ...section('Revisions of the criteria', revisions(task)),
+    ...section('Moves', moves(task)),
     ...section('Questions', questions),
+    ...section('To review', toReview(tree, data)),
+    ...section('Halted', halt(task, data)),
   ].join('\n\n');
 }
 
@@ -113,7 +137,7 @@ async function withoutResult(client: Client, taskId: string, error: unknown): Pr
 
 export function addShow(program: Command): void {
   daily(program, 'show', {
-    description: "Show a task's state, negotiations, runs, children, result and open questions",
+    description: "Show a task's state, limits, runs, children, result, reviews, moves and open questions",
     json: 'the task',
     examples: ['TASK'],
   })

@@ -1,10 +1,11 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { TASK_STATES, type TaskFilter } from '#contracts';
 import type { Task } from '#sdk';
 import { connect } from '../connection.js';
 import { nameOf } from '../follow/tree.js';
 import { ageText } from '../terminal/age.js';
 import { table } from '../terminal/table.js';
+import { positiveNumber } from './arguments.js';
 import { daily, print, type DailyOptions } from './daily.js';
 import { listTasks } from './listing.js';
 
@@ -13,11 +14,6 @@ interface TasksOptions extends DailyOptions, Pick<TaskFilter, 'state' | 'agent' 
   root?: string;
   agentVersion?: string;
   limit: number;
-}
-
-function parseLimit(text: string): number {
-  if (/^[1-9]\d*$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('It must be a whole number from 1.');
 }
 
 const age = ({ created_at }: Task): string => ageText(Date.now() - Date.parse(created_at));
@@ -35,7 +31,7 @@ export function addTasks(program: Command): void {
     .option('--agent-version <version>', 'only those whose run is under way on this version')
     .option('--team <name>', 'only those of this team')
     .option('--owner <user>', 'only those of this user')
-    .option('--limit <n>', 'the most to list', parseLimit, 50)
+    .option('--limit <n>', 'the most to list', positiveNumber, 50)
     .action(async (options: TasksOptions) => {
       const { state, agent, team, owner, session: session_id, root: root_id, limit } = options;
       const filter = { state, agent, agent_version: options.agentVersion, team, owner, session_id, root_id };

@@ -17,7 +17,8 @@ export function addWatch(program: Command): void {
   daily(program, 'watch', {
     description: "Follow a task's tree until the task settles, and print its result",
     json: 'each event, on a line of its own,',
-    notes: 'The exit code is 0 only if the task succeeded. Ctrl-C leaves the task running.',
+    notes:
+      'The exit code is 0 only if the task succeeded. Ctrl-C leaves the task running.\nIt waits through questions, reviews and halts.',
     examples: ['TASK'],
   })
     .argument('<task>', "the task's id")
@@ -32,7 +33,7 @@ export function addWatch(program: Command): void {
           return follow(client, taskId, { data, signal });
         },
       );
-      if (!task || reportFailure(task) || json) return;
+      if (!task || reportFailure(task, data) || json) return;
       console.log();
       printResult(task);
     });

@@ -53,6 +53,26 @@ test('a question goes once it is answered, or its task has ended', () => {
   expect(frame()).toEqual(['- brief (editor) canceled']);
 });
 
+test('a review and a halt are drawn with their commands, until the task moves on', () => {
+  const { tell, become, frame, log } = scene();
+  become('draft', 'submitted');
+  tell('draft', { type: 'review.requested', version: 2, to: 'legal' });
+  become('root', 'halted', { reason: { code: 'budget', message: 'Out of time', limit: 7_200_000, actual: 7_200_001 } });
+  expect(frame().slice(2)).toEqual([
+    '? brief: Out of time',
+    '  handbrain resume root --budget 4h',
+    '  handbrain cancel root',
+    '? draft: version 2 is for legal to review',
+    '  handbrain accept draft --version 2',
+    '  handbrain rework draft REASON --version 2',
+  ]);
+  expect(log).toContain('draft: settle with: handbrain accept draft --version 2');
+  expect(log).toContain('brief: settle with: handbrain resume root --budget 4h');
+  become('root', 'waiting');
+  become('draft', 'accepted');
+  expect(frame()).toHaveLength(2);
+});
+
 test('of 2,000 children, the failed and running ones get the rows and the rest are counted', () => {
   const { become, frame } = scene();
   for (const n of range(1, 2000)) become(`part-${n}`, n <= 1500 ? 'accepted' : 'queued');

@@ -1,7 +1,8 @@
 import { TASK_STATES } from '#contracts';
 import type { TaskState } from '#sdk';
-import { answerCommand, questionText } from '../terminal/hints.js';
+import { answerCommand, questionText, reviewText, settlingCommands } from '../terminal/hints.js';
 import { STATE_STYLE, type Colors } from '../terminal/style.js';
+import { safeLine } from '../terminal/text.js';
 import { truncate, wrap } from '../terminal/width.js';
 import { flatten, pathOf, type Node } from './tree.js';
 
@@ -92,16 +93,30 @@ function treeLines(node: Node, shown: Set<Node>, canvas: Canvas): string[] {
   return [taskLine(node, canvas), ...indented];
 }
 
-/** As many open questions as fit. A command is wrapped, never cut. */
-function questionLines(top: Node, rows: number, { columns, colors, data }: Canvas): string[] {
-  const open = flatten(top).flatMap((node) => node.questions.map((question) => ({ node, question })));
+/** What a task needs of a person, each with the commands that settle it. */
+function needsOf(node: Node, data?: string): { text: string; commands: string[] }[] {
+  const { task_id, halt, review, questions } = node;
+  const needs = questions.map((one) => ({ text: questionText(one), commands: [answerCommand(one, data)] }));
+  if (review)
+    needs.push({ text: reviewText(review), commands: settlingCommands({ ...review, task_id, kind: 'review' }, data) });
+  if (halt)
+    needs.unshift({
+      text: safeLine(halt.message),
+      commands: settlingCommands({ task_id, kind: 'halt', reason: halt }, data),
+    });
+  return needs.map(({ text, commands }) => ({ text: `? ${pathOf(node)}: ${text}`, commands }));
+}
+
+/** As many of them as fit. A command is wrapped, never cut. */
+function needLines(top: Node, rows: number, { columns, colors, data }: Canvas): string[] {
+  const open = flatten(top).flatMap((node) => needsOf(node, data));
   const lines: string[] = [];
-  for (const [nth, { node, question }] of open.entries()) {
-    const text = truncate(`? ${pathOf(node)}: ${questionText(question)}`, columns * 3);
-    const block = [...wrap(colors.yellow(text), columns), ...wrap(`  ${answerCommand(question, data)}`, columns)];
+  for (const [nth, { text, commands }] of open.entries()) {
+    const unwrapped = [colors.yellow(truncate(text, columns * 3)), ...commands.map((command) => `  ${command}`)];
+    const block = unwrapped.flatMap((line) => wrap(line, columns));
     const left = open.length - nth;
     if (lines.length + block.length + (left > 1 ? 1 : 0) > rows) {
-      return [...lines, colors.yellow(`? ${left} ${nth > 0 ? 'more ' : ''}to answer: see "handbrain show"`)];
+      return [...lines, colors.yellow(`? ${left} ${nth > 0 ? 'more ' : ''}for a person: see "handbrain show"`)];
     }
     lines.push(...block);
   }
@@ -111,7 +126,7 @@ function questionLines(top: Node, rows: number, { columns, colors, data }: Canva
 /** One frame, which never exceeds the canvas. */
 export function draw(top: Node, canvas: Canvas, notice?: string): string[] {
   const footer = [
-    ...questionLines(top, Math.ceil(canvas.rows / 2), canvas),
+    ...needLines(top, Math.ceil(canvas.rows / 2), canvas),
     ...(notice ? [canvas.colors.yellow(notice)] : []),
   ];
   return [...treeLines(top, choose(top, canvas.rows - footer.length), canvas), ...footer]

@@ -1,6 +1,6 @@
-import type { Question } from '#contracts';
+import type { Question, ReviewRequest } from '#contracts';
 import type { Client, RootSpec, SessionEvent, Task } from '#sdk';
-import { answerCommand, questionText } from '../terminal/hints.js';
+import { answerCommand, questionText, reviewText, settlingCommands } from '../terminal/hints.js';
 import { isTerminal } from '../terminal/style.js';
 import { safeLine } from '../terminal/text.js';
 import { Tree, type Top } from './tree.js';
@@ -44,7 +44,7 @@ export async function follow(client: Client, taskId: string, options: FollowOpti
   }
 }
 
-/** Starts a task, and shows what its team's transport tells: its tree or, without events, only its questions. */
+/** Starts a task, and shows what its team's transport tells: its tree or, without events, only what needs a person. */
 export async function startAndFollow(client: Client, spec: RootSpec, options: StartOptions): Promise<Task> {
   const { output = process.stdout, data, signal, idempotency_key, onStart } = options;
   let view: View | undefined;
@@ -56,10 +56,14 @@ export async function startAndFollow(client: Client, spec: RootSpec, options: St
   const onQuestion = (question: Question): void => {
     if (!view) say(`? ${questionText(question)}\n  ${answerCommand(question, data)}`);
   };
+  const onReview = (review: ReviewRequest & { task_id: string }): void => {
+    const commands = settlingCommands({ ...review, kind: 'review' }, data);
+    if (!view) say([`? ${review.task_id}: ${reviewText(review)}`, ...commands].join('\n  '));
+  };
   const onConnection = (connected: boolean): void =>
     view ? view.connection(connected) : say(connectionText(connected));
   try {
-    return await client.run(spec, { idempotency_key, signal, onStart, onEvent, onQuestion, onConnection });
+    return await client.run(spec, { idempotency_key, signal, onStart, onEvent, onQuestion, onReview, onConnection });
   } finally {
     view?.close();
   }

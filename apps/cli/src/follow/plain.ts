@@ -1,5 +1,5 @@
 import type { TaskEvent } from '#contracts';
-import { answerCommand, questionText } from '../terminal/hints.js';
+import { answerCommand, questionText, reviewText, settlingCommands } from '../terminal/hints.js';
 import { safeLine, safeText } from '../terminal/text.js';
 import { pathOf, type Node } from './tree.js';
 
@@ -7,6 +7,8 @@ import { pathOf, type Node } from './tree.js';
 export function plainLines(event: TaskEvent, node: Node, data?: string): string[] {
   const path = pathOf(node);
   const because = (why: string | undefined): string => (why ? `: ${safeLine(why)}` : '');
+  const settle = (item: Parameters<typeof settlingCommands>[0]): string[] =>
+    settlingCommands(item, data).map((line, nth) => `${path}: ${nth === 0 ? 'settle' : 'or'} with: ${line}`);
   switch (event.type) {
     case 'output':
       return safeText(event.text)
@@ -22,7 +24,9 @@ export function plainLines(event: TaskEvent, node: Node, data?: string): string[
     case 'question.answered':
       return [`${path}: answered by ${safeLine(event.by)}`];
     case 'review.requested':
-      return [`${path}: version ${event.version} is for ${safeLine(event.to)} to review`];
+      return [`${path}: ${reviewText(event)}`, ...settle({ ...event, kind: 'review' })];
+    case 'task.halted':
+      return [`${path}: halted${because(event.reason?.message)}`, ...settle({ ...event, kind: 'halt' })];
     default: {
       const agent = event.state === 'running' && node.agent ? ` on ${node.agent}` : '';
       return [`${path}: ${event.state}${agent}${because(event.reason?.message)}`];

@@ -1,4 +1,4 @@
-import { isSettled, type Question, type TaskEvent } from '#contracts';
+import { isSettled, type Question, type Reason, type ReviewRequest, type TaskEvent } from '#contracts';
 import type { Task, TaskState } from '#sdk';
 import { safeLine, safeText } from '../terminal/text.js';
 
@@ -14,6 +14,8 @@ export interface Node {
   /** The latest word on it: a line of output, the error of a run, or the reason for its state. */
   note: string;
   questions: Question[];
+  review?: ReviewRequest;
+  halt?: Reason;
   parent?: Node;
   children: Node[];
 }
@@ -49,7 +51,9 @@ export class Tree {
         if (event.error) node.note = brief(`run ${event.outcome}: ${event.error}`);
         break;
       case 'offer.refused':
+        break;
       case 'review.requested':
+        node.review = event;
         break;
       case 'question.asked':
         node.questions.push(event);
@@ -60,6 +64,9 @@ export class Tree {
       default: {
         const over = isSettled(event.state) || event.state === 'submitted';
         if (over) node.questions = [];
+        // A halt lies over the state that its root goes on from.
+        if (event.state !== 'submitted' && event.state !== 'halted') node.review = undefined;
+        node.halt = event.state === 'halted' ? event.reason : undefined;
         if (event.reason || over || node.state !== 'running') node.note = brief(event.reason?.message ?? '');
         if (event.agent_id) node.agent = brief(event.agent_id);
         node.state = event.state;

@@ -1,5 +1,5 @@
-import type { Question } from '#contracts';
-import { safeLine } from './text.js';
+import { commandsFor, type Question, type ReviewRequest } from '#contracts';
+import { safeJson, safeLine } from './text.js';
 
 const quote = (word: string): string => (/^[\w./@:+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
@@ -14,9 +14,18 @@ export function answerCommand({ question_id }: Question, data: string | undefine
   return commandLine(['answer', question_id, 'ANSWER'], data);
 }
 
+/** Each of them settles what waits for a person. */
+export function settlingCommands(item: Parameters<typeof commandsFor>[0], data: string | undefined): string[] {
+  return commandsFor(item).map((words) => commandLine(words, data));
+}
+
 /** The question, with what kind of answer it takes where its schema tells. */
-export function questionText({ question, schema }: Question): string {
+export function questionText({ question, schema, about }: Omit<Question, 'question_id'>): string {
   const choices = schema?.type === 'boolean' ? ['yes', 'no'] : (schema?.enum ?? schema?.type ?? []);
   const words = [choices].flat().map((choice) => (typeof choice === 'string' ? choice : JSON.stringify(choice)));
-  return safeLine(words.length > 0 ? `${question} (${words.join(' | ')})` : question);
+  const asked = safeLine(words.length > 0 ? `${question} (${words.join(' | ')})` : question);
+  return about === undefined ? asked : `${asked} About: ${safeJson(about)}`;
 }
+
+export const reviewText = ({ version, to }: ReviewRequest): string =>
+  `version ${version} is for ${safeLine(to)} to review`;

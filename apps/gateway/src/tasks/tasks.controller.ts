@@ -1,17 +1,19 @@
 import { Controller, Get, Param, Post, Res } from '@nestjs/common';
 import { ApiCreatedResponse, ApiNoContentResponse, ApiOkResponse, ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { MAX_SPILLED_BYTES, type Identity, type Package, type Page, type Task, type TaskLog } from '#contracts';
+import { MAX_SPILLED_BYTES } from '#contracts';
+import type { Identity, Package, Page, Task, TaskLog, Why } from '#contracts';
 import { RootSpecDto } from '#contracts/dto';
 import { Backend } from '../backend.js';
 import { ResumeQuery } from '../events/cursors.js';
 import { Streams } from '../events/streams.js';
 import { Caller } from '../http/auth.js';
-import { ApiIdempotencyKey, CheckedBody, CheckedQuery, IdempotencyKey } from '../http/inputs.js';
+import { ApiIdempotencyKey, CheckedBody, CheckedQuery, IdempotencyKey, Nothing } from '../http/inputs.js';
 import { ApiEventStream, ApiGroup } from '../http/openapi.js';
 import { ApiWait, ListQuery, LogQuery, PackageQuery, Wait } from './requests.js';
 import { PackageDto, TaskLogDto } from './responses/results.js';
 import { TaskDto, TaskPageDto } from './responses/task.js';
+import { WhyDto } from './responses/why.js';
 import { Tasks, type Waiting } from './tasks.js';
 
 @ApiGroup('tasks')
@@ -67,6 +69,13 @@ export class TasksController {
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Task> {
     return this.tasks.get({ tenant, task_id }, { millis, response: reply.raw });
+  }
+
+  @Get(':id/why')
+  @ApiOperation({ summary: 'Say what a task waits for, what was refused, and which command would move it' })
+  @ApiOkResponse({ type: WhyDto })
+  why(@Caller() by: Identity, @Param('id') task_id: string, @CheckedQuery(Nothing) _query: object): Promise<Why> {
+    return this.backend.command({ type: 'why', task_id, by });
   }
 
   @Get(':id/events')

@@ -1,5 +1,5 @@
 import { keyText, parseDuration, queueOf, takesNewRuns } from '#contracts';
-import type { ChannelKey, Directory, DirectoryEntry, PermitRequest, Rate } from '#contracts';
+import type { ChannelKey, Directory, DirectoryEntry, PermitRequest, Rate, Suspension } from '#contracts';
 import type { Turn } from './turn.js';
 
 const forTenant = (tenant: string, key: ChannelKey): string => tenant + keyText(key);
@@ -9,7 +9,7 @@ export class Conditions {
   /** When the first suspension ends. */
   readonly until: number = Infinity;
   private readonly online = new Map<string, DirectoryEntry>();
-  private readonly suspended = new Set<string>();
+  private readonly suspended = new Map<string, Suspension>();
   private readonly rates = new Map<string, Rate>();
 
   constructor(directories: Iterable<[tenant: string, directory: Directory]> = [], now: number = 0) {
@@ -20,7 +20,7 @@ export class Conditions {
       for (const rate of rates) this.rates.set(forTenant(tenant, rate), rate);
       for (const { key, until } of suspensions) {
         if (until !== null && until <= now) continue;
-        this.suspended.add(forTenant(tenant, key));
+        this.suspended.set(forTenant(tenant, key), { key, until });
         this.until = Math.min(this.until, until ?? Infinity);
       }
     }
@@ -29,7 +29,7 @@ export class Conditions {
   /** The same for two that allow the same turns at the same rates. */
   get digest(): string {
     const queues = [...this.online].map(([queue, agent]) => `${queue} ${String(takesNewRuns(agent))}`);
-    return JSON.stringify([queues.sort(), [...this.suspended].sort(), [...this.rates]]);
+    return JSON.stringify([queues.sort(), [...this.suspended.keys()].sort(), [...this.rates]]);
   }
 
   slots(queue: string): number {
@@ -40,13 +40,16 @@ export class Conditions {
     return this.online.get(queue)?.workers ?? [];
   }
 
+  allow(turn: Turn): boolean {
+    const agent = this.online.get(turn.queue);
+    return agent !== undefined && (!turn.starts || takesNewRuns(agent)) && !this.suspensionOf(turn);
+  }
+
   /** A user's channel holds only new roots. A session's holds every turn. */
-  allow({ queue, tenant, paced, starts, user, model, session_id, environment }: Turn): boolean {
-    const agent = this.online.get(queue);
-    if (!agent || (starts && !takesNewRuns(agent))) return false;
-    if (this.suspended.size === 0) return true;
+  suspensionOf({ tenant, paced, user, model, session_id, environment }: Turn): Suspension | undefined {
+    if (this.suspended.size === 0) return undefined;
     const keys = [{ session_id }, { session_id, environment }, ...(paced ? [{ user }, { user, model }] : [])];
-    return !keys.some((key) => this.suspended.has(forTenant(tenant, key)));
+    return keys.map((key) => this.suspended.get(forTenant(tenant, key))).find(Boolean);
   }
 
   needsPermit(turn: Turn): boolean {
@@ -54,12 +57,19 @@ export class Conditions {
   }
 
   /** The rates that a new root counts against: its user's, and its user's for its model. */
-  buckets({ tenant, user, model }: Turn): PermitRequest['buckets'] {
+  ratesOf({ tenant, user, model }: Turn): Rate[] {
     if (this.rates.size === 0) return [];
-    return [{}, { model }].flatMap((scope) => {
-      const own = { ...scope, user };
-      const rate = this.rates.get(forTenant(tenant, own)) ?? this.rates.get(forTenant(tenant, scope));
-      return rate ? { name: keyText(own), limit: rate.limit, millis: parseDuration(rate.per) } : [];
-    });
+    return [{}, { model }].flatMap(
+      (scope) =>
+        this.rates.get(forTenant(tenant, { ...scope, user })) ?? this.rates.get(forTenant(tenant, scope)) ?? [],
+    );
+  }
+
+  buckets(turn: Turn): PermitRequest['buckets'] {
+    return this.ratesOf(turn).map(({ model, limit, per }) => ({
+      name: keyText({ user: turn.user, model }),
+      limit,
+      millis: parseDuration(per),
+    }));
   }
 }

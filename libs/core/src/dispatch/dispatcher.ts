@@ -3,7 +3,7 @@ import type { Decision, Gate } from '../decision.js';
 import { Conditions } from './conditions.js';
 import { Lines } from './lines.js';
 import { Pacing } from './pacing.js';
-import { userOf, type Stage, type Turn } from './turn.js';
+import { userOf, type Hold, type Stage, type Turn } from './turn.js';
 
 /** What one runtime holds in memory, at about 1.5 kB each. Past it, no new root is taken. */
 export const MAX_TURNS = 500_000;
@@ -31,6 +31,19 @@ export class Dispatcher implements Gate {
 
   turnsIn(queue: string): number {
     return this.queues.get(queue) ?? 0;
+  }
+
+  holdOn(turnId: string): Hold | undefined {
+    const { conditions } = this;
+    const turn = this.turns.get(turnId);
+    if (!turn || turn.stage === 'claimed') return undefined;
+    if (turn.stage === 'held') return this.lines.holdOn(turn);
+    if (turn.stage === 'aside') {
+      const suspension = conditions.suspensionOf(turn);
+      return suspension ? { by: 'suspension', ...suspension } : { by: 'agent' };
+    }
+    if (this.pacing.waitsForPermit(turn)) return { by: 'rate', user: turn.user, rates: conditions.ratesOf(turn) };
+    return { by: 'slots', slots: conditions.slots(turn.queue) };
   }
 
   assertRoom(by: Identity): void {

@@ -1,6 +1,6 @@
 import { rootOf, sessionKeyOf, type Bid } from '#contracts';
 import { insert, remove, type Order } from './sorted.js';
-import { byPriority, userOf, type Turn } from './turn.js';
+import { byPriority, userOf, workKey, type Hold, type Turn } from './turn.js';
 
 interface Tree {
   /** The turn that it joined with. */
@@ -84,6 +84,14 @@ export class Lines {
       tree.out += turns.length;
       return turns;
     });
+  }
+
+  /** For a turn that is held. */
+  holdOn(turn: Turn): Hold {
+    const tree = this.trees.get(rootOf(turn.turn_id));
+    if (tree?.holds) return { by: 'max_parallel', limit: tree.first.max_parallel };
+    const head = tree?.line.trees[0];
+    return { by: 'line', key: workKey(turn), ahead: head?.holds ? rootOf(head.first.turn_id) : undefined };
   }
 
   /** For when the rates may have changed. */

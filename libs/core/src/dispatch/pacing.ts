@@ -62,6 +62,11 @@ export class Pacing {
     return Math.min(fresh.length, conditions.slots(queue.name), ...limits);
   }
 
+  waitsForPermit(turn: Turn): boolean {
+    const lane = this.queues.get(turn.queue)?.lanes.get(userOf(turn));
+    return turn.stage === 'paced' && turn.paced === true && lane !== undefined && this.wanting.has(lane);
+  }
+
   /** Whether a lane has come to want a permit since the last call. */
   takeNewWant(): boolean {
     const { hasNewWant } = this;

@@ -1,4 +1,4 @@
-import type { ChannelKey, PendingTurn } from '#contracts';
+import type { ChannelKey, PendingTurn, Rate, Suspension } from '#contracts';
 import type { Order } from './sorted.js';
 
 /**
@@ -16,6 +16,16 @@ export interface Turn extends Readonly<PendingTurn> {
   /** A new root that has its permit. It keeps it while it is set aside. */
   paid?: true;
 }
+
+/** What keeps a turn from a worker. */
+export type Hold =
+  | { by: 'agent' }
+  | ({ by: 'suspension' } & Suspension)
+  /** Another partition's tree may be ahead in a user's line, and is not known here. */
+  | { by: 'line'; key: ChannelKey; ahead?: string }
+  | { by: 'max_parallel'; limit: number }
+  | { by: 'rate'; user: string; rates: Rate[] }
+  | { by: 'slots'; slots: number };
 
 export const byPriority: Order<Turn> = (a, b) =>
   b.priority - a.priority || a.queued_at - b.queued_at || a.arrival - b.arrival;

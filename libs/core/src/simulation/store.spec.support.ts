@@ -28,7 +28,12 @@ export const directoryOf = (agents: DirectoryEntry[]): Directory => ({ ...EMPTY_
 export class Store {
   now = 1_000_000;
   directory = directoryOf([agent('a'), agent('b')]);
-  gate: Gate = { hasOffered: () => true, turnsIn: () => 0, assertRoom: () => undefined };
+  gate: Gate = {
+    hasOffered: () => true,
+    turnsIn: () => 0,
+    holdOn: () => ({ by: 'slots', slots: 3 }),
+    assertRoom: () => undefined,
+  };
   readonly session = new Map<string, unknown>();
   private readonly trees = new Map<string, Map<string, unknown>>();
 

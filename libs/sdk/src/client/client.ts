@@ -1,6 +1,6 @@
 import { isAtRest, parseDuration, unspill } from '#contracts';
 import type { Bearer, ChannelKey, ChannelReport, DeadLetter, Package, Page, PageQuery, Rate } from '#contracts';
-import type { Criteria, InboxFilter, InboxItem, Limits } from '#contracts';
+import type { Criteria, InboxFilter, InboxItem, Limits, Why } from '#contracts';
 import type { Resumption, RootSpec, Session, SessionEvent, Spilled, SuspensionView } from '#contracts';
 import type { Task, TaskFilter, TeamFile } from '#contracts';
 import { directoryClient, type DirectoryClient } from './agents.js';
@@ -37,6 +37,8 @@ export interface Client extends DirectoryClient {
     options?: WaitOptions & { idempotency_key?: string },
   ) => Promise<Task<Result>>;
   get: <Result = unknown>(taskId: string, options?: WaitOptions) => Promise<Task<Result>>;
+  /** What the task waits for, what was refused, and which command would move it. */
+  why: (taskId: string) => Promise<Why>;
   /** Newest first, children included. */
   list: (query?: TaskFilter & PageQuery) => Promise<Page<Task>>;
   cancel: (taskId: string) => Promise<Task>;
@@ -135,6 +137,7 @@ export function createClient(options: ClientOptions = {}): Client {
     submit: async (spec, options = {}) =>
       withResult(waitFor(gateway, post('/v1/tasks', spec, options.idempotency_key), options), options),
     get: async (taskId, options = {}) => withResult(waitFor(gateway, get(pathTo('tasks', taskId)), options), options),
+    why: async (taskId) => read(`${pathTo('tasks', taskId)}/why`),
     list: (query) => read('/v1/tasks', query),
     cancel: (taskId) => move(taskId, 'cancel'),
     accept: (taskId, options) => move(taskId, 'accept', options),

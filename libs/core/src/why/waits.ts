@@ -1,0 +1,111 @@
+import { commandsFor, isSettled, must, rootOf, treeField } from '#contracts';
+import { childNamed } from '../delegation.js';
+import type { Draft } from '../draft.js';
+import { childrenOf } from '../tasks.js';
+import { quoted, type Found, type Task } from './found.js';
+import { fromPeople } from './people.js';
+import { fromTurn } from './turns.js';
+
+/** What one task waits for: causes of its own, and other tasks, which have theirs. */
+export interface Waits {
+  causes: Found[];
+  others: Task[];
+}
+
+const NONE: Waits = { causes: [], others: [] };
+
+const isOpen = ({ state }: Task): boolean => !isSettled(state);
+
+export function waitsOf(d: Draft, task: Task): Waits {
+  const people = fromPeople(d, task);
+  if (!isOpen(task)) return { causes: people.length > 0 ? people : [settled(task)], others: [] };
+  const children = childrenOf(d, task).filter(isOpen);
+  const { causes, others } = onRelatives(d, task, children);
+  const own = [...people, ...causes, ...fromTimers(task), ...fromOwnTurn(d, task)];
+  // A result that its code has yet to accept holds a task up only if nothing else does.
+  const atWork = children.filter((child) => !isWithParent(d, child));
+  return { causes: own, others: [...others, ...(own.length + atWork.length > 0 ? atWork : children)] };
+}
+
+/** Whether only the end of its tree's halt can move it. */
+export function isHeldByHalt(d: Draft, task: Task): boolean {
+  if (!d.read(rootOf(task.task_id)).halt) return false;
+  return task.blocked === true || (task.state === 'queued' && !task.turn?.claim && task.retry_at === undefined);
+}
+
+function settled({ task_id, state, reason }: Task): Found {
+  const message = `It ${state === 'failed' ? 'has' : 'is'} ${state}, and waits for nothing`;
+  const commands = state === 'failed' || state === 'rejected' ? commandsFor({ kind: 'failure', task_id }) : [];
+  return { code: 'settled', message: reason ? `${message}: ${reason.message}` : message, commands };
+}
+
+const fromOwnTurn = (d: Draft, task: Task): Found[] =>
+  task.turn && !isHeldByHalt(d, task) ? fromTurn(d, task, task.turn) : [];
+
+/** A key holds the name of its call, as JSON. */
+const nameIn = (key: string): string => /".*"/s.exec(key)?.[0] ?? key;
+
+function fromTimers({ task_id, sleeps = [], receives = [], retry_at, reason, route }: Task): Found[] {
+  const causes = [
+    ...sleeps.map(({ key, due }): Found => ({ code: 'sleep', message: `It sleeps, in ${nameIn(key)}`, until: due })),
+    ...receives.map(({ key, due }): Found => ({
+      code: 'message',
+      message: `It waits for a message, in ${nameIn(key)}`,
+      until: due,
+      commands: [['message', task_id, 'TEXT']],
+    })),
+  ];
+  if (retry_at === undefined) return causes;
+  const message = `It pauses before it is tried again${reason ? `. ${reason.message}` : ''}`;
+  return [...causes, { code: 'retry', message, on: route?.agent_id, until: retry_at }];
+}
+
+const reviewsOf = (task: Task, children: Task[]): Task[] =>
+  children.filter((child) => isOpen(child) && child.link?.reviews === task.version);
+
+/** Whether it has submitted, and the next word is its parent's. */
+const isWithParent = (d: Draft, task: Task): boolean =>
+  task.state === 'submitted' && !task.review && !task.blocked && reviewsOf(task, childrenOf(d, task)).length === 0;
+
+function onRelatives(d: Draft, task: Task, children: Task[]): Waits {
+  const { link, state, reason, version } = task;
+  const causes = reviewsOf(task, children).map(({ route, created_at }): Found => ({
+    code: 'agent_review',
+    message: `Version ${version} of its result is under review`,
+    on: route?.agent_id,
+    since: created_at,
+  }));
+  if (causes.length > 0 || !link) return { causes, others: [] };
+  const parent = d.read(link.parent_id);
+  const onParent = (code: Found['code'], message: string): Waits => ({
+    causes: [{ code, message, on: parent.route?.agent_id }],
+    others: [parent],
+  });
+  if (isWithParent(d, task)) {
+    return link.splitters
+      ? onParent('parent_review', `It is a part of ${parent.task_id}, and is accepted with the whole`)
+      : onParent(
+          'parent_review',
+          `Version ${version} of its result waits for the code of ${parent.task_id} to accept it`,
+        );
+  }
+  if (state !== 'waiting') return NONE;
+  if (reason?.code === 'needs_input')
+    return onParent('parent_input', `It waits for the code that delegated it. ${reason.message}`);
+  return onDependencies(d, task, parent);
+}
+
+function onDependencies(d: Draft, task: Task, parent: Task): Waits {
+  const { depends_on = [] } = must(d.tree, treeField.spec(task.task_id));
+  const missing = [...new Set(depends_on)]
+    .map((name) => ({ name, sibling: childNamed(d, parent, name) }))
+    .filter(({ sibling }) => sibling?.state !== 'accepted');
+  if (missing.length === 0) return NONE;
+  const names = missing.map(({ name, sibling }) => `${quoted(name)} (${sibling?.state ?? 'not delegated yet'})`);
+  const waits = `waits for ${names.join(', ')} to be accepted`;
+  const cause: Found = task.stale
+    ? { code: 'stale', message: `What its result rested on was reworked, so it ${waits}` }
+    : { code: 'depends_on', message: `It ${waits}` };
+  // Only the parent can bring about a sibling that is not at work.
+  return { causes: [cause], others: missing.map(({ sibling }) => (sibling && isOpen(sibling) ? sibling : parent)) };
+}
