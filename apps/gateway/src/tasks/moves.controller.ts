@@ -1,6 +1,6 @@
 import { applyDecorators, Controller, HttpCode, Param, Post } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation } from '@nestjs/swagger';
-import type { Bearer, Move, Task } from '#contracts';
+import type { Bearer, Task } from '#contracts';
 import { CallerWithRole } from '../http/auth.js';
 import { ApiIdempotencyKey, CheckedBody, IdempotencyKey, Nothing } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
@@ -44,9 +44,9 @@ export class MovesController {
     @CallerWithRole() by: Bearer,
     @Param('id') id: string,
     @IdempotencyKey() key: Key,
-    @CheckedBody(AcceptDto) body: AcceptDto,
+    @CheckedBody(AcceptDto) { version }: AcceptDto,
   ): Promise<Task> {
-    return this.tasks.move(by, id, { ...body, type: 'accept' }, key);
+    return this.tasks.move(by, id, { type: 'accept', version }, key);
   }
 
   @MoveRoute('retry', 'Try a failed or rejected task again. What succeeded is kept.')
@@ -64,9 +64,9 @@ export class MovesController {
     @CallerWithRole() by: Bearer,
     @Param('id') id: string,
     @IdempotencyKey() key: Key,
-    @CheckedBody(ReassignDto) body: ReassignDto,
+    @CheckedBody(ReassignDto) { agent }: ReassignDto,
   ): Promise<Task> {
-    return this.tasks.move(by, id, { ...body, type: 'reassign' }, key);
+    return this.tasks.move(by, id, { type: 'reassign', agent }, key);
   }
 
   @MoveRoute('resume', 'Let a halted tree go on, under raised limits')
@@ -74,9 +74,9 @@ export class MovesController {
     @CallerWithRole() by: Bearer,
     @Param('id') id: string,
     @IdempotencyKey() key: Key,
-    @CheckedBody(ResumeTaskDto) body: ResumeTaskDto,
+    @CheckedBody(ResumeTaskDto) { stop_conditions }: ResumeTaskDto,
   ): Promise<Task> {
-    return this.tasks.move(by, id, { ...body, type: 'resume' }, key);
+    return this.tasks.move(by, id, { type: 'resume', stop_conditions }, key);
   }
 
   @MoveRoute('messages', 'Leave a message for an open task, which it reads with `ctx.receive`')
@@ -104,9 +104,9 @@ export class MovesController {
     @CallerWithRole() by: Bearer,
     @Param('id') id: string,
     @IdempotencyKey() key: Key,
-    @CheckedBody(ReworkDto) body: ReworkDto,
+    @CheckedBody(ReworkDto) { reason, version, acceptance, deliverables }: ReworkDto,
   ): Promise<Task> {
-    return this.tasks.move(by, id, { ...body, type: 'rework' }, key);
+    return this.tasks.move(by, id, { type: 'rework', reason, version, acceptance, deliverables }, key);
   }
 
   @MoveRoute('answer', 'Answer an open question')

@@ -1,3 +1,4 @@
+import { isoTime } from '#contracts';
 import type { CauseCode, CommandWords, TaskRecord } from '#contracts';
 
 export type Task = Readonly<TaskRecord>;
@@ -8,10 +9,13 @@ export interface Found {
   message: string;
   on?: string;
   /** The default is when the task's state last changed. */
-  since?: number;
-  until?: number;
+  since?: string;
+  until?: string | null;
   commands?: CommandWords[];
 }
+
+export const timeOrNull = (millis?: number | null): string | null =>
+  typeof millis === 'number' ? isoTime(millis) : null;
 
 export const quoted = (name: string): string => JSON.stringify(name);
 

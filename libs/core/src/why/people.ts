@@ -17,8 +17,8 @@ export function fromPeople(d: Draft, task: Task): Found[] {
     code: item.kind,
     message: WORDING[item.kind](item),
     on: USER + item.to,
-    since: Date.parse(item.created_at),
-    until: item.expires_at === null ? undefined : Date.parse(item.expires_at),
+    since: item.created_at,
+    until: item.expires_at,
     commands: commandsFor(item),
   }));
 }

@@ -1,8 +1,8 @@
-import type { CauseCode, ChannelKey, Route, TurnRecord } from '#contracts';
+import { isoTime, type CauseCode, type ChannelKey, type Route, type TurnRecord } from '#contracts';
 import type { Hold } from '../dispatch/turn.js';
 import type { Draft } from '../draft.js';
 import { obstacleTo, routeOf } from '../negotiation/routing.js';
-import { quoted, type Found, type Task } from './found.js';
+import { quoted, timeOrNull, type Found, type Task } from './found.js';
 
 const partsOf = ({ user, model, session_id: session, environment }: ChannelKey): [string, string][] =>
   Object.entries({ user, model, session, environment }).filter((part): part is [string, string] => Boolean(part[1]));
@@ -30,7 +30,7 @@ export function fromTurn(d: Draft, task: Task, turn: TurnRecord): Found[] {
     causes.push({ code: obstacle.code as CauseCode, message: obstacle.message, on, commands });
   }
   if (hold && (!obstacle || hold.by === 'suspension')) causes.push(fromHold(hold, route));
-  return causes.map((cause) => ({ ...cause, since: turn.queued_at }));
+  return causes.map((cause) => ({ ...cause, since: isoTime(turn.queued_at) }));
 }
 
 const workerFor = ({ environment }: Route): string[] => ['worker', 'FILE', '--environment', environment];
@@ -54,7 +54,7 @@ function fromHold(hold: Hold, route: Route): Found {
       return {
         code: 'suspended',
         message: `The channel of ${labelOf(hold.key)} is suspended`,
-        until: hold.until ?? undefined,
+        until: timeOrNull(hold.until),
         commands: [['channels', 'resume', ...partsOf(hold.key).flatMap(([part, name]) => [`--${part}`, name])]],
       };
     case 'line':

@@ -1,8 +1,8 @@
-import { commandsFor, isSettled, must, rootOf, treeField } from '#contracts';
+import { commandsFor, isoTime, isSettled, must, rootOf, treeField } from '#contracts';
 import { childNamed } from '../delegation.js';
 import type { Draft } from '../draft.js';
 import { childrenOf } from '../tasks.js';
-import { quoted, type Found, type Task } from './found.js';
+import { quoted, timeOrNull, type Found, type Task } from './found.js';
 import { fromPeople } from './people.js';
 import { fromTurn } from './turns.js';
 
@@ -47,17 +47,21 @@ const nameIn = (key: string): string => /".*"/s.exec(key)?.[0] ?? key;
 
 function fromTimers({ task_id, sleeps = [], receives = [], retry_at, reason, route }: Task): Found[] {
   const causes = [
-    ...sleeps.map(({ key, due }): Found => ({ code: 'sleep', message: `It sleeps, in ${nameIn(key)}`, until: due })),
+    ...sleeps.map(({ key, due }): Found => ({
+      code: 'sleep',
+      message: `It sleeps, in ${nameIn(key)}`,
+      until: isoTime(due),
+    })),
     ...receives.map(({ key, due }): Found => ({
       code: 'message',
       message: `It waits for a message, in ${nameIn(key)}`,
-      until: due,
+      until: timeOrNull(due),
       commands: [['message', task_id, 'TEXT']],
     })),
   ];
   if (retry_at === undefined) return causes;
   const message = `It pauses before it is tried again${reason ? `. ${reason.message}` : ''}`;
-  return [...causes, { code: 'retry', message, on: route?.agent_id, until: retry_at }];
+  return [...causes, { code: 'retry', message, on: route?.agent_id, until: isoTime(retry_at) }];
 }
 
 const reviewsOf = (task: Task, children: Task[]): Task[] =>
@@ -73,7 +77,7 @@ function onRelatives(d: Draft, task: Task, children: Task[]): Waits {
     code: 'agent_review',
     message: `Version ${version} of its result is under review`,
     on: route?.agent_id,
-    since: created_at,
+    since: isoTime(created_at),
   }));
   if (causes.length > 0 || !link) return { causes, others: [] };
   const parent = d.read(link.parent_id);

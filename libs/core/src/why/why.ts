@@ -7,9 +7,9 @@ import { fromPeople } from './people.js';
 import { refusalsUnder } from './refusals.js';
 import { isHeldByHalt, waitsOf } from './waits.js';
 
-type Located = Found & { task: Task; since: number };
+type Located = Found & { task: Task; since: string };
 
-const locate = (task: Task, found: Found): Located => ({ ...found, task, since: found.since ?? task.since });
+const locate = (task: Task, found: Found): Located => ({ ...found, task, since: found.since ?? isoTime(task.since) });
 
 function unexplained(task: Task): Located {
   const { task_id, state, reason } = task;
@@ -44,8 +44,8 @@ function causeOf({ task, code, message, on, since, until, commands = [], count }
     message: clipped(message),
     count,
     on: on ?? null,
-    since: isoTime(since),
-    until: until === undefined ? null : isoTime(until),
+    since,
+    until: until ?? null,
     commands: kind ? [...commands, ['inbox', '--root', rootOf(task_id), '--kind', kind]] : commands,
   };
 }
@@ -53,7 +53,9 @@ function causeOf({ task, code, message, on, since, until, commands = [], count }
 function whyOf(d: Draft, taskId: string): Why {
   const task = d.read(taskId);
   const rank = ({ code }: Located): number => CAUSE_CODES.indexOf(code);
-  const sorted = causesUnder(d, task).sort((a, b) => rank(a) - rank(b) || a.since - b.since);
+  const sorted = causesUnder(d, task).sort(
+    (a, b) => rank(a) - rank(b) || Number(a.since > b.since) - Number(a.since < b.since),
+  );
   const { listed, more } = grouped(sorted, ({ code, on }) => [code, on]);
   const [first = { ...unexplained(task), count: 1 }, ...rest] = listed;
   const refusals = refusalsUnder(d, task);
