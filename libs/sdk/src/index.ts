@@ -15,6 +15,7 @@ export type {
   Fact,
   Handoff,
   HistoryItem,
+  InboxItem,
   Judgement,
   MemoryEntry,
   Message,
@@ -30,4 +31,5 @@ export type {
   Task,
   TaskState,
   TeamFile,
+  Why,
 } from '#contracts';
