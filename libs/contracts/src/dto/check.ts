@@ -20,8 +20,10 @@ export function check<T extends object>(dto: Dto<T>, value: unknown, what: strin
     if (!Object.hasOwn(instance, name)) {
       causes.push(`unknown field ${JSON.stringify(name)} (known: ${Object.keys(instance).join(', ') || 'none'})`);
     } else if (field !== null && field !== undefined) {
-      const nested = Reflect.getMetadata(Nested, instance, name) as Dto<object> | undefined;
-      fields[name] = nested ? check(nested, field, name) : field;
+      const nested = Reflect.getMetadata(Nested, instance, name) as Dto<object> | [Dto<object>] | undefined;
+      if (!Array.isArray(nested)) fields[name] = nested ? check(nested, field, name) : field;
+      else if (!Array.isArray(field)) fields[name] = field;
+      else fields[name] = field.map((item, nth) => check(nested[0], item, `${name}[${nth}]`));
     }
   }
   const errors = validateSync(Object.assign(instance, fields), { forbidUnknownValues: false, stopAtFirstError: true });
@@ -31,6 +33,6 @@ export function check<T extends object>(dto: Dto<T>, value: unknown, what: strin
 }
 
 /** Marks a field whose value is checked as another DTO. */
-export function Nested(dto: Dto<object>): PropertyDecorator {
+export function Nested(dto: Dto<object> | [Dto<object>]): PropertyDecorator {
   return Reflect.metadata(Nested, dto);
 }

@@ -109,3 +109,5 @@ export const json: Kind = { schema: ANY_JSON, checks: [] };
 export const list: Kind = { schema: { type: 'array', items: ANY_JSON }, checks: [IsArray()] };
 
 export const nested = (dto: Dto<object>): Kind => ({ schema: { type: dto }, checks: [Nested(dto)] });
+
+export const listOf = (dto: Dto<object>): Kind => ({ schema: { type: [dto] }, checks: [IsArray(), Nested([dto])] });

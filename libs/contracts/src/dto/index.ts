@@ -4,6 +4,7 @@ export * from './context.js';
 export * as field from './fields.js';
 export { Optional, Required } from './fields.js';
 export * from './inbox.js';
+export * from './plan.js';
 export * from './review.js';
 export * from './stop-conditions.js';
 export * from './task.js';

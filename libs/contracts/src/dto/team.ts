@@ -1,22 +1,43 @@
 import { IsBoolean, IsDefined } from 'class-validator';
 import { ORDERINGS, SEMANTICS, type Ordering, type Semantics, type Transport } from '../channels.js';
-import type { TeamFile } from '../directory.js';
+import { DISAGREEMENT_RULES, TOPOLOGIES, type Team, type TeamFile } from '../directory.js';
+import type { Sources } from '../plan.js';
 import { HANDOFF_FIELDS, type HandoffField } from '../task.js';
-import { identifier, identifiers, integer, nested, oneOf, Optional, Required, someOf } from './fields.js';
+import { identifier, identifiers, integer, listOf, nested, oneOf, Optional, Required, someOf } from './fields.js';
+import { InboxRulesDto } from './inbox.js';
+import { PlanTaskDto, sources } from './plan.js';
 import { StopConditionsDto } from './stop-conditions.js';
 
 export class TeamDto {
   @Optional(identifier, 'Must be the name in the path.')
   name?: string;
 
-  @Optional(oneOf(['supervisor']), 'The leader assigns and reviews.')
-  topology?: 'supervisor';
+  @Optional(oneOf(TOPOLOGIES), 'How its members work together. The default is `supervisor`.')
+  topology?: Team['topology'];
 
   @Optional(identifier, 'The agent that takes its tasks. Without one, the capability or agent that a task names leads.')
   leader?: string;
 
-  @Optional(identifiers, 'The agents that work may be delegated to, besides the leader. Without any, all of them.')
+  @Optional(identifiers, 'Who may be delegated to: agents and, in a hierarchical team, teams. Without any, all agents.')
   members?: string[];
+
+  @Optional(identifier, 'Of a peer team: who takes its tasks, unless it has a plan, and answers for the result.')
+  integrator?: string;
+
+  @Optional(oneOf(DISAGREEMENT_RULES), 'Of a peer team: what decides when reviewers differ.')
+  disagreement?: Team['disagreement'];
+
+  @Optional(oneOf(['peers']), 'Of a peer team: the other members review each delegated task that names no reviewer.')
+  review?: Team['review'];
+
+  @Optional(listOf(PlanTaskDto), 'The tasks by which the runtime leads it, in place of a leader.')
+  plan?: PlanTaskDto[];
+
+  @Optional(sources, "Where the plan's result comes from. The default is the tasks that no other depends on.")
+  result_from?: Sources;
+
+  @Optional(nested(InboxRulesDto), 'Who gets what waits for a person, and what happens if they do nothing.')
+  inbox?: InboxRulesDto;
 
   @Optional(nested(StopConditionsDto), 'Limits on each of its tasks.')
   stop_conditions?: StopConditionsDto;
