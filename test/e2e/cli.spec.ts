@@ -1,8 +1,10 @@
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { execa, type Options } from 'execa';
 import getPort from 'get-port';
+import { parse } from 'yaml';
 import { range } from '#contracts';
 import type { Page, SessionEvent, Task } from '#sdk';
 import { CHECKOUT, Project, until, type Up } from '../support/up.js';
@@ -216,6 +218,30 @@ test('apply creates a team that run can use, and refuses what is not one', async
   await expectError(['apply', await project.write('notes.yaml', 'agent_id: notes')], /no "team" and no "rates"/);
 });
 
+test('apply takes a file as Windows saves it and as people type it', async () => {
+  const clean = await readFile(join(FIXTURES, 'bureau.yaml'), 'utf8');
+  const typed = clean.replace('S2', 's2').replace('20m', '20 minutes').replace('false', 'no');
+  const file = await project.write('typed.yaml', `\ufeff${typed.replaceAll('\n', '\r\n')}`);
+  expect((await handbrain(['apply', file])).stdout).toBe('Applied team bureau');
+  expect(await up.client.team('bureau')).toEqual(parse(clean));
+});
+
+test('apply stores nothing of a file that does not fit the mesh, and finds an order for one that does', async () => {
+  await up.client.putTeam({ team: { name: 'inner' } });
+  const outer = 'team: { name: outer, topology: hierarchical, members: [inner] }';
+  const unfit = await project.write(
+    'unfit.yaml',
+    `team: { name: fine }\n---\n${outer}\n---\n${outer.replace('outer', 'second')}`,
+  );
+  expect((await handbrain(['apply', unfit])).stderr.split('\n')).toEqual(
+    [3, 5].map((line) => expect.stringMatching(`^error: .*unfit.yaml, line ${line}: .*"inner" has no leader`)),
+  );
+  await expect(up.client.team('fine')).rejects.toThrow('There is no team');
+
+  const both = await project.write('both.yaml', `${outer}\n---\nteam: { name: inner, leader: clerk }`);
+  expect((await handbrain(['apply', both])).stdout).toBe('Applied team inner\nApplied team outer');
+});
+
 test('an operator is told what is wrong with a channel, a role or a file of rates', async () => {
   const rates = await project.write('rates.yaml', 'rates: [{ limit: 1, per: 60 }]');
   await Promise.all([
@@ -223,7 +249,7 @@ test('an operator is told what is wrong with a channel, a role or a file of rate
     expectError(['channels', 'resume', '--user', 'a', '--session', 'b'], /cannot be used with/),
     expectError(['channels', 'suspend', '--user', 'a', '--data', 'elsewhere'], /no elsewhere.connection.json/),
     expectError(['token', '--user', 'a', '--role', 'viewer'], /no role "viewer"/),
-    expectError(['apply', rates], /rates.yaml: rates\[0\]: per must be a duration/),
+    expectError(['apply', rates], /rates.yaml, line 1: rates\[0\]: per must be a duration/),
   ]);
 });
 

@@ -221,7 +221,10 @@ describe('refusals', () => {
     ['PUT /v1/teams/desk', 'invalid_request', 'capability must be one of', transport({ capability: 'S2' })],
     ['PUT /v1/teams/desk', 'invalid_request', 'collaboration must be one of', transport({ collaboration: 'S4' })],
     ['PUT /v1/teams/desk', 'invalid_request', 'channel_key must', transport({ internal: { channel_key: 'agent' } })],
-    ['PUT /v1/teams/desk', 'invalid_request', 'persistent must', transport({ internal: { persistent: 'no' } })],
+    ['PUT /v1/teams/desk', 'invalid_request', 'persistent must', transport({ internal: { persistent: 'nah' } })],
+    ['PUT /v1/teams/desk', 'invalid_request', 'the nearest is "leader"', { body: { team: { leeder: 'echo' } } }],
+    ['PUT /v1/teams/desk', 'invalid_request', 'integrator must be given', { body: { team: { topology: 'Peer' } } }],
+    ['GET /v1/teams?name=desk', 'invalid_request', 'unknown field "name"'],
     ['POST /v1/tokens', 'invalid_request', 'no tenant "acme"', { body: { tenant: 'acme', user: 'a' } }],
     ['POST /v1/tokens', 'invalid_request', 'no role "worker"', { body: { user: 'a', role: 'worker' } }],
     ['POST /v1/tokens', 'invalid_request', 'user must', { body: { user: '' } }],
@@ -326,6 +329,7 @@ describe('OpenAPI', () => {
     const transport = { human: 'S3', internal: { persistent: true } };
     await call('PUT /v1/teams/{name}', 'described', { team, transport });
     await call('GET /v1/teams/{name}', 'described');
+    await call('GET /v1/teams');
     const memory = '/v1/teams/{name}/memory';
     const entry = ['described', (await call(`POST ${memory}`, 'described', { text: 'Tuesdays' })).id];
     await call(`GET ${memory}`, 'described');

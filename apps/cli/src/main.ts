@@ -29,8 +29,8 @@ addDailyCommands(program);
 try {
   await program.parseAsync();
 } catch (error) {
+  const errors: unknown[] = error instanceof AggregateError ? error.errors : [error];
+  const lines = errors.map((one) => `error: ${safeLine(one instanceof Error ? one.message : String(one))}\n`);
   // Exits outright, as a command that failed halfway may have left something open.
-  process.stderr.write(`error: ${safeLine(error instanceof Error ? error.message : String(error))}\n`, () =>
-    process.exit(1),
-  );
+  process.stderr.write(lines.join(''), () => process.exit(1));
 }

@@ -7,6 +7,8 @@ export async function readText(file: string): Promise<string> {
     const bytes = await (file === '-' ? buffer(process.stdin) : readFile(file));
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch (cause) {
-    throw new Error(`Cannot read ${file === '-' ? 'stdin' : file}: ${(cause as Error).message}`, { cause });
+    const { code, message } = cause as NodeJS.ErrnoException;
+    const why = code === 'ERR_ENCODING_INVALID_ENCODED_DATA' ? 'it is not UTF-8. Save it in that encoding' : message;
+    throw new Error(`Cannot read ${file === '-' ? 'stdin' : file}: ${why}`, { cause });
   }
 }

@@ -12,23 +12,24 @@ export function addApply(program: Command): void {
   })
     .argument('<file>', 'YAML or JSON, with "team" or "rates" in each document')
     .action(async (file: string, { data, json }: DailyOptions) => {
-      const { applyDefinition, readDefinitions } = await import('../definitions.js');
-      const definitions = await readDefinitions(file);
-      if (definitions.length === 0) {
+      const [{ isAdapterFile, readDocuments }, { checkDocuments }, { applyDefinitions }] = await Promise.all([
+        import('../definitions/documents.js'),
+        import('../definitions/check.js'),
+        import('../definitions/apply.js'),
+      ]);
+      const sources = await readDocuments(file);
+      if (sources.length === 0) throw new Error(`${file} is empty`);
+      if (isAdapterFile(sources)) {
         throw new Error(`${file} has no "team" and no "rates". Agents are served by "handbrain worker"`);
       }
-      const client = await connect(data);
-      const applied: { items: Partial<Team>[]; rates?: Rate[] } = { items: [] };
-      for (const definition of definitions) {
-        const stored = await applyDefinition(client, definition, file);
-        if ('team' in stored) {
-          applied.items.push({ ...stored.team, transport: stored.transport });
-          if (!json) console.log(`Applied team ${safeLine(stored.team.name ?? '')}`);
-        } else {
-          const { length } = (applied.rates = stored.rates);
-          if (!json) console.log(`Applied ${length} ${length === 1 ? 'rate' : 'rates'}`);
-        }
-      }
+      const definitions = checkDocuments(sources);
+      const applied: { items: Team[]; rates?: Rate[] } = { items: [] };
+      await applyDefinitions(await connect(data), definitions, ({ team, rates = [] }) => {
+        if (team) applied.items.push(team);
+        else applied.rates = rates;
+        const what = team ? `team ${safeLine(team.name)}` : `${rates.length} ${rates.length === 1 ? 'rate' : 'rates'}`;
+        if (!json) console.log(`Applied ${what}`);
+      });
       if (json) console.log(safeJson(applied, 2));
     });
 }

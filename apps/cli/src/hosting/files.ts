@@ -1,19 +1,17 @@
-import { readDefinitions, type Definition } from '../definitions.js';
+import type { Definition } from '../definitions/check.js';
+import { isAdapterFile, readDocuments, type Source } from '../definitions/documents.js';
 
-interface SortedFiles {
-  agentFiles: string[];
-  definitions: { file: string; definition: Definition }[];
-}
-
-/** Files of teams and rates share their extensions with adapter files, so they are told apart by content. */
-export async function sortFiles(files: string[]): Promise<SortedFiles> {
-  const sorted: SortedFiles = { agentFiles: [], definitions: [] };
+/** Refuses faulty teams and rates, before anything is started for them. */
+export async function sortFiles(files: string[]): Promise<{ agentFiles: string[]; definitions: Definition[] }> {
+  const agentFiles: string[] = [];
+  const sources: Source[] = [];
   for (const file of files) {
-    const definitions = /\.(ya?ml|json)$/i.test(file) ? await readDefinitions(file) : [];
-    if (definitions.length === 0) sorted.agentFiles.push(file);
-    sorted.definitions.push(...definitions.map((definition) => ({ file, definition })));
+    const documents = /\.(ya?ml|json)$/i.test(file) ? await readDocuments(file) : undefined;
+    if (!documents || isAdapterFile(documents)) agentFiles.push(file);
+    else if (documents.length === 0) throw new Error(`${file} is empty`);
+    else sources.push(...documents);
   }
-  const [first, second] = sorted.definitions.filter(({ definition }) => 'rates' in definition);
-  if (first && second) throw new Error(`The rates in ${second.file} would replace those in ${first.file}. Join them`);
-  return sorted;
+  if (sources.length === 0) return { agentFiles, definitions: [] };
+  const { checkDocuments } = await import('../definitions/check.js');
+  return { agentFiles, definitions: checkDocuments(sources) };
 }

@@ -5,7 +5,6 @@ import { createClient } from '#sdk';
 import { endOrphans, findServers, startNats, startRedis, type Server } from '#servers';
 import { commonSettings, readSettings, type Environment } from '#service';
 import { createLogger, type Logger } from '#telemetry';
-import { applyDefinition } from '../definitions.js';
 import { createFolder, readIdentity, writeConnection, writeIdentity } from './data-folder.js';
 import { sortFiles } from './files.js';
 import { lockFolder } from './lock.js';
@@ -124,9 +123,10 @@ async function start({ files, port, data }: UpOptions, hosting: Hosting): Promis
     });
   publish();
 
-  const client = createClient({ url, token });
-  for (const { file, definition } of definitions)
-    await unlessAborted(applyDefinition(client, definition, file), closing);
+  if (definitions.length > 0) {
+    const { applyDefinitions } = await import('../definitions/apply.js');
+    await unlessAborted(applyDefinitions(createClient({ url, token }), definitions), closing);
+  }
   return { url, token };
 }
 

@@ -1,10 +1,10 @@
 import { Controller, Get, Put } from '@nestjs/common';
-import { ApiOkResponse, ApiOperation } from '@nestjs/swagger';
+import { ApiBody, ApiOkResponse, ApiOperation } from '@nestjs/swagger';
 import type { Identity } from '#contracts';
 import { checkRates, RatesDto } from '#contracts/dto';
 import { Backend } from '../backend.js';
 import { AdminOnly, Caller } from '../http/auth.js';
-import { CheckedBody, CheckedQuery, Nothing } from '../http/inputs.js';
+import { CheckedQuery, FileBody, Nothing } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
 
 @ApiGroup('rates')
@@ -23,9 +23,10 @@ export class RatesController {
   @Put()
   @AdminOnly()
   @ApiOperation({ summary: 'Replace all rates' })
+  @ApiBody({ type: RatesDto })
   @ApiOkResponse({ type: RatesDto })
-  async put(@Caller() { tenant }: Identity, @CheckedBody(RatesDto) body: RatesDto): Promise<RatesDto> {
-    const rates = checkRates(body.rates);
+  async put(@Caller() { tenant }: Identity, @FileBody() body: unknown): Promise<RatesDto> {
+    const rates = checkRates(body);
     await this.backend.registry('putRates', { tenant, rates });
     return { rates };
   }

@@ -16,6 +16,15 @@ export function CheckedBody(dto: Dto<object>, limit?: number): ParameterDecorato
   });
 }
 
+/** A body that people also keep as a file. The route reads it, with their spellings. */
+export const FileBody = (): ParameterDecorator =>
+  Body({
+    transform(body: unknown = {}) {
+      assertFits(body, 'The body');
+      return body;
+    },
+  });
+
 export function CheckedQuery(dto: Dto<object>): ParameterDecorator {
   return Query({ transform: (query: unknown) => check(dto, query, 'The query') });
 }

@@ -1,9 +1,12 @@
 import { IsArray, IsDefined, ArrayMaxSize, ValidateBy } from 'class-validator';
 import { keyText, type ChannelKey, type Rate } from '../channels.js';
 import { parseDuration } from '../duration.js';
+import { refuseFaults, type Fault } from '../faults.js';
 import { Refusal } from '../refusal.js';
-import { check } from './check.js';
+import { checkTyped } from './check.js';
 import { identifier, integer, name, nested, Optional, Required, type Kind } from './fields.js';
+import { FileDto } from './file.js';
+import { asDuration } from './spellings.js';
 
 const MAX_RATES = 1000;
 
@@ -26,6 +29,7 @@ const period: Kind = {
       },
     }),
   ],
+  respell: asDuration,
 };
 
 export class ChannelKeyDto implements ChannelKey {
@@ -80,22 +84,32 @@ export class RateDto implements Rate {
 const rateList: Kind = {
   schema: { type: [RateDto], maxItems: MAX_RATES },
   checks: [IsArray(), ArrayMaxSize(MAX_RATES)],
+  nested: [RateDto],
 };
 
-export class RatesDto {
+export class RatesDto extends FileDto {
   @Required(rateList, 'All rates. An empty list removes them.')
   rates!: RateDto[];
 }
 
-/** Checks each rate, and that no two are for the same user and model. */
-export function checkRates(values: unknown[]): Rate[] {
-  const places = new Map<string, number>();
-  return values.map((value, nth) => {
-    const rate = check(RateDto, value, `rates[${nth}]`);
-    const earlier = places.get(keyText(rate));
-    if (earlier !== undefined)
-      throw new Refusal('invalid_request', `rates[${earlier}] and rates[${nth}] are for the same user and model`);
-    places.set(keyText(rate), nth);
-    return rate;
-  });
+/** The rates of a file, which count only if it has no faults. No two may be for the same user and model. */
+export function readRates(file: unknown): { rates: Rate[]; faults: Fault[] } {
+  const { sound, faults } = checkTyped(RatesDto, file);
+  const { rates = [] } = sound;
+  const keys = faults.length === 0 ? rates.map(keyText) : [];
+  for (const [nth, key] of keys.entries()) {
+    const first = keys.indexOf(key);
+    if (first < nth)
+      faults.push({
+        path: ['rates', nth],
+        message: `rates[${first}] and rates[${nth}] are for the same user and model`,
+      });
+  }
+  return { rates, faults };
+}
+
+export function checkRates(file: unknown): Rate[] {
+  const { rates, faults } = readRates(file);
+  refuseFaults(faults, 'The body');
+  return rates;
 }

@@ -11,7 +11,9 @@ test('returns the fields that were given, without nulls, and the payload itself'
 test.each([
   [null, 'The task must be an object'],
   [[], 'The task must be an object'],
-  [{ capabilty: 'work' }, 'unknown field "capabilty"'],
+  [{ capabilty: 'work' }, 'unknown field "capabilty" (the nearest is "capability")'],
+  [{ budget: '1h' }, 'unknown field "budget" ("budget" belongs under stop_conditions)'],
+  [{ priority: '1' }, 'priority must be an integer'],
   [{ constructor: 1 }, 'unknown field "constructor"'],
   [{ depends_on: ['draft'] }, 'unknown field "depends_on"'],
   [{ capability: 'two words' }, 'capability must be 1 to 64 letters'],
@@ -26,8 +28,8 @@ test.each([
 });
 
 test('names several causes at once', () => {
-  expect(() => check(ChildSpecDto, { team: 'desk', depends_on: 'draft' }, 'The task')).toThrow(
-    /unknown field "team".*; depends_on must be an array/,
+  expect(() => check(ChildSpecDto, { teem: 'desk', depends_on: 'draft' }, 'The task')).toThrow(
+    /unknown field "teem".*; depends_on must be an array/,
   );
 });
 

@@ -1,38 +1,86 @@
-import 'reflect-metadata';
 import { validateSync } from 'class-validator';
+import { lastKey, MAX_FAULTS, pathText, refuseFaults, type Fault, type Path } from '../faults.js';
 import { Refusal } from '../refusal.js';
+import { fieldsOf, type Dto, type Kind } from './declared.js';
+import { explainUnknown } from './unknown-field.js';
 
-export type Dto<T extends object> = new () => T;
+type Fields = Record<string, unknown>;
+
+interface Walk {
+  root: Dto<object>;
+  /** Whether values may be spelled as people type them. */
+  typed: boolean;
+  faults: Fault[];
+}
+
+export const isObject = (value: unknown): value is Fields =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /**
  * Returns the value's fields if they meet the DTO, and otherwise refuses it with its causes. A null counts as left
  * out. Users' payloads are neither copied nor walked, so the cost does not grow with them.
  */
 export function check<T extends object>(dto: Dto<T>, value: unknown, what: string): T {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
-    throw new Refusal('invalid_request', `${what} must be an object`);
-  }
-  // Every declared field exists on a fresh instance.
-  const instance = new dto();
-  const fields: Record<string, unknown> = {};
-  const causes: string[] = [];
-  for (const [name, field] of Object.entries(value as Record<string, unknown>)) {
-    if (!Object.hasOwn(instance, name)) {
-      causes.push(`unknown field ${JSON.stringify(name)} (known: ${Object.keys(instance).join(', ') || 'none'})`);
-    } else if (field !== null && field !== undefined) {
-      const nested = Reflect.getMetadata(Nested, instance, name) as Dto<object> | [Dto<object>] | undefined;
-      if (!Array.isArray(nested)) fields[name] = nested ? check(nested, field, name) : field;
-      else if (!Array.isArray(field)) fields[name] = field;
-      else fields[name] = field.map((item, nth) => check(nested[0], item, `${name}[${nth}]`));
-    }
-  }
-  const errors = validateSync(Object.assign(instance, fields), { forbidUnknownValues: false, stopAtFirstError: true });
-  causes.push(...errors.flatMap((error) => Object.values(error.constraints ?? {})));
-  if (causes.length > 0) throw new Refusal('invalid_request', `${what}: ${causes.slice(0, 5).join('; ')}`);
+  if (!isObject(value)) throw new Refusal('invalid_request', `${what} must be an object`);
+  const faults: Fault[] = [];
+  const fields = checkFields(dto, value, [], { root: dto, typed: false, faults });
+  refuseFaults(faults, what);
   return fields as T;
 }
 
-/** Marks a field whose value is checked as another DTO. */
-export function Nested(dto: Dto<object> | [Dto<object>]): PropertyDecorator {
-  return Reflect.metadata(Nested, dto);
+/** As `check`, for what people type. It gives the faults, and each sound field in its one spelling. */
+export function checkTyped<T extends object>(dto: Dto<T>, value: unknown): { sound: Partial<T>; faults: Fault[] } {
+  if (!isObject(value)) return { sound: {}, faults: [{ path: [], message: 'it must be an object' }] };
+  const faults: Fault[] = [];
+  return { sound: checkFields(dto, value, [], { root: dto, typed: true, faults }) as Partial<T>, faults };
+}
+
+function checkFields(dto: Dto<object>, given: Fields, path: Path, walk: Walk): Fields {
+  const kinds = fieldsOf(dto);
+  const fields: Fields = {};
+  const told: string[] = [];
+  for (const [key, value] of Object.entries(given)) {
+    const name = kinds.has(key) ? key : standIn(dto, [...path, key], walk);
+    if (name === undefined || (name !== key && name in given) || value === null || value === undefined) continue;
+    const { nested, respell }: Partial<Kind> = kinds.get(name) ?? {};
+    try {
+      if (nested) fields[name] = checkNested(nested, value, [...path, key], walk);
+      else fields[name] = walk.typed && respell ? respell(value) : value;
+    } catch (error) {
+      walk.faults.push({ path: [...path, key], message: `${key}: ${(error as Error).message}` });
+    }
+    if (fields[name] === undefined) told.push(name);
+  }
+
+  const errors = validateSync(Object.assign(new dto(), fields), { forbidUnknownValues: false, stopAtFirstError: true });
+  for (const { property, value, constraints = {} } of errors) {
+    if (told.includes(property)) continue;
+    const isItem = kinds.get(property)?.isItem;
+    const item = isItem && Array.isArray(value) ? [value.findIndex((one) => !isItem(one))] : [];
+    walk.faults.push({ path: [...path, property, ...item], message: Object.values(constraints).join('; ') });
+    told.push(property);
+  }
+  for (const name of told) Reflect.deleteProperty(fields, name);
+  return fields;
+}
+
+/** Tells of an unknown field. A slip is then checked as what it was meant to be, so that one pass finds all. */
+function standIn(dto: Dto<object>, path: Path, { root, faults }: Walk): string | undefined {
+  if (faults.length > MAX_FAULTS) return undefined;
+  const { message, meant } = explainUnknown(lastKey(path), dto, root);
+  faults.push({ path, message });
+  return meant;
+}
+
+function checkNested(dto: NonNullable<Kind['nested']>, value: unknown, path: Path, walk: Walk): unknown {
+  if (Array.isArray(dto)) {
+    if (!Array.isArray(value)) return value;
+    return value.map((item, nth) =>
+      walk.faults.length > MAX_FAULTS ? undefined : checkNested(dto[0], item, [...path, nth], walk),
+    );
+  }
+  if (isObject(value)) return checkFields(dto, value, path, walk);
+  const name = pathText(path.slice(path.lastIndexOf(lastKey(path))));
+  walk.faults.push({ path, message: `${name} must be an object` });
+  return undefined;
 }

@@ -1,11 +1,14 @@
 export * from './channels.js';
-export * from './check.js';
+export { check, isObject } from './check.js';
 export * from './context.js';
+export type { Dto } from './declared.js';
 export * as field from './fields.js';
 export { Optional, Required } from './fields.js';
+export * from './file-schema.js';
 export * from './inbox.js';
 export * from './plan.js';
 export * from './review.js';
 export * from './stop-conditions.js';
 export * from './task.js';
+export * from './team-file.js';
 export * from './team.js';

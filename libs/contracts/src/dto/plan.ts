@@ -1,3 +1,4 @@
+import { IsDefined } from 'class-validator';
 import type { PlanTask, Sources } from '../plan.js';
 import { checkedBy, name, Optional, Required, type Kind } from './fields.js';
 import { ChildSpecDto } from './task.js';
@@ -5,7 +6,7 @@ import { ChildSpecDto } from './task.js';
 const isSource = (one: unknown): boolean => typeof one === 'string' && one !== '';
 
 export const sources: Kind = checkedBy(
-  { oneOf: [{ type: 'string' }, { type: 'object', additionalProperties: { type: 'string' } }] },
+  { anyOf: [{ type: 'string' }, { type: 'object', additionalProperties: { type: 'string' } }] },
   (given: string | object) => {
     const all = typeof given === 'object' && !Array.isArray(given) ? Object.values(given) : [given];
     if (!all.every(isSource)) throw new Error('it must be a source such as research.notes, or one for each field');
@@ -13,6 +14,7 @@ export const sources: Kind = checkedBy(
 );
 
 export class PlanTaskDto extends ChildSpecDto implements PlanTask {
+  @IsDefined({ message: 'name must be given' })
   @Required(name, 'What the other tasks of the plan call it.')
   name!: string;
 

@@ -9,8 +9,8 @@ const isAgent = (one: unknown): boolean => typeof one === 'string' && one !== PE
 const isUser = (one: unknown): boolean =>
   typeof one === 'string' && one.startsWith(USER) && one !== USER && one.length <= USER.length + MAX_NAME_LENGTH;
 
-export const reviewers: Kind = checkedBy(
-  { oneOf: [{ type: 'string' }, { type: 'array', items: { type: 'string' }, minItems: 1, maxItems: MAX_REVIEWERS }] },
+const reviewerNames = checkedBy(
+  { anyOf: [{ type: 'string' }, { type: 'array', items: { type: 'string' }, minItems: 1, maxItems: MAX_REVIEWERS }] },
   (named: unknown) => {
     const fits = Array.isArray(named)
       ? named.length > 0 &&
@@ -22,6 +22,12 @@ export const reviewers: Kind = checkedBy(
       throw new Error(`it must be an agent, "${USER}NAME", "${PERSON}", or 1 to ${MAX_REVIEWERS} different agents`);
   },
 );
+
+export const reviewers: Kind = {
+  ...reviewerNames,
+  respell: (named) =>
+    typeof named === 'string' ? named.replace(/^(person$|user:)\s*/i, (_, word: string) => word.toLowerCase()) : named,
+};
 
 export class AcceptanceDto implements Acceptance {
   @Optional(jsonSchema, 'What the result must meet: JSON Schema, or the shorthand `{ field: "string" }`.')

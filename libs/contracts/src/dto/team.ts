@@ -1,15 +1,16 @@
-import { IsBoolean, IsDefined } from 'class-validator';
+import { IsDefined } from 'class-validator';
 import { ORDERINGS, SEMANTICS, type Ordering, type Semantics, type Transport } from '../channels.js';
 import { DISAGREEMENT_RULES, TOPOLOGIES, type Team, type TeamFile } from '../directory.js';
 import type { Sources } from '../plan.js';
 import { HANDOFF_FIELDS, type HandoffField } from '../task.js';
-import { identifier, identifiers, integer, listOf, nested, oneOf, Optional, Required, someOf } from './fields.js';
+import { flag, identifier, identifiers, integer, listOf, nested, oneOf, Optional, Required, someOf } from './fields.js';
+import { FileDto } from './file.js';
 import { InboxRulesDto } from './inbox.js';
 import { PlanTaskDto, sources } from './plan.js';
 import { StopConditionsDto } from './stop-conditions.js';
 
 export class TeamDto {
-  @Optional(identifier, 'Must be the name in the path.')
+  @Optional(identifier, "The default is the file's name. Over HTTP it must be the name in the path.")
   name?: string;
 
   @Optional(oneOf(TOPOLOGIES), 'How its members work together. The default is `supervisor`.')
@@ -53,7 +54,7 @@ class InternalTransportDto {
   @Optional(oneOf(ORDERINGS), 'What its work is ordered by. The default is `session_environment`.')
   channel_key?: Ordering;
 
-  @Optional({ schema: { type: Boolean }, checks: [IsBoolean()] }, 'With `false`, progress output stays off the disk.')
+  @Optional(flag, 'With `false`, progress output stays off the disk.')
   persistent?: boolean;
 }
 
@@ -71,8 +72,8 @@ export class TransportDto implements Transport {
   internal?: InternalTransportDto;
 }
 
-export class TeamFileDto implements TeamFile {
-  @IsDefined({ message: 'team must be given' })
+export class TeamFileDto extends FileDto implements TeamFile {
+  @IsDefined({ message: "team must be given, with the team's fields below it" })
   @Required(nested(TeamDto), 'The team.')
   team!: TeamDto;
 

@@ -53,6 +53,7 @@ export interface Client extends DirectoryClient {
   session: (sessionId: string, query?: PageQuery) => Promise<Session>;
   artifacts: ArtifactsClient;
   memory: MemoryClient;
+  teams: () => Promise<Page<TeamFile>>;
   team: (name: string) => Promise<TeamFile>;
   /** Creates or replaces the team that `team.name` names. */
   putTeam: (file: TeamFile) => Promise<TeamFile>;
@@ -143,6 +144,7 @@ export function createClient(options: ClientOptions = {}): Client {
     ...directoryClient(gateway),
     artifacts,
     memory: memoryClient(gateway),
+    teams: () => read('/v1/teams'),
     team: async (name) => read(pathTo('teams', name)),
     putTeam: async (file) => {
       if (!file.team.name) throw invalid('team.name must be given');
