@@ -10,35 +10,32 @@ export interface Definition {
   source: Source;
   team?: Team;
   rates?: Rate[];
+  /** Those of its keys and values. */
+  faults: Fault[];
 }
-
-type Reading = Definition & { faults: Fault[] };
 
 /** Judges documents as the gateway will, as far as that can be done without a mesh. It throws all their faults. */
 export function checkDocuments(sources: Source[]): Definition[] {
-  const readings = sources.map(read);
-  const withRepeats = readings.map((reading, nth) => ({
-    ...reading,
-    faults: [...reading.faults, ...repeatFaults(reading, readings.slice(0, nth))],
-  }));
-  checkAmong(withRepeats, { teams: [], isAgent: () => true });
-  return readings;
+  const definitions = sources.map(read);
+  for (const [nth, one] of definitions.entries()) one.faults.push(...repeatFaults(one, definitions.slice(0, nth)));
+  checkAmong(definitions, { teams: [], isAgent: () => true });
+  return definitions;
 }
 
 /** Judges each team among those that there will be once all are applied. */
-export function checkAmong(definitions: (Definition | Reading)[], { teams: stored, isAgent }: Surroundings): void {
+export function checkAmong(definitions: Definition[], { teams: stored, isAgent }: Surroundings): void {
   const teams = [...stored, ...definitions.flatMap(({ team }) => team ?? [])];
   reportFaults(
-    definitions.map((one) => ({
-      source: one.source,
-      faults: [...('faults' in one ? one.faults : []), ...(one.team ? teamFaults(one.team, { teams, isAgent }) : [])],
+    definitions.map(({ source, team, faults }) => ({
+      source,
+      faults: [...faults, ...(team ? teamFaults(team, { teams, isAgent }) : [])],
     })),
   );
 }
 
-function read(source: Source): Reading {
+function read(source: Source): Definition {
   const { file, content } = source;
-  const refused = (message: string, ...path: string[]): Reading => ({ source, faults: [{ path, message }] });
+  const refused = (message: string, ...path: string[]): Definition => ({ source, faults: [{ path, message }] });
   if (!isObject(content)) return refused('each document needs "team", with the team\'s fields below it, or "rates"');
   try {
     assertFits(content, 'the document');
@@ -47,21 +44,14 @@ function read(source: Source): Reading {
   }
   if ('team' in content && 'rates' in content)
     return refused('"rates" needs a document of its own: put "---" before it', 'rates');
-  if (holdsRates(Object.keys(content))) return { source, ...readRates(content) };
-  const { team, faults } = readTeamFile(content, parse(file).name);
-  return { source, team, faults: [...faults, ...emptyListFaults(content.team)] };
+  const reading = { refuseEmpty: true };
+  if (holdsRates(Object.keys(content))) return { source, ...readRates(content, reading) };
+  return { source, ...readTeamFile(content, parse(file).name, reading) };
 }
 
 /** Also if the key is misspelt. */
 const holdsRates = (keys: string[]): boolean =>
-  keys.includes('rates') || keys.every((key) => nearest(key, ['team', 'transport', 'rates', '$schema']) === 'rates');
-
-/** An empty value counts as left out, which for these would turn what looks like none into all. */
-function emptyListFaults(team: unknown): Fault[] {
-  return ['members', 'handoff_fields']
-    .filter((key) => isObject(team) && team[key] === null)
-    .map((key) => ({ path: ['team', key], message: `${key} is empty: write [] for none, or leave it out for all` }));
-}
+  keys.includes('rates') || keys.map((key) => nearest(key, ['team', 'transport', 'rates'])).join() === 'rates';
 
 function repeatFaults({ team, rates }: Definition, earlier: Definition[]): Fault[] {
   const first = earlier.find((one) => (team ? one.team?.name === team.name : rates && one.rates))?.source;

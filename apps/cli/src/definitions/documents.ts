@@ -26,7 +26,7 @@ export async function readDocuments(file: string): Promise<Source[]> {
       throw new Error(`${file}, line ${lineAt(offset)}: ${message}`);
     };
     const [error] = document.errors;
-    if (error) refuse(error.pos[0], explain(error, document));
+    if (error) refuse(error.pos[0], explain(error, document, text.split('\n')[lineAt(error.pos[0]) - 1]));
     visit(document, {
       Alias(_, alias) {
         if (!alias.resolve(document))
@@ -55,16 +55,23 @@ const has = (sources: Source[], keys: string[]): boolean =>
 export const isAdapterFile = (sources: Source[]): boolean =>
   has(sources, ['agent_id', 'capabilities', 'command']) && !has(sources, ['team', 'rates']);
 
-function explain({ code, message, pos: [offset] }: YAMLError, document: Document): string {
-  if (code === 'TAB_AS_INDENT') return 'YAML is indented with spaces, and this line has a tab';
+/** For the commonest faults, which the parser tells in the terms of YAML's grammar. */
+const PLAIN_WORDS: Partial<Record<YAMLError['code'], string>> = {
+  TAB_AS_INDENT: 'YAML is indented with spaces, and this line has a tab',
+  MULTILINE_IMPLICIT_KEY: 'a key, a colon and a space are expected',
+  BLOCK_AS_IMPLICIT_KEY: 'the next line is indented too far, or text with ": " in it needs quotes',
+};
+
+function explain({ code, message, pos: [offset] }: YAMLError, document: Document, line = ''): string {
+  let cause = `${PLAIN_WORDS[code] ?? message}: ${quoted(line)}`;
   if (code === 'DUPLICATE_KEY') {
     visit(document, {
       Scalar(_, { range, source }) {
-        if (range?.[0] === offset) message = `${quoted(source)} is given twice`;
+        if (range?.[0] === offset) cause = `${quoted(source)} is given twice`;
       },
     });
   }
-  return message;
+  return cause;
 }
 
 function doubtsIn(document: Document): { offset?: number; message: string }[] {

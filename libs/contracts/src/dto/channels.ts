@@ -3,7 +3,7 @@ import { keyText, type ChannelKey, type Rate } from '../channels.js';
 import { parseDuration } from '../duration.js';
 import { refuseFaults, type Fault } from '../faults.js';
 import { Refusal } from '../refusal.js';
-import { checkTyped } from './check.js';
+import { checkTyped, type Reading } from './check.js';
 import { identifier, integer, name, nested, Optional, Required, type Kind } from './fields.js';
 import { FileDto } from './file.js';
 import { asDuration } from './spellings.js';
@@ -93,8 +93,8 @@ export class RatesDto extends FileDto {
 }
 
 /** The rates of a file, which count only if it has no faults. No two may be for the same user and model. */
-export function readRates(file: unknown): { rates: Rate[]; faults: Fault[] } {
-  const { sound, faults } = checkTyped(RatesDto, file);
+export function readRates(file: unknown, reading?: Reading): { rates: Rate[]; faults: Fault[] } {
+  const { sound, faults } = checkTyped(RatesDto, file, reading);
   const { rates = [] } = sound;
   const keys = faults.length === 0 ? rates.map(keyText) : [];
   for (const [nth, key] of keys.entries()) {

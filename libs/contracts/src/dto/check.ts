@@ -6,7 +6,12 @@ import { explainUnknown } from './unknown-field.js';
 
 type Fields = Record<string, unknown>;
 
-interface Walk {
+export interface Reading {
+  /** In a file, a key with no value is more likely unfinished than meant to be left out. A section may be empty. */
+  refuseEmpty?: boolean;
+}
+
+interface Walk extends Reading {
   root: Dto<object>;
   /** Whether values may be spelled as people type them. */
   typed: boolean;
@@ -29,21 +34,29 @@ export function check<T extends object>(dto: Dto<T>, value: unknown, what: strin
 }
 
 /** As `check`, for what people type. It gives the faults, and each sound field in its one spelling. */
-export function checkTyped<T extends object>(dto: Dto<T>, value: unknown): { sound: Partial<T>; faults: Fault[] } {
+export function checkTyped<T extends object>(
+  dto: Dto<T>,
+  value: unknown,
+  reading?: Reading,
+): { sound: Partial<T>; faults: Fault[] } {
   if (!isObject(value)) return { sound: {}, faults: [{ path: [], message: 'it must be an object' }] };
   const faults: Fault[] = [];
-  return { sound: checkFields(dto, value, [], { root: dto, typed: true, faults }) as Partial<T>, faults };
+  return { sound: checkFields(dto, value, [], { ...reading, root: dto, typed: true, faults }) as Partial<T>, faults };
 }
 
 function checkFields(dto: Dto<object>, given: Fields, path: Path, walk: Walk): Fields {
   const kinds = fieldsOf(dto);
   const fields: Fields = {};
   const told: string[] = [];
+  const slips: Record<string, string> = {};
   for (const [key, value] of Object.entries(given)) {
     const name = kinds.has(key) ? key : standIn(dto, [...path, key], walk);
-    if (name === undefined || (name !== key && name in given) || value === null || value === undefined) continue;
+    if (name === undefined || (name !== key && name in given) || value === undefined) continue;
+    if (name !== key) slips[name] = key;
     const { nested, respell }: Partial<Kind> = kinds.get(name) ?? {};
+    if (value === null && (!walk.refuseEmpty || typeof nested === 'function')) continue;
     try {
+      if (value === null) throw new Error('it is empty: give it a value, or leave the key out');
       if (nested) fields[name] = checkNested(nested, value, [...path, key], walk);
       else fields[name] = walk.typed && respell ? respell(value) : value;
     } catch (error) {
@@ -57,7 +70,10 @@ function checkFields(dto: Dto<object>, given: Fields, path: Path, walk: Walk): F
     if (told.includes(property)) continue;
     const isItem = kinds.get(property)?.isItem;
     const item = isItem && Array.isArray(value) ? [value.findIndex((one) => !isItem(one))] : [];
-    walk.faults.push({ path: [...path, property, ...item], message: Object.values(constraints).join('; ') });
+    walk.faults.push({
+      path: [...path, slips[property] ?? property, ...item],
+      message: Object.values(constraints).join('; '),
+    });
     told.push(property);
   }
   for (const name of told) Reflect.deleteProperty(fields, name);

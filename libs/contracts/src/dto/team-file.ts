@@ -2,7 +2,7 @@ import type { Team } from '../directory.js';
 import { lastKey, MAX_FAULTS, quoted, refuseFaults, type Fault } from '../faults.js';
 import { IDENTIFIER, IDENTIFIER_RULE } from '../limits.js';
 import { teamFaults, type Surroundings } from '../team-rules.js';
-import { checkTyped } from './check.js';
+import { checkTyped, type Reading } from './check.js';
 import { TeamFileDto } from './team.js';
 
 /** Without one of these, the rules of teams would find faults that are none. */
@@ -15,8 +15,8 @@ const HINGES = new Set([
  * The faults in the keys and values of a team file, and its team if enough is sound for `teamFaults` to judge.
  * `name` is that of a team that has none.
  */
-export function readTeamFile(file: unknown, name: string): { team?: Team; faults: Fault[] } {
-  const { sound, faults } = checkTyped(TeamFileDto, file);
+export function readTeamFile(file: unknown, name: string, reading?: Reading): { team?: Team; faults: Fault[] } {
+  const { sound, faults } = checkTyped(TeamFileDto, file, reading);
   const { team, transport } = sound;
   if (!team || faults.length > MAX_FAULTS || faults.some(({ path }) => HINGES.has(lastKey(path)))) return { faults };
   if (team.name === undefined && !IDENTIFIER.test(name))
