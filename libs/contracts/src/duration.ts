@@ -7,7 +7,8 @@ const PART = /([\d.]+) *([a-z]+)/gi;
 const SHORT_UNITS = new Map(['y', 'w', 'd', 'h', 'm', 's', 'ms'].map((unit) => [sizeOf(unit), unit]));
 
 function sizeOf(unit: string): number {
-  return (ms(`1${unit}` as StringValue) as number | undefined) ?? NaN;
+  // `ms` gives undefined for a unit that it does not know.
+  return ms(`1${unit}` as StringValue) || NaN;
 }
 
 function partsOf(text: string): { count: number; size: number }[] {

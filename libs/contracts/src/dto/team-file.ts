@@ -1,4 +1,4 @@
-import type { Team } from '../directory.js';
+import type { Team, TeamFile } from '../directory.js';
 import { lastKey, MAX_FAULTS, quoted, refuseFaults, type Fault } from '../faults.js';
 import { IDENTIFIER, IDENTIFIER_RULE } from '../limits.js';
 import { teamFaults, type Surroundings } from '../team-rules.js';
@@ -17,7 +17,7 @@ const HINGES = new Set([
  */
 export function readTeamFile(file: unknown, name: string, reading?: Reading): { team?: Team; faults: Fault[] } {
   const { sound, faults } = checkTyped(TeamFileDto, file, reading);
-  const { team, transport } = sound;
+  const { team, transport }: Partial<TeamFile> = sound;
   if (!team || faults.length > MAX_FAULTS || faults.some(({ path }) => HINGES.has(lastKey(path)))) return { faults };
   if (team.name === undefined && !IDENTIFIER.test(name))
     faults.push({ path: ['team', 'name'], message: `name ${IDENTIFIER_RULE}, and its default is ${quoted(name)}` });
