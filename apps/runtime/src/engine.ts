@@ -1,7 +1,7 @@
 import { assertReadable, isSettled, isTaskId, noSuchTask, recordsOf, Refusal, rootOf } from '#contracts';
 import { sessionField, sessionKeyOf, taskView, treeField } from '#contracts';
 import type { Command, Load, Loaded } from '#contracts';
-import { decide, type Decision } from '#core';
+import { decide, type Decision, type Removal } from '#core';
 import { batched, persist, type Mesh } from '#service';
 import { Cache, type Cached } from './cache.js';
 import type { Committer, Tenure } from './committer.js';
@@ -10,7 +10,7 @@ import type { Dispatch } from './dispatch.js';
 import { isLookup, lookUp } from './lookups.js';
 import type { Outbox } from './outbox.js';
 import type { RuntimeSettings } from './settings.js';
-import { indexWrites, noteWrites, recordWrites } from './writes.js';
+import { floorWrites, indexWrites, noteWrites, recordWrites, removalWrites } from './writes.js';
 
 const SMALL_TREE = 64 * 1024;
 
@@ -36,6 +36,8 @@ export function sharedLoad(mesh: Mesh): Shared['load'] {
 /** A command's way through one partition: load, decide, commit, publish, answer. */
 export class Engine {
   inFlight = 0;
+  /** See `Retention.floor`. */
+  floor = 0;
   private readonly cache: Cache;
 
   constructor(
@@ -95,6 +97,7 @@ export class Engine {
       now: Date.now(),
       lease: mesh.lease,
       sign_off_after: settings.HANDBRAIN_SIGN_OFF_AFTER,
+      retention: { millis: settings.HANDBRAIN_RETENTION, floor: this.floor },
       directory: directory.of,
       gate: dispatch.dispatcher,
     };
@@ -109,7 +112,8 @@ export class Engine {
       writes +
       recordWrites('session', session.id, decision.session) +
       indexWrites(facts.tree, decision.tasks) +
-      noteWrites(facts.tree, decision);
+      noteWrites(facts.tree, decision) +
+      (decision.removal ? this.remove(session, tree, decision.removal) : '');
     const settles = decision.events.some(
       (event) => event.task_id === tree.id && 'state' in event && isSettled(event.state),
     );
@@ -122,6 +126,18 @@ export class Engine {
       return outbox.publish(session.id, decision, head?.team?.transport?.internal?.persistent ?? true, settled);
     });
     return { decision, published };
+  }
+
+  /** Gives the writes, and empties the entries in place, as the commands that wait their turn already hold them. */
+  private remove(session: Cached, tree: Cached, removal: Removal): string {
+    const writes = removalWrites(recordsOf(tree.records), tree.id, removal);
+    tree.records.clear();
+    tree.bytes = 0;
+    const { floor } = this;
+    if (removal.last_event === undefined) return writes;
+    session.records.clear();
+    this.floor = Math.max(floor, removal.last_event);
+    return this.floor > floor ? writes + floorWrites(floor, this.floor) : writes;
   }
 
   private persist<T>(attempt: () => Promise<T>): Promise<T> {

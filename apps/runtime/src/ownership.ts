@@ -44,8 +44,13 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
     this.shared.directory.onRefresh.push(() => {
       for (const { isOpen, rerouting } of this.partitions.values()) if (isOpen) rerouting.sweep().catch(mesh.complain);
     });
-    const retention = this.settings.HANDBRAIN_OUTPUT_RETENTION;
-    every(Math.min(retention / 2, RECLAIM_EVERY), stopping.signal, () => this.reclaim(retention), mesh.complain);
+    const { HANDBRAIN_OUTPUT_RETENTION: retention, HANDBRAIN_RETENTION: ofTrees } = this.settings;
+    every(
+      Math.min(retention / 2, ofTrees / 2, RECLAIM_EVERY),
+      stopping.signal,
+      () => this.reclaim(retention),
+      mesh.complain,
+    );
     mesh.on('reconnect', () => {
       for (const { claims, partition } of this.partitions.values()) {
         claims.renewAll();

@@ -12,7 +12,7 @@ import {
   unpackTurn,
   wordOf,
 } from '#contracts';
-import type { Command, PendingTurn } from '#contracts';
+import type { ClockCommand, Command, PendingTurn } from '#contracts';
 import type { Decision } from '#core';
 import { errorPacket, persist, sendReply, type Reply, type Request } from '#service';
 import { Alarm } from './alarm.js';
@@ -57,6 +57,7 @@ export class Partition implements Tenure {
     for await (const page of this.scan(index.claims)) {
       for (const member of page) this.claims.grant(wordOf(member, 0), wordOf(member, 1));
     }
+    for await (const [floor] of this.scan(index.floor)) if (floor) this.engine.floor = timeOf(floor);
     signal.throwIfAborted();
     dispatch.dispatcher.restore(partition, turns, (turnId) => this.claims.has(turnId));
     signal.addEventListener('abort', () => {
@@ -120,8 +121,15 @@ export class Partition implements Tenure {
 
   private async forEach(type: 'expire' | 'reroute', turnIds: string[]): Promise<void> {
     for (const chunk of chunks(turnIds, () => 1, PAGE)) {
-      await Promise.all(chunk.map((turn_id) => this.engine.execute({ type, task_id: taskOf(turn_id), turn_id })));
+      await Promise.all(chunk.map((turn_id) => this.tell({ type, task_id: taskOf(turn_id), turn_id })));
     }
+  }
+
+  /** The tree may have been removed since the reason for the command was seen. */
+  private async tell(command: ClockCommand): Promise<void> {
+    await this.engine.execute(command).catch((error: unknown) => {
+      if (!(error instanceof Refusal && error.code === 'not_found')) throw error;
+    });
   }
 
   private follow({ tasks }: Decision): void {
@@ -133,7 +141,7 @@ export class Partition implements Tenure {
 
   private async tick(): Promise<number> {
     for await (const page of this.scan(index.timers, Date.now())) {
-      await Promise.all(page.map((member) => this.engine.execute({ type: 'tick', task_id: wordOf(member, 1) })));
+      await Promise.all(page.map((member) => this.tell({ type: 'tick', task_id: wordOf(member, 1) })));
     }
     const [next] = await this.shared.mesh.bus.state('scan', {
       partition: this.partition,

@@ -3,7 +3,7 @@ import type { Shared } from './engine.js';
 
 const AT_ONCE = 256;
 
-/** Drops the output of each session that has no open task, and has had no event for the retention time. */
+/** Drops the output of each session that is gone, or has no open task and has had no event for the retention time. */
 export async function reclaimOutput(
   { outbox, load }: Shared,
   retention: number,

@@ -7,6 +7,7 @@ export const runtimeSettings = commonSettings.extend({
   HANDBRAIN_INSTANCE: z.string().default(() => randomUUID()),
   HANDBRAIN_CHANNEL_CAPACITY: z.coerce.number().int().min(1).max(MAX_TURNS).default(100_000),
   HANDBRAIN_SIGN_OFF_AFTER: duration('7d', '100ms'),
+  HANDBRAIN_RETENTION: duration('7d', '100ms'),
   HANDBRAIN_OUTPUT_RETENTION: duration('24h', '100ms'),
   HANDBRAIN_OUTPUT_MEGABYTES: z.coerce.number().int().min(1).default(256),
 });

@@ -1,5 +1,6 @@
-import { encodeWrite, index, indexEntries, must, sortable, treeField, type Records, type Write } from '#contracts';
-import type { Decision, TaskChange } from '#core';
+import { encodeWrite, index, indexEntries, must, sessionField, sessionKeyOf, sortable, treeField } from '#contracts';
+import type { Records, Write } from '#contracts';
+import type { Decision, Removal, TaskChange } from '#core';
 
 /** Lua passes only so many arguments to one command. */
 const MAX_WORDS = 1000;
@@ -41,3 +42,18 @@ export function noteWrites(tree: Records, { observations, filings }: Decision): 
   }
   return writes.map(encodeWrite).join('');
 }
+
+export function removalWrites(tree: Records, rootId: string, { tasks, events, last_event }: Removal): string {
+  const { tenant, number } = must(tree, treeField.tree);
+  const key = sessionKeyOf(rootId);
+  const writes: Write[] = [
+    ['drop-tree', rootId, tenant],
+    last_event === undefined ? ['drop-field', key, sessionField.root(number)] : ['drop-session', key],
+  ];
+  for (const span of events) writes.push(['drop-events', key, ...span]);
+  for (const task of tasks) for (const entry of indexEntries(tree, task)) writes.push(['remove', ...entry]);
+  return writes.map(encodeWrite).join('');
+}
+
+export const floorWrites = (before: number, after: number): string =>
+  encodeWrite(['remove', index.floor, sortable(before)]) + encodeWrite(['add', index.floor, sortable(after)]);

@@ -1,14 +1,30 @@
 import { Injectable } from '@nestjs/common';
-import type { Commit } from '#contracts';
+import { index, type Commit } from '#contracts';
 import { keys, partitionPrefix } from './keys.js';
-import { Store, type Script } from './store.js';
+import { NOW, Store, type Script } from './store.js';
 
 /** How many members an index of notes keeps. */
 const NOTES = 50;
+/** A repeated request may have stored its input just before the tree went, and is about to create it again. */
+const ARTIFACTS_STAY = 1000;
+
+// Neighbouring spans are joined, so there are never more of them than of the runs of events that remain.
+const DROP_EVENTS = `
+local function drop_events(session, removed, first, last)
+  for start = first, last, 1000 do
+    local fields = {}
+    for seq = start, math.min(last, start + 999) do fields[#fields + 1] = string.format('event:%d', seq) end
+    redis.call('HDEL', session, unpack(fields))
+  end
+  local from = redis.call('ZRANGEBYSCORE', removed, first - 1, first - 1)[1] or first
+  local to = redis.call('ZSCORE', removed, last + 1) or last
+  redis.call('ZREM', removed, last + 1)
+  redis.call('ZADD', removed, to, from)
+end`;
 
 // With `appendfsync always`, Redis answers only once the writes are on disk, and one fsync serves all that arrived
 // together.
-const COMMIT = `
+const COMMIT = `${DROP_EVENTS}
 local lease, staged = KEYS[1], KEYS[2]
 local prefix, epoch, number, more, text = ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4], ARGV[5]
 local held = redis.call('HMGET', lease, 'epoch', 'number')
@@ -40,6 +56,16 @@ while at <= #text do
     redis.call('ZREMRANGEBYRANK', prefix .. 'index:' .. words[2], 0, -${NOTES + 1})
   elseif words[1] == 'remove' then
     redis.call('ZREM', prefix .. 'index:' .. words[2], words[3])
+  elseif words[1] == 'drop-tree' then
+    redis.call('UNLINK', prefix .. 'tree:' .. words[2])
+    ${NOW}
+    redis.call('ZADD', prefix .. 'index:${index.artifacts}', 'XX', now + ${ARTIFACTS_STAY}, words[2] .. ' ' .. words[3])
+  elseif words[1] == 'drop-session' then
+    redis.call('UNLINK', prefix .. 'session:' .. words[2], prefix .. 'removed:' .. words[2])
+  elseif words[1] == 'drop-field' then
+    redis.call('HDEL', prefix .. 'session:' .. words[2], words[3])
+  elseif words[1] == 'drop-events' then
+    drop_events(prefix .. 'session:' .. words[2], prefix .. 'removed:' .. words[2], tonumber(words[3]), tonumber(words[4]))
   else
     redis.call('HSET', prefix .. words[1] .. ':' .. words[2], unpack(words, 3))
   end

@@ -10,6 +10,10 @@ export const keys = {
   records: (partition: number, kind: 'session' | 'tree', id: string): string =>
     `${partitionPrefix(partition)}${kind}:${id}`,
   index: (partition: number, name: string): string => `${partitionPrefix(partition)}index:${name}`,
+  /** The spans of a session's events that have been removed, each as its first number, scored by its last. */
+  removed: (partition: number, key: string): string => `${partitionPrefix(partition)}removed:${key}`,
+  /** Stands while a root's artifacts are being deleted. */
+  sweeping: (partition: number, rootId: string): string => `${partitionPrefix(partition)}sweeping:${rootId}`,
   counts: (partition: number, tenant: string): string => `${partitionPrefix(partition)}counts:${tenant}`,
   agents: 'handbrain:{directory}:agents',
   workers: 'handbrain:{directory}:workers',

@@ -1,16 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import {
-  chunks,
-  jsonBytes,
-  MAX_VALUE_BYTES,
-  must,
-  range,
-  sessionField,
-  spilledAt,
-  treeField,
-  unpackEvent,
-} from '#contracts';
-import type { HistoryItem, Session, StateApi, StoredEvents } from '#contracts';
+import { chunks, historyFields, historyItem, jsonBytes, MAX_VALUE_BYTES, partitionOf, range } from '#contracts';
+import { sessionField, treeField, unpackEvent } from '#contracts';
+import type { HistoryItem, Session, Span, StateApi, StoredEvents } from '#contracts';
+import { keys } from './keys.js';
 import { Store } from './store.js';
 
 const EVENTS_PAGE = 256;
@@ -25,54 +17,63 @@ export class Sessions {
     const session = records.get(sessionField.session);
     if (!session) return null;
     const last = Math.min(session.roots, (before ?? Infinity) - 1);
-    const history = await this.history(key, range(Math.max(1, last - limit + 1), last));
+    const { history, ended } = await this.history(key, range(Math.max(1, last - limit + 1), last));
     const first = last - history.length + 1;
     return {
       session_id: session.session_id,
       history,
-      next_cursor: first > 1 ? String(first) : null,
+      next_cursor: first > 1 && !ended ? String(first) : null,
       state: Object.fromEntries(records.get(sessionField.state) ?? []),
     };
   }
 
   async events({ key, after }: Parameters<StateApi['events']>[0]): Promise<StoredEvents> {
     const session = (await this.store.read('session', key, [sessionField.session])).get(sessionField.session);
-    const { seq: last = 0, at: last_at = 0 } = session ?? {};
-    const through = Math.min(last, after + EVENTS_PAGE);
-    const numbers = range(after + 1, through);
+    const { seq: last = 0, at: last_at = 0, after: start = 0 } = session ?? {};
+    const from = Math.max(after, start);
+    const through = Math.min(last, from + EVENTS_PAGE);
+    const numbers = range(from + 1, through);
     const records = await this.store.read('session', key, numbers.map(sessionField.event));
     const events = numbers.flatMap((seq) => {
       const stored = records.get(sessionField.event(seq));
       return stored ? unpackEvent(key, seq, stored) : [];
     });
-    return { events, through, last, last_at };
+    const removed = session?.removed ? await this.removedSpans(key, from, through) : [];
+    // To a cursor of an earlier session of this id, all before the start is removed too.
+    if (after < start) removed.unshift([1, removed[0]?.[0] === start + 1 ? (removed.shift() as Span)[1] : start]);
+    return { events, removed, through, last, last_at };
   }
 
-  /** Reads from the latest back, as those matter most where not all fit. */
-  private async history(key: string, numbers: number[]): Promise<HistoryItem[]> {
+  private async removedSpans(key: string, after: number, through: number): Promise<Span[]> {
+    const spans = keys.removed(partitionOf(key, this.store.partitions), key);
+    const flat = await this.store.redis.zrangebyscore(spans, after + 1, '+inf', 'WITHSCORES', 'LIMIT', 0, EVENTS_PAGE);
+    return ([...chunks(flat.map(Number), () => 1, 2)] as Span[]).filter(([first]) => first <= through);
+  }
+
+  /** Reads from the latest back, as those matter most where not all fit. It ends at a root of which nothing is kept. */
+  private async history(key: string, numbers: number[]): Promise<{ history: HistoryItem[]; ended?: true }> {
     const history: HistoryItem[] = [];
     let bytes = 0;
-    for (const fields of chunks(numbers.toReversed().map(sessionField.root), () => 1, HISTORY_STEP)) {
-      const roots = await this.store.read('session', key, fields);
-      for (const item of await Promise.all(fields.map((field) => this.historyItem(must(roots, field))))) {
+    for (const step of chunks(numbers.toReversed(), () => 1, HISTORY_STEP)) {
+      const roots = await this.store.read('session', key, step.map(sessionField.root));
+      for (const item of await Promise.all(step.map((n) => this.item(key, n, roots.get(sessionField.root(n)))))) {
+        if (!item) return { history, ended: true };
         bytes += jsonBytes(item);
-        if (bytes > MAX_VALUE_BYTES && history.length > 0) return history;
+        if (bytes > MAX_VALUE_BYTES && history.length > 0) return { history };
         history.unshift(item);
       }
     }
-    return history;
+    return { history };
   }
 
-  private async historyItem(task_id: string): Promise<HistoryItem> {
-    const [task, spec, output] = [treeField.task(task_id), treeField.spec(task_id), treeField.output(task_id)];
-    const records = await this.store.read('tree', task_id, [task, spec, output]);
-    const { state } = must(records, task);
-    const done = state === 'completed' || state === 'archived' ? records.get(output) : undefined;
-    const { input = null, spilled = [] } = must(records, spec);
-    const paths = [
-      ...spilled.filter((path) => path === 'input'),
-      ...(done?.spilled?.filter((path) => path.startsWith('result')) ?? []),
-    ];
-    return { task_id, state, input, result: done?.result ?? null, ...spilledAt(paths) };
+  /** The tree is read first, as it may be removed at any moment. */
+  private async item(key: string, number: number, rootId: string | undefined): Promise<HistoryItem | undefined> {
+    if (rootId !== undefined) {
+      const tree = await this.store.read('tree', rootId, historyFields(rootId));
+      if (tree.get(treeField.task(rootId))) return historyItem(tree, rootId);
+    }
+    const field = sessionField.past(number);
+    const past = (await this.store.read('session', key, [field])).get(field);
+    return past?.[0] === number ? past[1] : undefined;
   }
 }

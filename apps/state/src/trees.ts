@@ -30,7 +30,10 @@ export class Trees {
     const records = recordsOf(found);
     const { children, event } = must(records, treeField.task(task_id));
     const childFields = range(1, children).map((nth) => treeField.child(task_id, nth));
-    for (const [field, id] of await this.store.fields('tree', rootOf(task_id), childFields)) found.set(field, id);
+    const childIds = await this.store.fields('tree', rootOf(task_id), childFields);
+    // The tree was removed between the two reads.
+    if (childIds.length < children) return null;
+    for (const [field, id] of childIds) found.set(field, id);
     return {
       task: taskView(records, task_id),
       after: must(records, treeField.tree).after,

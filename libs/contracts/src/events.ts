@@ -48,7 +48,7 @@ export interface OutputEmitted {
 export type EventBody =
   StateChange | RunEnded | QuestionAsked | QuestionAnswered | ReviewRequested | OfferRefused | OutputEmitted;
 
-/** An event inside the mesh. `seq` counts from 1 in its session, without holes. */
+/** An event inside the mesh. `seq` counts up in its session, without holes. */
 export type EventRecord = EventBody & { seq: number; at: number; task_id: string; run_id?: string; turn_id?: string };
 
 /** What is published of one decision. */

@@ -22,6 +22,10 @@ export const index = {
   refusals: (tenant: string, agentId: string): string => `refusals:${tenant}:${agentId}`,
   /** Each `MemoryFiling` that state has not yet taken into its team's memory. */
   memory: 'memory',
+  /** One member: the highest number that any removed session gave an event. */
+  floor: 'floor',
+  /** `root_id tenant` of each root that has stored something, scored by when to look whether its tree is gone. */
+  artifacts: 'artifacts',
 };
 
 export const sortable = (millis: number): string => millis.toString(36).padStart(9, '0');
@@ -31,9 +35,12 @@ export const wordOf = (member: string, nth: number): string => member.split(' ')
 /** When the first of a task's timers is due. Infinity if it has none. */
 export function dueOf(task: TaskRecord): number {
   const { sleeps = [], receives = [], questions = [], review, halt, ended } = task;
-  const { retry_at = Infinity, check_at = Infinity } = task;
+  const { retry_at = Infinity, check_at = Infinity, remove_at = Infinity } = task;
   const timers = [...sleeps, ...receives, ...questions, review, halt, ended];
-  return timers.reduce((first, timer) => Math.min(first, timer?.due ?? Infinity), Math.min(retry_at, check_at));
+  return timers.reduce(
+    (first, timer) => Math.min(first, timer?.due ?? Infinity),
+    Math.min(retry_at, check_at, remove_at),
+  );
 }
 
 /** How many questions and reviews of a task wait for a person. */

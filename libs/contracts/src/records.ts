@@ -1,9 +1,11 @@
 import type { TaskArtifact } from './artifacts.js';
 import type { Team } from './directory.js';
 import type { Citation, Entry, Failure } from './journal.js';
+import { MAX_HISTORY } from './limits.js';
 import type { MemoryProposal } from './memory.js';
 import type { NegotiationRecord } from './negotiation.js';
 import type { Inspection } from './review.js';
+import type { HistoryItem } from './session.js';
 import type { Spilled } from './spilled.js';
 import type { Condition, Limits } from './stop-conditions.js';
 import type { StoredEvent } from './stored-events.js';
@@ -24,7 +26,14 @@ export interface SessionRecord {
   roots: number;
   /** How many of them are not settled. */
   open: number;
+  /** How many of them have been removed. */
+  removed?: number;
+  /** Its events are numbered from after this. Lower numbers may have been those of an earlier session of its id. */
+  after?: number;
 }
+
+/** A run of event numbers. */
+export type Span = [first: number, last: number];
 
 /** What is fixed when a root is created. */
 export interface TreeRecord {
@@ -165,6 +174,8 @@ export interface TaskRecord {
   reason?: Reason;
   /** When the two last changed. */
   since: number;
+  /** Of a root that is over: when its tree is removed. */
+  remove_at?: number;
   /** The nearest team at or above it, with the task that it was given, unless that is the root. */
   team?: { name: string; task_id: string };
   /** It has no runs: the runtime leads its children by its team's plan. */
@@ -254,6 +265,8 @@ export const sessionField = {
   session: 'session' as Field<SessionRecord>,
   state: 'state' as Field<[key: string, value: unknown][]>,
   root: (number: number): Field<string> => `root:${number}`,
+  /** What is kept of a removed root. The fields are a ring, so a later root takes the place of an old one. */
+  past: (number: number): Field<[number: number, item: HistoryItem]> => `past:${number % MAX_HISTORY}`,
   event: (seq: number): Field<StoredEvent> => `event:${seq}`,
 };
 
@@ -262,6 +275,9 @@ const local = (taskId: string): string => /-.*/.exec(taskId)?.[0] ?? '';
 
 export const treeField = {
   tree: 'tree' as Field<TreeRecord>,
+  /** The latest run of the session's events that are this tree's, and how many came before it. */
+  span: 'span' as Field<[...Span, earlier: number]>,
+  earlierSpan: (nth: number): Field<Span> => `span:${nth}`,
   tally: 'tally' as Field<TallyRecord>,
   facts: 'facts' as Field<Fact[]>,
   task: (id: string): Field<TaskRecord> => `task${local(id)}`,

@@ -5,6 +5,7 @@ import type { EventRecord } from './events.js';
 import type { Bearer } from './ids.js';
 import type { TaskLog } from './journal.js';
 import type { MemoryApi } from './memory.js';
+import type { Span } from './records.js';
 import type { Session } from './session.js';
 import type { Package, Page, Task, TaskFilter } from './task.js';
 
@@ -14,7 +15,13 @@ export type Write =
   /** `note` adds to an index that keeps only its latest members. */
   | [kind: 'add' | 'remove' | 'note', index: string, member: string]
   /** Field, number to add, field, number to add, ... */
-  | [kind: 'count', tenant: string, ...counts: string[]];
+  | [kind: 'count', tenant: string, ...counts: string[]]
+  /** Deletes a tree, and makes its artifacts due. */
+  | [kind: 'drop-tree', root_id: string, tenant: string]
+  | [kind: 'drop-session', key: string]
+  | [kind: 'drop-field', key: string, field: string]
+  /** Deletes a span of a session's events, and notes that it is gone. */
+  | [kind: 'drop-events', key: string, ...span: Span];
 
 /** A line of tab-separated words. No word holds a tab or a line break, as JSON escapes both. */
 export function encodeWrite(write: Write): string {
@@ -64,6 +71,8 @@ export interface Snapshot {
 export interface StoredEvents {
   /** The lifecycle events in the range. The other numbers belong to output, which only the broker keeps. */
   events: EventRecord[];
+  /** The spans that start in or before the range, and whose trees have been removed. The last may end after it. */
+  removed: Span[];
   /** The end of the range that was read. */
   through: number;
   /** The number and time of the session's last event. */

@@ -13,6 +13,7 @@ import { observe } from './negotiation/observations.js';
 import { respond } from './negotiation/offers.js';
 import { reassign } from './negotiation/versions.js';
 import { answer } from './questions.js';
+import { removalBy, retain } from './retention.js';
 import { reworkRoot, signOff } from './review.js';
 import { tick } from './timers.js';
 import { claim, reroute } from './turns.js';
@@ -21,15 +22,17 @@ import { claim, reroute } from './turns.js';
 export function decide(facts: Facts, command: Command, world: World): Decision {
   const ticket = facts.tree.get(treeField.task(command.task_id))?.turn?.ticket;
   let draft = new Draft(facts, world, ticket);
+  const removal = removalBy(draft, command);
   let reply: unknown;
   try {
-    reply = apply(draft, command) ?? null;
+    reply = removal ? null : (apply(draft, command) ?? null);
     draft.settle();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     draft = new Draft(facts, world);
     reply = error;
   }
+  retain(draft, facts, command.task_id);
   const tasks = [...draft.edited].map(([id, after]) => ({ before: facts.tree.get(treeField.task(id)), after }));
   return {
     session: draft.session.changed,
@@ -40,6 +43,7 @@ export function decide(facts: Facts, command: Command, world: World): Decision {
     events: draft.events,
     queued: tasks.flatMap((change) => queuedIn(draft, change)),
     notices: tasks.flatMap((change) => noticesFor(command, change)),
+    removal,
     reply,
   };
 }

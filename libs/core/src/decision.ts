@@ -9,6 +9,7 @@ import type {
   TaskRecord,
 } from '#contracts';
 import type { Observations } from './negotiation/observations.js';
+import type { Removal, Retention } from './retention.js';
 
 /** What is stored of one tree and its session. Either may be empty. */
 export interface Facts {
@@ -31,6 +32,8 @@ export interface World {
   lease: number;
   /** How long a completed root waits for sign-off, unless its own rules say. */
   sign_off_after: number;
+  /** Without it, trees stay. */
+  retention?: Retention;
   directory: (tenant: string) => Directory;
   gate: Gate;
 }
@@ -54,6 +57,8 @@ export interface Decision {
   /** The turns that are new, or have moved to another queue. The dispatcher offers them. */
   queued: PendingTurn[];
   notices: { worker: string; notice: Notice }[];
+  /** Set if the whole tree leaves. */
+  removal?: Removal;
   /** The answer for the sender, or a `Refusal`. */
   reply: unknown;
 }

@@ -16,8 +16,13 @@ export type Read = EventRecord | GapRecord;
 export const foreignCursor = (start: number): GapRecord => ({
   type: 'gap',
   seq: start,
-  detail: 'The cursor is not one of this session. Events follow from the start.',
+  detail: 'The cursor is not one of this session, or the session was removed. Events follow from the start.',
 });
+
+export const REMOVED = 'Events here were removed with their tasks.';
+const EXPIRED = 'Progress output here has expired or was lost.';
+
+export const removedThrough = (seq: number): GapRecord => ({ type: 'gap', seq, detail: REMOVED });
 
 /** Output is committed before it is published, so the broker may lack the newest for a moment. */
 const IN_TRANSIT = 3000;
@@ -31,7 +36,10 @@ export class SessionReader {
     this.logs = [streams.output, streams.transientOutput].map((name) => new KeyedLog(mesh.nats, name, MESSAGE_FORMAT));
   }
 
-  /** Gives each number after `after` once, or a gap in its place, until the listener closes. */
+  /**
+   * Gives each number after `after` once, or a gap in its place, until the listener closes. An empty batch says
+   * that the session's first events are not stored, which is no gap to a reader who starts from what is retained.
+   */
   async *read(key: string, listener: Listener, after: number, start: number): AsyncGenerator<Read[]> {
     let cursor = after;
     while (!listener.closed) {
@@ -63,14 +71,24 @@ export class SessionReader {
     }
 
     const { last, last_at } = stored;
+    if (last === 0) yield [];
     const patience = Math.min(last_at, Date.now()) + IN_TRANSIT;
     let output: EventRecord[] = [];
     let hasMoreOutput = true;
     let batch: Read[] = [];
     for (let seq = after + 1; seq <= last; seq++) {
       if (seq > stored.through) stored = await page(seq - 1);
+      // The whole session may have gone since the first page.
+      const removed = stored.last < seq ? last : stored.removed.find((span) => span[0] <= seq && seq <= span[1])?.[1];
+      if (removed !== undefined) {
+        if (seq === 1) yield [];
+        else batch.push(removedThrough(removed));
+        output = output.filter((event) => event.seq > removed);
+        seq = removed;
+        continue;
+      }
       const isLifecycle = stored.events[0]?.seq === seq;
-      const isGapOpen = batch.at(-1)?.type === 'gap';
+      const isGapOpen = (batch.at(-1) as Partial<GapRecord> | undefined)?.detail === EXPIRED;
       if (!isGapOpen && batch.length > 0 && (batch.length >= 256 || (!isLifecycle && output.length === 0))) {
         yield batch;
         batch = [];
@@ -82,7 +100,7 @@ export class SessionReader {
       }
       const event = isLifecycle ? stored.events.shift() : output[0]?.seq === seq ? output.shift() : undefined;
       if (!event && isGapOpen) batch.pop();
-      batch.push(event ?? { type: 'gap', seq, detail: 'Progress output here has expired or was lost.' });
+      batch.push(event ?? { type: 'gap', seq, detail: EXPIRED });
     }
     if (batch.length > 0) yield batch;
   }

@@ -1,11 +1,11 @@
 import type { ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { isoTime, isSettled, rootOf, sessionKeyOf, type Task, type TaskRef } from '#contracts';
+import { isoTime, isSettled, Refusal, rootOf, sessionKeyOf, type Snapshot, type Task, type TaskRef } from '#contracts';
 import { Backend } from '../backend.js';
 import { cursorOf, readCursor } from './cursors.js';
 import { Feed } from './feed.js';
-import { foreignCursor, SessionReader, type Read } from './session-reader.js';
+import { foreignCursor, REMOVED, removedThrough, SessionReader, type Read } from './session-reader.js';
 
 const KEEP_ALIVE = 10_000;
 
@@ -33,7 +33,7 @@ export class Streams {
     const key = sessionKeyOf(ref.task_id);
     const from = resumePoint(reply, key, after, start);
     if (isSettled(task.state) && from !== undefined && from >= event) reply.status(204).send();
-    else await send(reply, key, this.untilSettled(ref, this.open(reply, key, from, start)));
+    else await send(reply, key, this.untilSettled(ref, start, this.open(reply, key, from, start)));
   }
 
   private open(reply: FastifyReply, key: string, from: number | undefined, start: number): AsyncIterable<Read[]> {
@@ -44,14 +44,22 @@ export class Streams {
     })();
   }
 
-  private async *untilSettled(ref: TaskRef, batches: AsyncIterable<Read[]>): AsyncGenerator<Sent[]> {
+  private async *untilSettled(ref: TaskRef, start: number, batches: AsyncIterable<Read[]>): AsyncGenerator<Sent[]> {
     for await (const batch of batches) {
-      const tree = batch.filter((read) => read.type === 'gap' || rootOf(read.task_id) === rootOf(ref.task_id));
+      // While this tree is stored, what was removed belonged to others.
+      const tree = batch.filter((read) =>
+        read.type === 'gap' ? read.detail !== REMOVED : rootOf(read.task_id) === rootOf(ref.task_id),
+      );
       const settling = tree.findLast(
         (read) => 'state' in read && read.task_id === ref.task_id && isSettled(read.state),
       );
-      // It may have been reworked or retried since.
-      const now = settling && (await this.backend.snapshot(ref));
+      // It may have been reworked, retried or removed since.
+      const inDoubt = settling !== undefined || batch.length === 0 || batch.some(({ type }) => type === 'gap');
+      const now = inDoubt ? await this.backend.snapshot(ref).catch(unlessRemoved) : undefined;
+      if (inDoubt && now?.after !== start) {
+        yield [removedThrough(batch.at(-1)?.seq ?? start)];
+        return;
+      }
       if (settling && now?.event === settling.seq) {
         yield [...tree.slice(0, tree.indexOf(settling)), { ...settling, task: now.task }];
         return;
@@ -59,6 +67,11 @@ export class Streams {
       if (tree.length > 0) yield tree;
     }
   }
+}
+
+function unlessRemoved(error: unknown): Snapshot | undefined {
+  if (error instanceof Refusal && error.code === 'not_found') return undefined;
+  throw error;
 }
 
 /** A browser that reconnects keeps its URL and adds the header, so the header is the newer of the two. */

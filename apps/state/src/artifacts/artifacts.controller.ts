@@ -1,10 +1,12 @@
 import { hash } from 'node:crypto';
-import { Controller } from '@nestjs/common';
+import { Controller, UseFilters } from '@nestjs/common';
 import { Ctx, MessagePattern, NatsContext, Payload } from '@nestjs/microservices';
 import { z } from 'zod';
 import { ADMIN, CHUNK_BYTES, GATEWAY, isTaskId, Refusal, rootOf, senderOf, subjects, UPLOADS } from '#contracts';
 import type { ArtifactsApi, ChunkPlace, Out } from '#contracts';
-import { ChunkStore } from './chunk-store.js';
+import { OutageFilter } from '../outage.filter.js';
+import { ChunkStore, folderOf } from './chunk-store.js';
+import { Sweeper } from './sweeper.js';
 
 const MAX_IN_HAND = 64;
 
@@ -20,17 +22,24 @@ const getRequest = place.extend({ address: z.string().regex(/^[0-9a-f]{64}$/) })
 
 /** Keeps chunks under their hashes. No request depends on another, so any replica can take it. */
 @Controller()
+@UseFilters(OutageFilter)
 export class ArtifactsController {
   private inHand = 0;
 
-  constructor(private readonly store: ChunkStore) {}
+  constructor(
+    private readonly store: ChunkStore,
+    private readonly sweeper: Sweeper,
+  ) {}
 
   @MessagePattern(subjects.artifacts('*', 'put'))
   async put(@Payload() payload: unknown, @Ctx() context: NatsContext): Out<'put', ArtifactsApi> {
     const request = admitted(putRequest, payload, context);
     const bytes = Buffer.from(request.bytes, 'base64');
     const address = hash('sha256', bytes);
-    await this.bounded(() => this.store.put(keyOf(request, address), bytes));
+    await this.bounded(async () => {
+      await this.sweeper.note(request);
+      await this.store.put(keyOf(request, address), bytes);
+    });
     return address;
   }
 
@@ -59,7 +68,7 @@ function admitted<T extends ChunkPlace>(schema: z.ZodType<T>, payload: unknown, 
   throw new Refusal('forbidden', "A worker may use only its own tenant's artifacts");
 }
 
-/** Part of the stored format. All that a tree has stored shares a prefix. */
-function keyOf({ tenant, owner, kind }: ChunkPlace, address: string): string {
-  return `${hash('sha256', tenant).slice(0, 32)}/${owner}/${address}${kind === 'manifest' ? '.json' : ''}`;
+/** Part of the stored format. */
+function keyOf(place: ChunkPlace, address: string): string {
+  return `${folderOf(place)}${address}${place.kind === 'manifest' ? '.json' : ''}`;
 }

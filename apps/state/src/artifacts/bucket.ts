@@ -1,5 +1,11 @@
 import type { Readable } from 'node:stream';
-import { GetObjectCommand, ListObjectsV2Command, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import {
+  DeleteObjectCommand,
+  GetObjectCommand,
+  ListObjectsV2Command,
+  PutObjectCommand,
+  S3Client,
+} from '@aws-sdk/client-s3';
 import type { S3ServiceException } from '@aws-sdk/client-s3';
 import { Refusal } from '#contracts';
 import type { Environment } from '#service';
@@ -8,6 +14,7 @@ import { readChunk, type ChunkStore } from './chunk-store.js';
 
 /** Less than a caller waits for state, so that it hears what the trouble is. */
 const TIMEOUT = 4000;
+const DELETED_AT_ONCE = 32;
 const TEMPORARY = [408, 429, 500, 502, 503, 504];
 
 const inTime = (): { abortSignal: AbortSignal } => ({ abortSignal: AbortSignal.timeout(TIMEOUT) });
@@ -67,6 +74,21 @@ export class Bucket implements ChunkStore {
       return await readChunk(Body as Readable);
     } catch (error) {
       if ((error as Error).name === 'NoSuchKey') return undefined;
+      throw this.refusal(error);
+    }
+  }
+
+  /** One by one, as deleting several in one request takes a checksum that not every server knows. */
+  async removeAll(folder: string): Promise<void> {
+    const Bucket = this.name;
+    const list = { Bucket, Prefix: this.prefix + folder, MaxKeys: DELETED_AT_ONCE };
+    try {
+      for (let more = true; more;) {
+        const { Contents = [], IsTruncated = false } = await this.s3.send(new ListObjectsV2Command(list), inTime());
+        await Promise.all(Contents.map(({ Key }) => this.s3.send(new DeleteObjectCommand({ Bucket, Key }), inTime())));
+        more = IsTruncated;
+      }
+    } catch (error) {
       throw this.refusal(error);
     }
   }

@@ -1,5 +1,6 @@
+import { hash } from 'node:crypto';
 import type { Readable } from 'node:stream';
-import { CHUNK_BYTES } from '#contracts';
+import { CHUNK_BYTES, type ChunkPlace } from '#contracts';
 
 /** Where chunks are kept. A fault that an operator can mend is a refusal that names its cause. */
 export abstract class ChunkStore {
@@ -8,7 +9,13 @@ export abstract class ChunkStore {
   /** Replaces whatever has the key, and resolves once that is durable. */
   abstract put(key: string, bytes: Buffer): Promise<void>;
   abstract get(key: string): Promise<Buffer | undefined>;
+  /** Deletes every key under a folder, which need not exist. */
+  abstract removeAll(folder: string): Promise<void>;
 }
+
+/** Part of the stored format. All that a tree has stored shares a prefix. */
+export const folderOf = ({ tenant, owner }: Omit<ChunkPlace, 'kind'>): string =>
+  `${hash('sha256', tenant).slice(0, 32)}/${owner}/`;
 
 /** Stops once it has more than a chunk can be, as damage may have any size. */
 export async function readChunk(stream: Readable): Promise<Buffer> {

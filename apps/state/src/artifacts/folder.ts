@@ -40,6 +40,17 @@ export class Folder implements ChunkStore {
       throw new Refusal('internal', `State cannot read its folder of artifacts: ${causeOf(error)}`);
     });
   }
+
+  async removeAll(folder: string): Promise<void> {
+    const path = join(this.root, folder);
+    try {
+      await rm(path, { recursive: true, force: true });
+      await sync(dirname(path));
+    } catch (error) {
+      if (isAbsent(error)) return;
+      throw new Refusal('internal', `State cannot delete from its folder of artifacts: ${causeOf(error)}`);
+    }
+  }
 }
 
 async function sync(folder: string): Promise<void> {

@@ -4,10 +4,11 @@ import { Mesh, type Environment } from '#service';
 import { ArtifactsController } from './artifacts.controller.js';
 import { ChunkStore } from './chunk-store.js';
 import { Folder } from './folder.js';
+import { Sweeper } from './sweeper.js';
 
 export function artifactsParts(env: Environment): Required<Pick<ModuleMetadata, 'controllers' | 'providers'>> {
   const store = { provide: ChunkStore, inject: [Mesh], useFactory: storeIn(env) };
-  return { controllers: [ArtifactsController], providers: [store] };
+  return { controllers: [ArtifactsController], providers: [store, Sweeper] };
 }
 
 /** Refuses a wrong setting at once, before anything has started. */
