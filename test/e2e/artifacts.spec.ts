@@ -5,10 +5,10 @@ import { readdir, readFile, rename, rm, truncate, writeFile } from 'node:fs/prom
 import { request, type IncomingMessage } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { DeleteObjectCommand, PutObjectCommand } from '@aws-sdk/client-s3';
+import { DeleteObjectCommand, ListObjectsV2Command, PutObjectCommand } from '@aws-sdk/client-s3';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { CHUNK_BYTES, logRef, MAX_ARTIFACT_BYTES, MAX_SPILLED_BYTES, MESSAGE_FORMAT, subjects } from '#contracts';
-import type { Artifact } from '#contracts';
+import { CONTEXT_CAP, range, type Artifact } from '#contracts';
 import { createClient, type Client } from '#sdk';
 import { FaultyProxy } from '../fixtures/cli/proxy.js';
 import { TOKEN } from '../support/api.js';
@@ -290,6 +290,22 @@ describe('the command line', () => {
   keepsChunks({
     write: (key, Body) => seaweed.s3.send(new PutObjectCommand({ Bucket, Key: `our/mesh/${key}`, Body })),
     remove: (key) => seaweed.s3.send(new DeleteObjectCommand({ Bucket, Key: `our/mesh/${key}` })),
+  });
+
+  test("a removed tree's objects are deleted, and no others", async () => {
+    await mesh.runtime.stop();
+    mesh.runtime = await mesh.serve('runtime', { HANDBRAIN_RETENTION: '100ms' });
+    const submit = () => mesh.api.run({ capability: 'steps', input: 0, goal: 'x'.repeat(CONTEXT_CAP) });
+    const [removed, kept] = await Promise.all([submit(), submit()]);
+    const folderOf = (rootId: string) => `our/mesh/${UPLOADS.replace('uploads', rootId)}/`;
+    const count = async (rootId: string) =>
+      (await seaweed.s3.send(new ListObjectsV2Command({ Bucket, Prefix: folderOf(rootId) }))).Contents?.length ?? 0;
+    // More than one page of them.
+    const more = range(1, 40).map((n) => ({ Bucket, Key: `${folderOf(removed.task_id)}${n}`, Body: 'more' }));
+    await Promise.all(more.map((object) => seaweed.s3.send(new PutObjectCommand(object))));
+    await mesh.api.move(removed, 'accept');
+    await until('its objects are gone', async () => (await count(removed.task_id)) === 0);
+    expect(await count(kept.task_id)).toBe(2);
   });
 
   test('a wrong bucket or credential is told at the start', async () => {
