@@ -1,4 +1,4 @@
-// Does whatever needs the network, then runs rounds.mjs where there is none, and then channels/main.mjs.
+// Does whatever needs the network, then runs rounds.mjs where there is none, and then the other parts.
 // Nothing may be installed yet.
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
@@ -73,6 +73,7 @@ try {
 
   if (contest) await runPart('unshare', isolated(process.execPath, here('rounds.mjs'), settings));
   if (options.channels) await runPart(process.execPath, ['--expose-gc', here('channels/main.mjs'), settings]);
+  if (options.mesh.length > 0) await runPart(process.execPath, [here('mesh/main.mjs'), settings]);
 } catch (error) {
   fail(error.message);
 }

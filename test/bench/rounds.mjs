@@ -1,8 +1,6 @@
 // Runs every workload on every contestant. Started by bench.mjs, inside the network namespace.
-import { mkdtemp, rm } from 'node:fs/promises';
-import { loadavg, tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { Programs } from './harness/programs.mjs';
+import { loadavg } from 'node:os';
+import { withPrograms } from './harness/programs.mjs';
 import { printResults, printSetup } from './harness/report.mjs';
 import durableTask from './workloads/durable-task.mjs';
 import oneAtATime from './workloads/one-at-a-time.mjs';
@@ -15,10 +13,8 @@ const stopping = new AbortController();
 for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stopping.abort(new Error('Interrupted')));
 
 /** Each run starts afresh and has the machine to itself, so nobody pays for another's compaction or idle work. */
-async function runOnce(contestant, run) {
-  const dir = await mkdtemp(join(tmpdir(), 'handbrain-bench-'));
-  const programs = new Programs(dir, stopping.signal);
-  try {
+function runOnce(contestant, run) {
+  return withPrograms(contestant.name, stopping.signal, async (programs, dir) => {
     const system = await contestant.start({ ...options, dir, programs });
     const samples = [];
     for (const workload of workloads) {
@@ -30,14 +26,7 @@ async function runOnce(contestant, run) {
       );
     }
     return samples;
-  } catch (cause) {
-    throw new Error(`${contestant.name}: ${(programs.signal.reason ?? cause).message}${programs.lastOutput()}`, {
-      cause,
-    });
-  } finally {
-    await programs.stop();
-    await rm(dir, { recursive: true, force: true });
-  }
+  });
 }
 
 try {

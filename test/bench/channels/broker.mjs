@@ -1,9 +1,10 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
+import { residentBytes } from '../harness/memory.mjs';
 
 // This folder is a package of its own, so the checkout's names are resolved from there.
 const checkout = createRequire(join(import.meta.dirname, '../../../package.json'));
@@ -30,9 +31,4 @@ export async function withBroker({ servers }, settings, job) {
   return result;
 }
 
-/** Resident bytes, now and at their highest. */
-function memoryOf({ pid }) {
-  const status = readFileSync(`/proc/${pid}/status`, 'utf8');
-  const bytes = (field) => 1024 * Number(new RegExp(`^${field}:\\s*(\\d+)`, 'm').exec(status)[1]);
-  return { now: bytes('VmRSS'), peak: bytes('VmHWM') };
-}
+const memoryOf = ({ pid }) => ({ now: residentBytes(pid), peak: residentBytes(pid, 'VmHWM') });

@@ -83,5 +83,3 @@ export async function probeFor(probes, seconds) {
 
 export const describe = ({ p50, p99, count }) =>
   `p50 ${p50.toFixed(2)} ms, p99 ${p99.toFixed(2)} ms (${count} messages)`;
-
-export const print = (label, figure) => console.log(`  ${label.padEnd(34)}${figure}`);

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { print } from '../harness/report.mjs';
 import { withBroker } from './broker.mjs';
-import { describe, print, Probe, probeFor } from './load.mjs';
+import { describe, Probe, probeFor } from './load.mjs';
 
 const FEW = 1000;
 const REST_SECONDS = 15;

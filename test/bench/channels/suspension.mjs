@@ -1,5 +1,6 @@
+import { print } from '../harness/report.mjs';
 import { withBroker } from './broker.mjs';
-import { describe, flood, numbered, print, Probe, probeDuring, probeFor, until } from './load.mjs';
+import { describe, flood, numbered, Probe, probeDuring, probeFor, until } from './load.mjs';
 
 const KEYS = 1000;
 const BACKLOG = 50_000;

@@ -1,8 +1,8 @@
 import { jetstream } from '@nats-io/jetstream';
-import { spread } from '../harness/report.mjs';
+import { print, spread } from '../harness/report.mjs';
 import { median } from '../harness/statistics.mjs';
 import { withBroker } from './broker.mjs';
-import { flood, IN_FLIGHT, keyOf, numbered, print, until } from './load.mjs';
+import { flood, IN_FLIGHT, keyOf, numbered, until } from './load.mjs';
 
 const KEYS = 1000;
 const WARMUP = 20_000;

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
 const handbrain = [process.execPath, join(import.meta.dirname, '../../../dist/bundle/main.js')];
-const agents = join(import.meta.dirname, '../handlers/handbrain.mjs');
+const echo = join(import.meta.dirname, '../handlers/handbrain.mjs');
 
 const versionOf = (command, ...args) =>
   /\d+\.\d+\.\d+/.exec(execFileSync(command, [...args, '--version'], { encoding: 'utf8' }))[0];
@@ -15,9 +15,9 @@ export default {
     `${versionOf(...handbrain)} on NATS ${versionOf(servers.nats)} and Redis ${versionOf(servers.redis)}: ` +
     `default settings, one worker of ${concurrency} slots`,
 
-  async start({ dir, programs, servers, concurrency }) {
+  async start({ dir, programs, servers, concurrency, agents = echo, env: settings }) {
     const ready = (output) => /^ready\b/m.test(output);
-    const env = { HANDBRAIN_NATS_SERVER: servers.nats, HANDBRAIN_REDIS_SERVER: servers.redis };
+    const env = { ...settings, HANDBRAIN_NATS_SERVER: servers.nats, HANDBRAIN_REDIS_SERVER: servers.redis };
     const up = await programs.start('handbrain up', [...handbrain, 'up'], { env, ready });
     const work = [...handbrain, 'worker', agents, '--concurrency', String(concurrency)];
     const worker = await programs.start('handbrain worker', work, { ready });
@@ -26,6 +26,7 @@ export default {
     const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
     return {
       url,
+      headers,
       pids: { up, worker, ...pids },
       echo: {
         request: (input) => ({

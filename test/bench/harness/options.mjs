@@ -3,14 +3,23 @@ import { parseArgs } from 'node:util';
 /** Files in contestants/. The first is compared with each of the others. */
 const CONTESTANTS = ['handbrain', 'restate'];
 
-const PARTS = [...CONTESTANTS, 'channels'];
+/** Files in mesh/. */
+const MESH = ['teams', 'waiting', 'steady'];
+
+const PARTS = [...CONTESTANTS, 'channels', ...MESH];
 
 const NUMBERS = {
-  runs: { preset: 5, most: 50, help: 'runs of each contestant, interleaved' },
+  runs: { preset: 5, most: 50, help: 'runs of each contestant or size of tree, interleaved' },
   seconds: { preset: 10, most: 600, help: 'seconds measured, for each workload in a run' },
-  warmup: { preset: 15, most: 600, help: 'seconds of the same load before that' },
+  warmup: { preset: 15, most: 600, help: 'seconds of the same load before that, or of rest before --idle' },
   concurrency: { preset: 256, most: 100_000, help: "slots of Handbrain's worker" },
   keys: { preset: 1_000_000, most: 5_000_000, help: 'live channels' },
+  children: { preset: 2000, most: 9999, help: 'teams: children of the large tree' },
+  tasks: { preset: 100_000, most: 1_000_000, help: 'waiting: how many tasks wait' },
+  idle: { preset: 30, most: 1200, help: 'waiting: seconds for which CPU is measured' },
+  rate: { preset: 100, most: 5000, help: 'steady: tasks a second' },
+  duration: { preset: 180, most: 7200, help: 'steady: seconds of load' },
+  retention: { preset: 10, most: 600, help: 'steady: seconds for which a tree is kept' },
 };
 
 const USAGE = [
@@ -34,5 +43,10 @@ export function readOptions() {
     if (Number.isInteger(value) && value >= 1 && value <= most) return [name, value];
     throw new Error(`--${name} must be a whole number from 1 to ${most}`);
   });
-  return { ...Object.fromEntries(numbers), contestants: CONTESTANTS.filter(isChosen), channels: isChosen('channels') };
+  return {
+    ...Object.fromEntries(numbers),
+    contestants: CONTESTANTS.filter(isChosen),
+    channels: isChosen('channels'),
+    mesh: MESH.filter(isChosen),
+  };
 }

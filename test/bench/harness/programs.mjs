@@ -1,4 +1,7 @@
 import { spawn } from 'node:child_process';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 
 const START_MS = 60_000;
@@ -11,7 +14,7 @@ const cleanEnv = Object.fromEntries(
 );
 
 /** The processes of one run. `signal` aborts when the benchmark is interrupted or one of them ends. */
-export class Programs {
+class Programs {
   #started = [];
   #ended = new AbortController();
   #dir;
@@ -64,5 +67,19 @@ export class Programs {
       await closed;
       clearTimeout(timer);
     }
+  }
+}
+
+/** Runs a job in a new folder. Whatever it has started is stopped afterwards, and a failure shows their last output. */
+export async function withPrograms(name, interrupted, job) {
+  const dir = await mkdtemp(join(tmpdir(), 'handbrain-bench-'));
+  const programs = new Programs(dir, interrupted);
+  try {
+    return await job(programs, dir);
+  } catch (cause) {
+    throw new Error(`${name}: ${(programs.signal.reason ?? cause).message}${programs.lastOutput()}`, { cause });
+  } finally {
+    await programs.stop();
+    await rm(dir, { recursive: true, force: true });
   }
 }

@@ -4,6 +4,8 @@ import { median } from './statistics.mjs';
 export const spread = (values, digits) =>
   `${Math.min(...values).toFixed(digits)} to ${Math.max(...values).toFixed(digits)}`;
 
+export const print = (label, figure) => console.log(`  ${label.padEnd(34)}${figure}`);
+
 export function printMachine() {
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
   console.log(

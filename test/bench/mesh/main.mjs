@@ -1,0 +1,20 @@
+// Measures what must not grow with the size of a tree, with waiting tasks or with time. Started by bench.mjs.
+import handbrain from '../contestants/handbrain.mjs';
+import { printMachine } from '../harness/report.mjs';
+import { withMesh } from './mesh.mjs';
+
+const options = JSON.parse(process.argv[2]);
+const stopping = new AbortController();
+for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stopping.abort(new Error('Interrupted')));
+
+try {
+  console.log(`\n${handbrain.name} ${handbrain.describe(options)}`);
+  printMachine();
+  for (const name of options.mesh) {
+    const { measure, settings } = await import(`./${name}.mjs`);
+    await withMesh({ ...options, env: settings?.(options) }, stopping.signal, (mesh) => measure(mesh, options));
+  }
+} catch (error) {
+  console.error(`error: ${error.message}`);
+  process.exitCode = 1;
+}

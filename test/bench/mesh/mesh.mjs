@@ -1,0 +1,53 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { jetstreamManager } from '@nats-io/jetstream';
+import { connect } from '@nats-io/transport-node';
+import { Redis } from 'ioredis';
+import handbrain from '../contestants/handbrain.mjs';
+import { withPrograms } from '../harness/programs.mjs';
+
+const agents = join(import.meta.dirname, '../handlers/mesh.mjs');
+
+/** Runs a job on a new `handbrain up` with one worker, and lets it look into Redis and the broker. */
+export function withMesh(options, interrupted, job) {
+  return withPrograms('Handbrain', interrupted, async (programs, dir) => {
+    const { url, headers, pids } = await handbrain.start({ ...options, dir, programs, agents });
+    const identity = JSON.parse(await readFile(join(dir, '.handbrain/identity.json'), 'utf8'));
+    const login = { user: 'handbrain', pass: identity.nats.password };
+    const nats = await connect({ servers: `127.0.0.1:${identity.nats.port}`, ...login });
+    const redis = new Redis({ host: '127.0.0.1', ...identity.redis });
+    const { signal } = programs;
+
+    async function call(method, path, body) {
+      signal.throwIfAborted();
+      const response = await fetch(url + path, { method, headers, body: JSON.stringify(body) });
+      if (!response.ok) throw new Error(`${method} ${path}: HTTP ${response.status} ${await response.text()}`);
+      return response.json();
+    }
+
+    /** One wrong answer fails the benchmark. */
+    async function run(task) {
+      const { state, output, reason } = await call('POST', '/v1/tasks?wait=4m', task);
+      if (output?.result !== task.input) throw new Error(`A task is ${state}: ${JSON.stringify(reason ?? output)}`);
+    }
+
+    const redisBytes = async () => Number(/^used_memory:(\d+)/m.exec(await redis.info('memory'))[1]);
+    try {
+      await job({ dir, pids, signal, programs, call, run, redis, redisBytes, broker: await jetstreamManager(nats) });
+    } finally {
+      redis.disconnect();
+      await nats.close();
+    }
+  });
+}
+
+/** Calls `job` with each number below `count`, so many at a time. */
+export async function repeat(count, atOnce, job) {
+  let next = 0;
+  const caller = async () => {
+    while (next < count) await job(next++);
+  };
+  await Promise.all(Array.from({ length: atOnce }, caller));
+}
+
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
