@@ -32,8 +32,16 @@ export function withMesh(options, interrupted, job) {
     }
 
     const redisBytes = async () => Number(/^used_memory:(\d+)/m.exec(await redis.info('memory'))[1]);
+    const broker = await jetstreamManager(nats);
+
+    /** But for the inbox's log of leases, which grows and is compacted whatever the load. */
+    async function messages() {
+      const streams = await broker.streams.list().next();
+      return sum(streams.map(({ config, state }) => (config.name.startsWith('STATE_') ? 0 : state.messages)));
+    }
+
     try {
-      await job({ dir, pids, signal, programs, call, run, redis, redisBytes, broker: await jetstreamManager(nats) });
+      await job({ dir, pids, signal, programs, call, run, redis, redisBytes, broker, messages });
     } finally {
       redis.disconnect();
       await nats.close();

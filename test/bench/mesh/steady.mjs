@@ -4,7 +4,6 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { residentBytes } from '../harness/memory.mjs';
 import { print } from '../harness/report.mjs';
 import { median } from '../harness/statistics.mjs';
-import { sum } from './mesh.mjs';
 
 const SAMPLES = 20;
 const SESSIONS = 4;
@@ -41,13 +40,13 @@ async function load({ run, signal }, { rate, duration }) {
   failed.signal.throwIfAborted();
 }
 
-async function census({ redis, redisBytes, broker, pids, dir }) {
+async function census({ redis, redisBytes, messages, pids, dir }) {
   const top = join(dir, '.handbrain/artifacts');
   const tenants = await readdir(top).catch(() => []);
   return {
     'Redis MiB': (await redisBytes()) / MIB,
     Keys: await redis.dbsize(),
-    Messages: sum((await broker.streams.list().next()).map(({ state }) => state.messages)),
+    Messages: await messages(),
     Folders: (await Promise.all(tenants.map((tenant) => readdir(join(top, tenant))))).flat().length,
     ...Object.fromEntries(Object.entries(pids).map(([name, pid]) => [`${name} RSS`, residentBytes(pid) / MIB])),
   };

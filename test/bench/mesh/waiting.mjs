@@ -34,7 +34,7 @@ async function observe(mesh, { warmup, idle }) {
   const consumers = (await Promise.all(streams.map(({ config }) => broker.consumers.list(config.name).next()))).flat();
   return {
     'Slots in use': sum(agents.map(({ current_load, slots }) => Math.round(current_load * slots))),
-    'Messages in the broker': sum(streams.map(({ state }) => state.messages)),
+    'Messages in the broker': await mesh.messages(),
     'Of them unacknowledged': sum(consumers.map(({ num_ack_pending }) => num_ack_pending)),
     Consumers: consumers.length,
     [`CPU in ${idle} s, ms`]: sum(cpu.map(([, millis]) => millis)),
