@@ -99,7 +99,9 @@ export class WorkConsumer<Message> {
       }
     } finally {
       if (messages) this.pulls.delete(messages);
-      this.release(asked);
+      // Load leaves many small pulls. Those that expire wait for the last, or an idle queue would renew each for ever.
+      if (asked > 0 && this.pulls.size > 0) this.free += asked;
+      else this.release(asked);
     }
   }
 
