@@ -1,5 +1,5 @@
 import { assertReadable, isSettled, isTaskId, noSuchTask, recordsOf, Refusal, rootOf } from '#contracts';
-import { sessionField, sessionKeyOf, taskView, treeField } from '#contracts';
+import { sessionField, sessionKeyOf, taskView, teamOf, treeField } from '#contracts';
 import type { Command, Load, Loaded } from '#contracts';
 import { decide, type Decision, type Removal } from '#core';
 import { batched, persist, type Mesh } from '#service';
@@ -86,8 +86,10 @@ export class Engine {
     const head = facts.tree.get(treeField.tree);
     if (head) assertReadable(head.format, `Task ${tree.id}`);
 
-    if (head && 'calls' in command) {
-      for (const call of command.calls.filter(isLookup)) await this.persist(() => lookUp(mesh, session.id, head, call));
+    const task = facts.tree.get(treeField.task(command.task_id));
+    if (head && task && 'calls' in command) {
+      for (const call of command.calls.filter(isLookup))
+        await this.persist(() => lookUp(mesh, session.id, head, teamOf(facts.tree, task), call));
     }
 
     const { tenure } = this;

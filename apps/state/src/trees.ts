@@ -17,6 +17,7 @@ import {
   rootOf,
   sessionField,
   spilledAt,
+  spilledIn,
   taskView,
   treeField,
   viewedFields,
@@ -99,10 +100,10 @@ export class Trees {
     const entries = fields.flatMap((field) => records.get(field) ?? []);
     const items = chunks(entries, jsonBytes, 1 << 20).next().value ?? [];
     const more = after + items.length < must(records, treeField.task(task_id)).journal.length;
-    const { input = null, spilled } = must(records, treeField.spec(task_id));
+    const terms = must(records, treeField.spec(task_id));
     return {
-      input,
-      ...spilledAt(spilled?.filter((path) => path === 'input') ?? []),
+      input: terms.input ?? null,
+      ...spilledAt(spilledIn(terms, 'input')),
       items,
       next_cursor: more ? String(after + items.length) : null,
     };

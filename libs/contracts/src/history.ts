@@ -2,14 +2,14 @@ import { must, standingOf, treeField, type Field, type Records } from './records
 import type { HistoryItem } from './session.js';
 import { spilledAt, spilledUnder, type Spilled } from './spilled.js';
 
-/** What `historyItemOf` reads. */
+/** What `historyItem` reads. */
 export const historyFields = (rootId: string): Field<unknown>[] => [
   treeField.task(rootId),
   treeField.spec(rootId),
   treeField.output(rootId),
 ];
 
-export function historyItemOf(tree: Records, task_id: string): HistoryItem {
+export function historyItem(tree: Records, task_id: string): HistoryItem {
   const { state } = standingOf(must(tree, treeField.task(task_id)));
   const done = state === 'completed' || state === 'archived' ? tree.get(treeField.output(task_id)) : undefined;
   const { input = null, spilled = [] } = must(tree, treeField.spec(task_id));

@@ -23,7 +23,7 @@ export * from './plan.js';
 export * from './records.js';
 export * from './refusal.js';
 export * from './review.js';
-export * from './session.js';
+export type * from './session.js';
 export * from './spilled.js';
 export * from './state-api.js';
 export * from './stop-conditions.js';

@@ -23,6 +23,7 @@ export const OBJECTION_CODES = [
   'supported_languages',
   'input_schema',
   'availability',
+  'reviewer',
   'declined',
   'needs_input',
   'evaluate_failed',

@@ -140,6 +140,10 @@ export interface JournalMarks {
   retried: number;
   /** See `Grant.replayed`. */
   replayed?: number;
+  /** A run in a worker's cache that has seen no more than this waits for calls that were never taken. */
+  uncached?: number;
+  /** This round began because a result that the last was given went stale. */
+  started_over?: true;
 }
 
 /** A child's tie to its parent. */
@@ -181,7 +185,7 @@ export interface TaskRecord {
   /** It has no runs: the runtime leads its children by its team's plan. */
   planned?: true;
   /** The agent that it was handed over or reassigned to, and how many runs it had by then. */
-  assignee?: { agent_id: string; runs: number };
+  assignee?: { agent_id: string; capability?: string; runs: number };
   route?: Route;
   /** A claim that needed no answer is not listed, as the first run tells of it. */
   negotiations?: NegotiationRecord[];

@@ -41,6 +41,16 @@ export class Refusal extends Error {
   }
 }
 
+/** Gives what a check refuses with, where that is an outcome and not an error. */
+export function refusalOr<T>(check: () => T): T | Refusal {
+  try {
+    return check();
+  } catch (error) {
+    if (error instanceof Refusal) return error;
+    throw error;
+  }
+}
+
 /** An RFC 9457 problem, as the gateway sends it. */
 export interface Problem {
   type: string;

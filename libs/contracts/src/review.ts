@@ -21,6 +21,8 @@ export interface Inspection {
   faults: string[];
   /** The deliverables that are fields of its result. */
   fields: string[];
+  /** Nobody has seen enough of it to tell: a plan took it from results that are spilled. */
+  blind?: true;
 }
 
 /** As a reviewer, it stands for whoever the inbox addresses reviews to. */

@@ -16,6 +16,10 @@ export interface Overflow {
 export const spilledUnder = (place: string, { spilled = [] }: Spilled): string[] =>
   spilled.map((path) => `${place}/${path}`);
 
+/** The paths at or below one field. */
+export const spilledIn = ({ spilled = [] }: Spilled, field: string): string[] =>
+  spilled.filter((path) => path === field || path.startsWith(`${field}/`));
+
 /** Leaves the field out where it would be empty. */
 export const spilledAt = (paths: string[]): Spilled => (paths.length > 0 ? { spilled: paths } : {});
 

@@ -21,20 +21,36 @@ import { admits } from './negotiation/candidates.js';
 import { supply } from './negotiation/needs.js';
 import { isOnOffer } from './negotiation/offers.js';
 import { routeOf, teamFor } from './negotiation/routing.js';
-import { ask } from './questions.js';
-import { acceptChild, reworkChild } from './review.js';
+import { ask } from './people/questions.js';
+import { acceptChild, reworkChild } from './review/delegator.js';
+import { noteProgress } from './stop-conditions/accounts.js';
+import { reserve, settle } from './stop-conditions/cost.js';
+import { hold, isPastGrace } from './stop-conditions/halting.js';
+import { handOver } from './teams/assigning.js';
+import { receive, send } from './teams/messages.js';
 import { sleep } from './timers.js';
 
 export function report(d: Draft, command: ReportCommand): JournalPage | Refusal {
   const refusal = fence(d, command);
   if (refusal) return refusal;
   if (isOnOffer(d.read(command.task_id))) return staleClaim(command.turn_id);
-  if (command.calls.length > 0 || command.output) takeProgress(d, d.edit(command.task_id), command);
-  return journalPage(d, d.read(command.task_id), command.seen);
+  const { task_id, turn_id, calls, output, seen } = command;
+  if (calls.length > 0 || output) {
+    const task = d.edit(task_id);
+    const last = calls.length > 0 && isPastGrace(d, task);
+    const taken = last ? { ...command, calls: calls.filter(({ kind }) => kind !== 'reserve') } : command;
+    if (!takeProgress(d, task, taken)) return staleClaim(turn_id);
+    if (last) {
+      task.blocked = true;
+      hold(d, task);
+      return staleClaim(turn_id);
+    }
+  }
+  return journalPage(d, d.read(task_id), seen);
 }
 
-/** Takes a worker's output and calls. Taking them a second time changes nothing. */
-export function takeProgress(d: Draft, task: TaskRecord, command: ReportCommand | EndCommand): void {
+/** Takes a worker's output and calls, which a second time changes nothing. Returns false if a call ended the turn. */
+export function takeProgress(d: Draft, task: TaskRecord, command: ReportCommand | EndCommand): boolean {
   const { output, calls, reached } = command;
   const emitted = task.turn?.emitted ?? 0;
   const texts = output?.texts.slice(Math.max(0, emitted - output.first)) ?? [];
@@ -50,6 +66,8 @@ export function takeProgress(d: Draft, task: TaskRecord, command: ReportCommand 
   for (const call of calls) {
     const key = keyOf(call);
     if (isAnswered(d, task, key)) continue;
+    if (call.kind === 'step') settle(d, task, call);
+    if (call.kind === 'step' || call.kind === 'artifact') noteProgress(d, task.task_id);
     try {
       const answer = perform(d, task, call, key);
       if (answer) record(d, task, { key, ...answer });
@@ -60,7 +78,9 @@ export function takeProgress(d: Draft, task: TaskRecord, command: ReportCommand 
       record(d, task, { key, error: { name, code, message, retryable: false }, redo: true });
     }
     d.settle();
+    if (task.turn?.turn_id !== command.turn_id) return false;
   }
+  return true;
 }
 
 /** Gives the call's answer, if it has one at once. Each case checks all that it needs before any change. */
@@ -70,6 +90,12 @@ function perform(d: Draft, task: TaskRecord, call: Call, key: string): Omit<Entr
     case 'step':
     case 'history':
       return { value: call.value, spilled: call.spilled };
+    case 'reserve':
+      return reserve(d, task, call.cost) ? { value: call.cost } : undefined;
+    case 'receive': {
+      const value = receive(d, task, call, key);
+      return value === undefined ? undefined : { value };
+    }
     case 'recall':
       return { value: call.value };
     case 'get':
@@ -96,6 +122,12 @@ function perform(d: Draft, task: TaskRecord, call: Call, key: string): Omit<Entr
     case 'propose':
       propose(d, task, call.proposal);
       return {};
+    case 'send':
+      send(d, task, call);
+      return {};
+    case 'hand_over':
+      handOver(d, task, call);
+      return undefined;
     case 'delegate':
       delegate(d, task, call);
       return undefined;
@@ -116,8 +148,8 @@ function perform(d: Draft, task: TaskRecord, call: Call, key: string): Omit<Entr
 
 /** The current versions of the agents that the run could delegate to. */
 function discover(d: Draft, task: Readonly<TaskRecord>, query: AgentQuery): AgentListing[] {
-  const { agent_id, environment } = routeOf(task);
-  const team = teamFor(d, agent_id);
+  const { environment } = routeOf(task);
+  const team = teamFor(d, task);
   const allowed = d.directory.agents.filter((entry) => admits(team, entry));
   const found = searchAgents(allowed, { environment, ...query }).filter(({ current }) => current);
   assertFits(found, 'The list of agents that fit this query');

@@ -1,9 +1,12 @@
 import { FORMAT, Refusal, sessionField, taskView, treeField } from '#contracts';
-import type { CreateCommand, Task, Team } from '#contracts';
+import type { CreateCommand, Task } from '#contracts';
 import type { Draft } from './draft.js';
 import { findTeam } from './negotiation/candidates.js';
 import { findTaker, takeMatch } from './negotiation/offers.js';
+import { narrow } from './stop-conditions/accounts.js';
 import { addTask } from './tasks.js';
+import { assertStaffed, lead } from './teams/plans.js';
+import { assertLed, assertReviewers } from './teams/topology.js';
 import { queueTurn } from './turns.js';
 
 export function createRoot(d: Draft, command: CreateCommand): Task | null {
@@ -15,7 +18,7 @@ export function createRoot(d: Draft, command: CreateCommand): Task | null {
   }
 
   const team = spec.team === undefined ? undefined : findTeam(d.world.directory(by.tenant), spec.team);
-  assertLed(command, team);
+  assertLed(spec, team);
   const session = d.session.get(sessionField.session) ?? {
     format: FORMAT,
     tenant: by.tenant,
@@ -41,20 +44,19 @@ export function createRoot(d: Draft, command: CreateCommand): Task | null {
   });
 
   const task = addTask(d, task_id, spec);
-  const found = findTaker(d, task);
-  if (found instanceof Refusal) throw found;
+  narrow(d, task, spec.stop_conditions ?? {});
+  if (team?.stop_conditions) narrow(d, task, team.stop_conditions);
+  assertReviewers(d, undefined, spec);
   d.world.gate.assertRoom(by);
-  if (takeMatch(d, task, found)) queueTurn(d, task);
-  return command.waits ? null : taskView(d.tree, task_id);
-}
-
-function assertLed({ spec }: CreateCommand, team: Team | undefined): void {
-  if (team?.leader !== undefined && spec.agent !== undefined && spec.agent !== team.leader) {
-    throw new Refusal('invalid_request', `Team "${team.name}" is led by "${team.leader}", not by "${spec.agent}"`);
+  if (team?.plan) {
+    task.planned = true;
+    assertStaffed(d, task);
+    lead(d, task);
+  } else {
+    const found = findTaker(d, task);
+    if (found instanceof Refusal) throw found;
+    if (takeMatch(d, task, found)) queueTurn(d, task);
   }
-  if ((team?.leader ?? spec.agent ?? spec.capability) !== undefined) return;
-  const message = team
-    ? `Team "${team.name}" has no leader, so the task must name the capability or agent that leads`
-    : 'A task must name a capability, an agent or a team';
-  throw new Refusal('invalid_request', message);
+  d.settle();
+  return command.waits ? null : taskView(d.tree, task_id);
 }

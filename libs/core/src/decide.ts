@@ -1,4 +1,4 @@
-import { noSuchTask, Refusal, taskView, treeField } from '#contracts';
+import { asksOf, noSuchTask, Refusal, taskView, treeField } from '#contracts';
 import type { Command, MoveCommand, Task } from '#contracts';
 import { report } from './calls.js';
 import { cancel } from './closing.js';
@@ -7,14 +7,16 @@ import { filingsFor } from './context/memory.js';
 import { createRoot } from './create.js';
 import type { Decision, Facts, World } from './decision.js';
 import { Draft } from './draft.js';
-import { end, expire, retryRoot } from './endings.js';
+import { end, expire } from './endings.js';
 import { noticesFor, queuedIn } from './messages.js';
 import { observe } from './negotiation/observations.js';
 import { respond } from './negotiation/offers.js';
-import { reassign } from './negotiation/versions.js';
-import { answer } from './questions.js';
+import { answer } from './people/questions.js';
+import { reassign, retry } from './people/retrying.js';
+import { acceptAsPerson, reworkAsPerson } from './people/reviews.js';
 import { removalBy, retain } from './retention.js';
-import { reworkRoot, signOff } from './review.js';
+import { resume } from './stop-conditions/halting.js';
+import { sendAsPerson } from './teams/messages.js';
 import { tick } from './timers.js';
 import { claim, reroute } from './turns.js';
 import { why } from './why/why.js';
@@ -35,6 +37,8 @@ export function decide(facts: Facts, command: Command, world: World): Decision {
   }
   retain(draft, facts, command.task_id);
   const tasks = [...draft.edited].map(([id, after]) => ({ before: facts.tree.get(treeField.task(id)), after }));
+  const asks = tasks.reduce((sum, { before, after }) => sum + asksOf(after) - asksOf(before), 0);
+  if (asks !== 0) draft.count('open_questions', asks);
   return {
     session: draft.session.changed,
     tree: draft.tree.changed,
@@ -56,8 +60,7 @@ function apply(d: Draft, command: Command): unknown {
     case 'claim':
       return claim(d, command);
     case 'respond':
-      respond(d, command);
-      return null;
+      return respond(d, command);
     case 'report':
       return report(d, command);
     case 'end':
@@ -90,24 +93,31 @@ function moveOnce(d: Draft, command: MoveCommand): Task {
 }
 
 function move(d: Draft, command: MoveCommand): void {
+  const { task_id, by } = command;
   switch (command.type) {
     case 'cancel':
-      cancel(d, command.task_id, command.by.user);
+      cancel(d, task_id, by);
       break;
     case 'accept':
-      signOff(d, command.task_id);
+      acceptAsPerson(d, task_id, by, command.version);
       break;
     case 'rework':
-      reworkRoot(d, command.task_id, command.reason);
+      reworkAsPerson(d, task_id, by, command);
       break;
     case 'retry':
-      retryRoot(d, command.task_id);
+      retry(d, task_id, by);
       break;
     case 'reassign':
-      reassign(d, command.task_id, command.by.user);
+      reassign(d, task_id, by, command.agent);
+      break;
+    case 'resume':
+      resume(d, task_id, by, command.stop_conditions);
+      break;
+    case 'message':
+      sendAsPerson(d, task_id, by, command.data);
       break;
     case 'confirm':
-      confirmAsPerson(d, command.task_id, command.by.user, command.fact, command.name);
+      confirmAsPerson(d, task_id, by.user, command.fact, command.name);
       break;
     case 'answer':
       answer(d, command);

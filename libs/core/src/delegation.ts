@@ -1,14 +1,24 @@
-import { isSettled, must, outputView, resolutionKey, rootOf, spilledAt, spilledUnder, treeField } from '#contracts';
+import { isSettled, must, outputView, Refusal, refusalOr, resolutionKey, rootOf } from '#contracts';
+import { spilledAt, spilledUnder, treeField } from '#contracts';
 import type { CallOf, Entry, Link, Resolution, TaskRecord, Terms } from '#contracts';
+import { cancelBelow, finish } from './closing.js';
 import { factsStand } from './context/facts.js';
-import { assertAcyclic, awaitDependencies, basisStands, noteDependencies, releaseDependents } from './dependencies.js';
+import { assertAcyclic, awaitDependencies, basisStands, noteDependencies } from './dependencies.js';
+import { releaseDependents, waitsForDependencies } from './dependencies.js';
 import type { Draft } from './draft.js';
 import { revive } from './endings.js';
 import { isAnswered, record } from './journal.js';
+import { tellNeed } from './negotiation/needs.js';
 import { findTaker, takeMatch } from './negotiation/offers.js';
 import { isAgreed } from './negotiation/routing.js';
 import { gather, resumeParts } from './negotiation/splitting.js';
-import { addTask } from './tasks.js';
+import { hearReviewer } from './review/panel.js';
+import { isReviewedByDelegator } from './review/reviewers.js';
+import { charge, narrow } from './stop-conditions/accounts.js';
+import { grants } from './stop-conditions/limits.js';
+import { addTask, hasEnded, isCurrent, termsOf } from './tasks.js';
+import { conclude, fillInput, lead } from './teams/plans.js';
+import { assertReviewers, enrol, leads } from './teams/topology.js';
 import { queueTurn } from './turns.js';
 
 export type Child = Readonly<TaskRecord> & Required<Pick<TaskRecord, 'link'>>;
@@ -33,36 +43,70 @@ export function delegate(d: Draft, parent: TaskRecord, call: CallOf<'delegate'>)
     if (!isSettled(known.state)) return;
     if (same) revive(d, d.edit(known.task_id));
     else createChild(d, parent, call);
-  } else if (same && known.state === 'accepted' && basisStands(d, parent, known) && factsStand(d, known)) {
-    const child = d.edit(known.task_id);
-    child.link = { ...known.link, round: parent.round, nth: 0 };
-    returnToParent(d, child);
+  } else if (same && !hasEnded(known) && basisStands(d, parent, known) && factsStand(d, known)) {
+    reuse(d, parent, known);
   } else {
     createChild(d, parent, call);
+    // Only a parent that has started over can have left one open.
+    if (known)
+      cancelBelow(d, [known], { code: 'replaced', message: 'Its parent has asked for another task in its place' });
   }
 }
 
-function createChild(d: Draft, parent: TaskRecord, { name, task: terms, digest, supplies }: CallOf<'delegate'>): void {
-  assertAcyclic(d, parent, name, terms.depends_on ?? []);
-  const { task_id: parent_id, round } = parent;
-  const child = addChild(d, parent, terms, { parent_id, name, round, nth: 0, digest, supplies });
-  const named = treeField.name(parent_id, name);
-  d.tree.put(named, { ...d.tree.get(named), task_id: child.task_id });
-  noteDependencies(d, parent, child.task_id, terms.depends_on ?? []);
-  start(d, child);
+/** Takes a child of an earlier round into this one, as it stands. */
+function reuse(d: Draft, parent: TaskRecord, known: Child): void {
+  const child = d.edit(known.task_id);
+  const reworks = parent.journal.started_over && known.link.reworks;
+  child.link = { ...known.link, round: parent.round, nth: 0, reworks, repeats: reworks };
+  if (child.state === 'accepted' || (child.state === 'submitted' && isReviewedByDelegator(d, child)))
+    returnToParent(d, child);
+  else if (waitsForDependencies(child)) start(d, child);
+  else tellNeed(d, child.task_id);
 }
 
+/** Returns false if a limit is in the way. */
+export function createChild(d: Draft, parent: TaskRecord, call: Omit<CallOf<'delegate'>, 'kind'>): boolean {
+  const { name, task: terms, digest, supplies } = call;
+  // A plan was checked whole.
+  if (!parent.planned) {
+    assertAcyclic(d, parent, name, terms.depends_on ?? []);
+    assertReviewers(d, parent, terms);
+  }
+  if (!grants(d, parent, { max_delegation_depth: 1, max_tasks: 1 })) return false;
+  const { task_id: parent_id, round } = parent;
+  const child = addChild(d, parent, terms, { parent_id, name, round, nth: 0, digest, supplies });
+  noteDependencies(d, parent, child.task_id, terms.depends_on ?? []);
+  start(d, child);
+  return true;
+}
+
+/** The caller has made sure of room under `max_tasks`. */
 export function addChild(d: Draft, parent: TaskRecord, terms: Terms, link: Link): TaskRecord {
-  const taskId = `${rootOf(parent.task_id)}-${d.count('children', 1)}`;
+  const task_id = `${rootOf(parent.task_id)}-${d.count('children', 1)}`;
   parent.children += 1;
-  d.tree.put(treeField.child(parent.task_id, parent.children), taskId);
-  return addTask(d, taskId, terms, link);
+  d.tree.put(treeField.child(parent.task_id, parent.children), task_id);
+  const named = treeField.name(parent.task_id, link.name);
+  d.tree.put(named, { ...d.tree.get(named), task_id });
+  charge(d, parent, 'tasks', 1);
+  const child = addTask(d, task_id, terms, link);
+  if (terms.stop_conditions) narrow(d, child, terms.stop_conditions);
+  return child;
 }
 
 /** Queues a task as soon as someone can take it and all that it depends on is accepted. */
 export function start(d: Draft, task: TaskRecord): void {
+  const { team, input_from } = termsOf(d, task);
+  if (team !== undefined && !leads(task) && !survives(d, task, 'rejected', () => enrol(d, task as Child, team))) return;
   if (task.split) {
     resumeParts(d, task);
+    return;
+  }
+  // An offer is made early, so that a mistake shows at once. But it needs the input.
+  const late = task.planned ?? input_from !== undefined;
+  if (late && awaitDependencies(d, task)) return;
+  if (input_from !== undefined && !survives(d, task, 'failed', () => fillInput(d, task as Child, input_from))) return;
+  if (task.planned) {
+    lead(d, task);
     return;
   }
   if (!isAgreed(task)) {
@@ -70,29 +114,44 @@ export function start(d: Draft, task: TaskRecord): void {
     const facts = d.tree.get(treeField.facts)?.length;
     if (task.link && facts) task.link = { ...task.link, facts };
   }
-  if (!awaitDependencies(d, task)) queueTurn(d, task);
+  if (late || !awaitDependencies(d, task)) queueTurn(d, task);
 }
 
-/** Answers the parent's `delegate` or `rework`, and lets the siblings that depend on the child see what came of it. */
+/** Ends the task if what it needs done is refused. */
+function survives(d: Draft, task: TaskRecord, state: 'failed' | 'rejected', prepare: () => void): boolean {
+  const refusal = refusalOr(prepare);
+  if (refusal instanceof Refusal) finish(d, task, state, { code: refusal.code, message: refusal.message });
+  return !(refusal instanceof Refusal);
+}
+
+/** Tells whatever waits for a child that it has come back, and lets the siblings that depend on it see how. */
 export function returnToParent(d: Draft, child: Readonly<TaskRecord>): void {
-  if (!child.link) return;
-  const { parent_id, name, nth, splitters } = child.link;
-  if (splitters) {
-    d.later(() => gather(d, parent_id));
-    return;
-  }
+  if (!child.link || !isCurrent(d, child)) return;
+  const { parent_id, name, nth, splitters, reviews } = child.link;
   const key = resolutionKey(name, nth);
-  if (!isAnswered(d, d.read(parent_id), key)) record(d, d.edit(parent_id), { key, ...resolutionOf(d, child) });
+  const parent = d.read(parent_id);
+  if (splitters) d.later(() => gather(d, parent_id));
+  else if (reviews) d.later(() => hearReviewer(d, child.task_id));
+  else if (parent.planned) d.later(() => conclude(d, parent_id));
+  else if (!isAnswered(d, parent, key)) record(d, d.edit(parent_id), { key, ...resolutionOf(d, child) });
   if (isSettled(child.state)) releaseDependents(d, parent_id, name);
 }
 
-function resolutionOf(d: Draft, { task_id, state, reason }: Readonly<TaskRecord>): Omit<Entry, 'position' | 'key'> {
+function resolutionOf(d: Draft, child: Readonly<TaskRecord>): Omit<Entry, 'position' | 'key'> {
+  const { task_id, state, reason, unmet } = child;
   if (reason && (state === 'failed' || state === 'rejected' || state === 'canceled')) {
     const value: Resolution = { task_id, state, output: null, reason };
     return state === 'canceled' ? { value } : { value, redo: true };
   }
-  // A reused child comes back as submitted too, so that its parent's code need not tell the two apart.
+  // The state is the one that the parent's code expects, even of a child that is reused or that its team reviewed.
+  const { review, reviewer } = termsOf(d, child);
   const { spilled, ...output } = outputView(task_id, must(d.tree, treeField.output(task_id)));
-  const value: Resolution = { task_id, state: 'submitted', output, reason: null };
+  const value: Resolution = {
+    task_id,
+    state: (review ?? reviewer) ? 'accepted' : 'submitted',
+    output,
+    reason: null,
+    unmet,
+  };
   return { value, ...spilledAt(spilledUnder('value/output', { spilled })) };
 }

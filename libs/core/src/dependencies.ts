@@ -1,13 +1,15 @@
-import { isSettled, jsonBytes, MAX_SPILLED_BYTES, must, Refusal, resolutionKey, treeField } from '#contracts';
+import { jsonBytes, MAX_SPILLED_BYTES, must, Refusal, resolutionKey, treeField } from '#contracts';
 import type { TaskRecord } from '#contracts';
 import { finish, PARENT_ENDED } from './closing.js';
 import { handoffFor } from './context/assignment.js';
 import { childNamed, start, type Child } from './delegation.js';
 import type { Draft } from './draft.js';
 import { isAnswered } from './journal.js';
-import { become } from './tasks.js';
+import { become, hasEnded } from './tasks.js';
 
 const DEPENDS_ON = 'depends_on';
+
+export const waitsForDependencies = ({ reason }: Readonly<TaskRecord>): boolean => reason?.code === DEPENDS_ON;
 
 const namesNeededBy = (d: Draft, taskId: string): string[] => must(d.tree, treeField.spec(taskId)).depends_on ?? [];
 
@@ -54,7 +56,7 @@ export function awaitDependencies(d: Draft, task: TaskRecord): boolean {
   const lost = missing.find(
     ({ name, child }) =>
       child &&
-      isSettled(child.state) &&
+      hasEnded(child) &&
       child.reason?.code !== PARENT_ENDED &&
       isAnswered(d, parent, resolutionKey(name, child.link.nth)),
   );
@@ -80,7 +82,7 @@ export function awaitDependencies(d: Draft, task: TaskRecord): boolean {
 export function releaseDependents(d: Draft, parentId: string, name: string): void {
   for (const { task_id } of dependentsOf(d, d.read(parentId), name)) {
     d.later(() => {
-      if (d.read(task_id).reason?.code === DEPENDS_ON) start(d, d.edit(task_id));
+      if (waitsForDependencies(d.read(task_id))) start(d, d.edit(task_id));
     });
   }
 }

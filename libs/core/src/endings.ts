@@ -1,4 +1,4 @@
-import { dueOf, isoTime, must, rootOf, treeField } from '#contracts';
+import { isoTime, treeField } from '#contracts';
 import type { EndCommand, Failure, Reason, Refusal, TaskRecord } from '#contracts';
 import { takeProgress } from './calls.js';
 import { finish, PARENT_ENDED } from './closing.js';
@@ -7,8 +7,11 @@ import type { Draft } from './draft.js';
 import { fence, isRepeatedEnd } from './fencing.js';
 import { scatter } from './negotiation/matching.js';
 import { isOnOffer, passOn } from './negotiation/offers.js';
-import { submit } from './review.js';
-import { become, childrenOf, endRun, forbidden } from './tasks.js';
+import { isAgreed } from './negotiation/routing.js';
+import { review } from './review/reviewers.js';
+import { submit } from './review/submission.js';
+import { forgiveStall, limitOver } from './stop-conditions/accounts.js';
+import { become, childrenOf, endRun, termsOf } from './tasks.js';
 import { queueTurn } from './turns.js';
 
 const FIRST_BACKOFF = 1000;
@@ -24,13 +27,14 @@ export function end(d: Draft, command: EndCommand): Refusal | null {
     start(d, task);
     return null;
   }
-  takeProgress(d, task, command);
+  if (!takeProgress(d, task, command)) return null;
   const { ending } = command;
   if (ending.as === 'submitted') {
-    submit(d, task, ending.package);
+    submit(d, task, { ...ending.package, inspection: ending.inspection });
   } else if (ending.as === 'failed') {
     failRun(d, task, 'failed', ending.error);
-  } else if (ending.as === 'released' || task.journal.length > command.seen) {
+  } else if (ending.as === 'released' || task.blocked || task.journal.length > command.seen) {
+    if (ending.as === 'released') forgiveStall(task);
     task.turn = undefined;
     queueTurn(d, task);
   } else {
@@ -47,17 +51,16 @@ function suspend(d: Draft, task: TaskRecord): void {
     become(d, task, 'input_required', { code: 'question', message: question.question });
     return;
   }
-  const due = dueOf(task);
-  become(
-    d,
-    task,
-    'waiting',
-    due < Infinity ? { code: 'sleep', message: `Sleeping until ${isoTime(due)}` } : FOR_CHILDREN,
-  );
+  become(d, task, 'waiting', reasonToWait(task));
   task.turn = undefined;
 }
 
-const FOR_CHILDREN: Reason = { code: 'children', message: 'Waiting for its children' };
+function reasonToWait({ sleeps = [], receives = [] }: Readonly<TaskRecord>): Reason {
+  const due = sleeps.reduce((first, sleep) => Math.min(first, sleep.due), Infinity);
+  if (due < Infinity) return { code: 'sleep', message: `Sleeping until ${isoTime(due)}` };
+  if (receives.length > 0) return { code: 'message', message: 'Waiting for a message' };
+  return { code: 'children', message: 'Waiting for its children' };
+}
 
 export function expire(d: Draft, { task_id, turn_id }: { task_id: string; turn_id: string }): void {
   const { turn } = d.read(task_id);
@@ -68,16 +71,13 @@ export function expire(d: Draft, { task_id, turn_id }: { task_id: string; turn_i
   else failRun(d, task, 'lost', { message });
 }
 
-function maxRetries(d: Draft, task: Readonly<TaskRecord>): number {
-  const own = must(d.tree, treeField.spec(task.task_id)).stop_conditions?.max_retries;
-  const root = must(d.tree, treeField.spec(rootOf(task.task_id))).stop_conditions?.max_retries;
-  return Math.min(d.head.team?.stop_conditions?.max_retries ?? root ?? 2, root ?? Infinity, own ?? Infinity);
-}
+const maxRetries = (d: Draft, task: Readonly<TaskRecord>): number => limitOver(d, task, 'max_retries');
 
 /** A failed run is not a failed task, until its retries are used up. */
 function failRun(d: Draft, task: TaskRecord, outcome: 'failed' | 'lost', error: Omit<Failure, 'name'>): void {
   const retryable = error.retryable !== false;
   endRun(d, task, outcome, error);
+  forgiveStall(task);
   const message = `Run ${task.runs.length} ${outcome === 'lost' ? 'was lost' : 'failed'}: ${error.message}`;
   if (!retryable || task.retries >= maxRetries(d, task)) {
     finish(d, task, 'failed', { code: retryable ? 'max_retries' : 'not_retryable', message });
@@ -97,22 +97,19 @@ export function isSuspect(d: Draft, task: Readonly<TaskRecord>): boolean {
   return task.runs.findLast(({ outcome }) => outcome === 'lost' || outcome === 'failed')?.outcome === 'lost';
 }
 
-export function retryRoot(d: Draft, taskId: string): void {
-  const task = d.read(taskId);
-  if (task.link) throw forbidden(task, 'Only a root is retried by hand. That redoes its failed children.');
-  if (task.state !== 'failed' && task.state !== 'rejected') {
-    throw forbidden(task, 'Only a failed or rejected task can be retried.');
-  }
-  revive(d, d.edit(taskId));
+/** Has the next run do again the steps that threw and the children that failed. */
+export function voidFailures(task: TaskRecord): void {
+  task.cause = 'retry';
+  task.journal = { ...task.journal, retried: task.journal.length };
 }
 
 /** Gives an ended task a fresh set of retries. Its successes stay, results that awaited its review among them. */
 export function revive(d: Draft, task: TaskRecord): void {
   task.retries = 0;
-  if (task.runs.length > 0) task.cause = 'retry';
-  else task.negotiated = task.negotiations?.length;
+  if (!isAgreed(task)) task.negotiated = task.negotiations?.length;
+  else if (task.runs.length > 0) voidFailures(task);
   // What was supplied may be why nobody took it.
-  const { supplied, ...terms } = must(d.tree, treeField.spec(task.task_id));
+  const { supplied, ...terms } = termsOf(d, task);
   if (supplied && task.state === 'rejected') d.tree.put(treeField.spec(task.task_id), terms);
   restoreResults(d, task);
   start(d, task);
@@ -125,5 +122,6 @@ function restoreResults(d: Draft, parent: Readonly<TaskRecord>): void {
     if (reason?.code !== PARENT_ENDED || link?.round !== parent.round || !hadSubmitted) continue;
     become(d, d.edit(task_id), 'submitted');
     if (child.split) restoreResults(d, child);
+    d.later(() => d.read(task_id).state === 'submitted' && review(d, d.edit(task_id)));
   }
 }

@@ -11,10 +11,14 @@ function stands({ journal }: Readonly<TaskRecord>, entry: Entry): boolean {
   return entry.position > journal.round_start && !(entry.redo && entry.position <= journal.retried);
 }
 
-export function isAnswered(d: Draft, task: Readonly<TaskRecord>, key: string): boolean {
+export function answerTo(d: Draft, task: Readonly<TaskRecord>, key: string): Entry | undefined {
   const position = d.tree.get(treeField.position(task.task_id, key));
-  return position !== undefined && stands(task, must(d.tree, treeField.entry(task.task_id, position)));
+  const entry = position === undefined ? undefined : must(d.tree, treeField.entry(task.task_id, position));
+  return entry && stands(task, entry) ? entry : undefined;
 }
+
+export const isAnswered = (d: Draft, task: Readonly<TaskRecord>, key: string): boolean =>
+  answerTo(d, task, key) !== undefined;
 
 /** Answers a call, and wakes the task if it was waiting. */
 export function record(d: Draft, task: TaskRecord, answer: Omit<Entry, 'position'>): void {

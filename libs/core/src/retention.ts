@@ -2,6 +2,7 @@ import { historyItem, MAX_HISTORY, must, partAt, range, rootOf, sessionField, tr
 import type { Command, HistoryItem, Span, TaskRecord, TaskState } from '#contracts';
 import type { Facts } from './decision.js';
 import type { Draft } from './draft.js';
+import { tasksOf } from './tasks.js';
 
 export interface Retention {
   /** How long a tree stays once its root is over. */
@@ -42,8 +43,7 @@ function noteEvents({ events, tree }: Draft): void {
 /** If the command is the tick that ends its tree's retention, says what leaves, and notes what the session keeps. */
 export function removalBy(d: Draft, { type, task_id }: Command): Removal | undefined {
   if (type !== 'tick' || (d.tree.get(treeField.task(task_id))?.remove_at ?? Infinity) > d.world.now) return undefined;
-  const children = range(1, d.tree.get(treeField.tally)?.children ?? 0).map((nth) => d.read(`${task_id}-${nth}`));
-  const tasks = [d.read(task_id), ...children];
+  const tasks = tasksOf(d, d.read(task_id));
   const session = must(d.session, sessionField.session);
   const removed = (session.removed ?? 0) + 1;
   if (removed === session.roots) return { tasks, events: [], last_event: session.seq };

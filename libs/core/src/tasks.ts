@@ -1,12 +1,15 @@
-import { isSettled, must, range, Refusal, sessionField, treeField } from '#contracts';
+import { isSettled, must, range, Refusal, rootOf, sessionField, standingOf, treeField } from '#contracts';
 import type { Failure, Link, Reason, RunOutcome, StateChange, TaskRecord, TaskState, Terms } from '#contracts';
 import type { Draft } from './draft.js';
+import { address } from './people/addressing.js';
+import { clock, isOnTheClock, watchTime } from './stop-conditions/time.js';
 
 export function addTask(d: Draft, taskId: string, spec: Terms, link?: Link): TaskRecord {
   d.tree.put(treeField.spec(taskId), spec);
   return d.add({
     task_id: taskId,
     link,
+    team: link && d.read(link.parent_id).team,
     state: 'queued',
     since: d.world.now,
     created_at: d.world.now,
@@ -23,12 +26,28 @@ export function addTask(d: Draft, taskId: string, spec: Terms, link?: Link): Tas
   });
 }
 
+/** The one way to change a state, so that nothing that follows from a state can be forgotten. */
 export function become(d: Draft, task: TaskRecord, state: TaskState, reason?: Reason): void {
   const first = task.event === 0;
   if (!first && task.state === state && task.reason?.message === reason?.message) return;
-  if (!task.link) countOpen(d, Number(!isSettled(state)) - Number(!first && !isSettled(task.state)));
+  const [was, timed] = [task.state, !first && isOnTheClock(task)];
   task.state = state;
   task.reason = reason;
+  task.since = d.world.now;
+  if (isOnTheClock(task) !== timed) watchTime(d, task, true);
+  if ((was === 'running') !== (state === 'running')) clock(d, task, state === 'running' ? 1 : -1);
+  if (!task.link) {
+    countOpen(d, Number(!isSettled(state)) - Number(!first && !isSettled(was)));
+    if (isSettled(state)) task.halt = undefined;
+    const item = state === 'completed' ? 'sign_off' : hasFailed(task) ? 'failure' : undefined;
+    task.ended = item && address(d, task, item, { default: 'accept' });
+  }
+  if (!task.halt) announceState(d, task);
+}
+
+export function announceState(d: Draft, task: TaskRecord): void {
+  const first = task.event === 0;
+  const { state, reason } = standingOf(task);
   const change: StateChange = { type: `task.${state}`, state };
   if (reason) change.reason = reason;
   if (task.link && first) Object.assign(change, { parent_id: task.link.parent_id, name: task.link.name });
@@ -39,6 +58,24 @@ export function become(d: Draft, task: TaskRecord, state: TaskState, reason?: Re
 function countOpen(d: Draft, by: number): void {
   const session = must(d.session, sessionField.session);
   if (by !== 0) d.session.put(sessionField.session, { ...session, open: session.open + by });
+}
+
+export const termsOf = (d: Draft, { task_id }: Pick<TaskRecord, 'task_id'>): Terms =>
+  must(d.tree, treeField.spec(task_id));
+
+/** Open, and without a result of this round. */
+export const isAtWork = ({ state }: Readonly<TaskRecord>): boolean => !isSettled(state) && state !== 'submitted';
+export const hasFailed = ({ state }: Readonly<TaskRecord>): boolean => state === 'failed' || state === 'rejected';
+export const hasEnded = (task: Readonly<TaskRecord>): boolean => hasFailed(task) || task.state === 'canceled';
+
+/** Whether its parent has asked for it in the round that the parent is in. */
+export const isCurrent = (d: Draft, { link }: Readonly<TaskRecord>): boolean =>
+  !link || link.round === d.read(link.parent_id).round;
+
+/** Every task of a tree, the root first. */
+export function tasksOf(d: Draft, { task_id }: Readonly<TaskRecord>): Readonly<TaskRecord>[] {
+  const children = range(1, d.tree.get(treeField.tally)?.children ?? 0).map((nth) => `${rootOf(task_id)}-${nth}`);
+  return [rootOf(task_id), ...children].map((id) => d.read(id));
 }
 
 export function childrenOf(d: Draft, { task_id, children }: Readonly<TaskRecord>): Readonly<TaskRecord>[] {
@@ -72,5 +109,5 @@ export function endRun(
 }
 
 export function forbidden(task: Readonly<TaskRecord>, rule: string): Refusal {
-  return new Refusal('forbidden_move', `Task ${task.task_id} is ${task.state}. ${rule}`);
+  return new Refusal('forbidden_move', `Task ${task.task_id} is ${standingOf(task).state}. ${rule}`);
 }

@@ -1,6 +1,11 @@
-import type { TaskRecord } from '#contracts';
+import { dueOf, type TaskRecord } from '#contracts';
+import { finish } from './closing.js';
 import type { Draft } from './draft.js';
 import { record } from './journal.js';
+import { expireQuestion } from './people/questions.js';
+import { expireReview, SIGN_OFF_EXPIRED } from './people/reviews.js';
+import { checkTime } from './stop-conditions/time.js';
+import { become } from './tasks.js';
 import { queueTurn } from './turns.js';
 
 export function sleep(d: Draft, task: TaskRecord, millis: number, key: string): void {
@@ -10,13 +15,23 @@ export function sleep(d: Draft, task: TaskRecord, millis: number, key: string): 
 
 /** Does whatever is due for the task. An early or repeated tick finds nothing. */
 export function tick(d: Draft, taskId: string): void {
-  const { now } = d.world;
-  const { sleeps = [], retry_at = Infinity } = d.read(taskId);
-  const over = sleeps.filter(({ due }) => due <= now).sort((a, b) => a.due - b.due);
-  if (over.length > 0) d.edit(taskId).sleeps = sleeps.filter(({ due }) => due > now);
-  for (const { key } of over) record(d, d.edit(taskId), { key });
-  if (retry_at <= now) {
-    d.edit(taskId).retry_at = undefined;
-    queueTurn(d, d.edit(taskId));
+  const isDue = ({ due = Infinity }: { due?: number } = {}): boolean => due <= d.world.now;
+  if (!isDue({ due: dueOf(d.read(taskId)) })) return;
+  const task = d.edit(taskId);
+  // First, so that nothing is started that a limit has already ruled out.
+  if (isDue({ due: task.check_at })) checkTime(d, taskId);
+  const over = [...(task.sleeps ?? []), ...(task.receives ?? []).map((wait) => ({ ...wait, value: null }))].filter(
+    isDue,
+  );
+  task.sleeps &&= task.sleeps.filter((wait) => !isDue(wait));
+  task.receives &&= task.receives.filter((wait) => !isDue(wait));
+  for (const { due, ...answer } of over.sort((a, b) => Number(a.due) - Number(b.due))) record(d, task, answer);
+  for (const question of task.questions?.filter(isDue) ?? []) expireQuestion(d, task, question);
+  if (isDue({ due: task.retry_at })) {
+    task.retry_at = undefined;
+    queueTurn(d, task);
   }
+  if (isDue(task.review)) expireReview(d, task);
+  if (isDue(task.halt)) finish(d, task, 'canceled', { code: 'halt_expired', message: 'Nobody resumed it in time' });
+  if (isDue(task.ended)) become(d, task, 'archived', SIGN_OFF_EXPIRED);
 }

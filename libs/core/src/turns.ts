@@ -1,12 +1,15 @@
 import { must, runId, sessionField } from '#contracts';
-import type { ClaimCommand, ClockCommand, Grant, Route, TaskRecord } from '#contracts';
+import type { ClaimCommand, ClockCommand, Grant, Refusal, Route, TaskRecord } from '#contracts';
 import { assignmentFor } from './context/assignment.js';
 import type { Draft } from './draft.js';
-import { isSuspect } from './endings.js';
+import { isSuspect, voidFailures } from './endings.js';
 import { staleClaim } from './fencing.js';
 import { journalPage } from './journal.js';
 import { findTaker, isOnOffer, takeMatch } from './negotiation/offers.js';
 import { currentRoute, isAgreed, obstacleTo, queueFor, routeOf } from './negotiation/routing.js';
+import { charge, countStall } from './stop-conditions/accounts.js';
+import { hold, isHalted } from './stop-conditions/halting.js';
+import { mayBeginTurn, startsCountedRun } from './stop-conditions/limits.js';
 import { become, hasLiveRun } from './tasks.js';
 
 /** A live run stays on its version, and a new one takes the current version. An offer goes to whom it was matched. */
@@ -17,6 +20,10 @@ function nextRoute(d: Draft, task: Readonly<TaskRecord>): Route {
 /** Queues the task's next turn. A task has at most one. */
 export function queueTurn(d: Draft, task: TaskRecord): void {
   if (task.turn) return;
+  if (isHalted(d, task)) {
+    hold(d, task);
+    return;
+  }
   task.turns += 1;
   const run = runId(task.task_id, task.runs.length + (hasLiveRun(task) ? 0 : 1));
   enqueue(d, task, `${run}.t${task.turns}`, nextRoute(d, task));
@@ -51,12 +58,13 @@ export function reroute(d: Draft, { task_id, turn_id }: Extract<ClockCommand, { 
 }
 
 /** Grants an offered turn to the first claim that comes from its queue, and to no other. */
-export function claim(d: Draft, { task_id, turn_id, queue, worker, claim_id, cached }: ClaimCommand): Grant {
+export function claim(d: Draft, { task_id, turn_id, queue, worker, claim_id, cached }: ClaimCommand): Grant | Refusal {
   const { turn } = d.read(task_id);
   if (turn?.turn_id !== turn_id || turn.queue !== queue) throw staleClaim(turn_id);
   if (!turn.claim) {
     // The broker may still hold an offer that has been withdrawn, or that the partition's last owner made.
     if (!d.world.gate.hasOffered(turn_id)) throw staleClaim(turn_id);
+    if (!mayBeginTurn(d, d.read(task_id))) return staleClaim(turn_id);
     const task = d.edit(task_id);
     task.turn = { ...turn, claim: { worker, claim_id } };
     const { evaluates, agent_id } = routeOf(task);
@@ -68,7 +76,8 @@ export function claim(d: Draft, { task_id, turn_id, queue, worker, claim_id, cac
   }
 
   const task = d.read(task_id);
-  const seen = cached?.run_id === runId(task_id, task.runs.length) ? cached.seen : undefined;
+  const goesOn = cached?.run_id === runId(task_id, task.runs.length) && cached.seen > (task.journal.uncached ?? -1);
+  const seen = goesOn ? cached.seen : undefined;
   return {
     assignment: seen === undefined ? assignmentFor(d, task) : undefined,
     offer: isOnOffer(task) || undefined,
@@ -79,10 +88,14 @@ export function claim(d: Draft, { task_id, turn_id, queue, worker, claim_id, cac
 }
 
 export function beginTurn(d: Draft, task: TaskRecord): void {
+  if (startsCountedRun(task)) charge(d, task, 'runs', 1);
+  countStall(d, task);
+  if (task.blocked) task.journal = { ...task.journal, uncached: task.journal.length };
+  task.blocked = undefined;
   if (!hasLiveRun(task)) {
     const { agent_id, version } = routeOf(task);
     task.runs = [...task.runs, { cause: task.cause, agent_id, version, started_at: d.world.now }];
-    if (task.cause === 'retry') task.journal = { ...task.journal, retried: task.journal.length };
+    if (task.cause === 'retry') voidFailures(task);
   }
   become(d, task, 'running');
 }

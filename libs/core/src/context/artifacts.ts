@@ -1,5 +1,5 @@
 import { chunks, isoTime, isTaskId, jsonBytes, MAX_VALUE_BYTES, must, range, Refusal, rootOf } from '#contracts';
-import { namedArtifact, spilledAt, spilledUnder, treeField } from '#contracts';
+import { namedArtifact, spilledAt, spilledIn, spilledUnder, treeField } from '#contracts';
 import type { Artifact, CallOf, Entry, TaskArtifact, TaskRecord } from '#contracts';
 import type { Draft } from '../draft.js';
 import { lineageOf } from '../tasks.js';
@@ -41,13 +41,16 @@ export function logPage(d: Draft, reader: Readonly<TaskRecord>, call: CallOf<'lo
     must(d.tree, treeField.entry(taskId, at)),
   );
   const items = chunks(next, jsonBytes, MAX_VALUE_BYTES).next().value ?? [];
-  const { input = null, spilled } = must(d.tree, treeField.spec(taskId));
+  const terms = must(d.tree, treeField.spec(taskId));
   const first = after === 0;
   const value = {
-    input: first ? input : undefined,
+    input: first ? (terms.input ?? null) : undefined,
     items: items.map(({ spilled: _, ...entry }) => entry),
     next: after + items.length < length ? after + items.length : null,
   };
   const paths = items.flatMap((entry, i) => spilledUnder(`value/items/${i}`, entry));
-  return { value, ...spilledAt(first && spilled?.includes('input') ? ['value/input', ...paths] : paths) };
+  return {
+    value,
+    ...spilledAt([...spilledUnder('value', { spilled: first ? spilledIn(terms, 'input') : [] }), ...paths]),
+  };
 }

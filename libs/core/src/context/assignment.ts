@@ -7,9 +7,11 @@ import {
   rootOf,
   runId,
   spilledAt,
+  spilledIn,
+  teamOf,
   treeField,
 } from '#contracts';
-import type { Assignment, Handoff, HandoffField, TaskRecord } from '#contracts';
+import type { Assignment, Citation, Handoff, HandoffField, TaskRecord } from '#contracts';
 import type { Draft } from '../draft.js';
 import { routeOf } from '../negotiation/routing.js';
 import { hasLiveRun } from '../tasks.js';
@@ -19,7 +21,9 @@ import { acceptedFacts } from './facts.js';
 export function assignmentFor(d: Draft, task: Readonly<TaskRecord>): Assignment {
   const { task_id, link, runs } = task;
   const { session_id, owner, team } = d.head;
-  const { input = null, supplied, constraints, language, priority, spilled } = must(d.tree, treeField.spec(task_id));
+  const own = teamOf(d.tree, task);
+  const terms = must(d.tree, treeField.spec(task_id));
+  const { input = null, supplied, constraints, language, priority, acceptance, deliverables } = terms;
   const root = must(d.tree, treeField.spec(rootOf(task_id)));
   const { capability, environment } = routeOf(task);
   const { handoff, paths } = handoffFor(d, task);
@@ -33,12 +37,14 @@ export function assignmentFor(d: Draft, task: Readonly<TaskRecord>): Assignment 
       parent_id: link?.parent_id ?? null,
       capability,
       environment,
-      team: team?.name ?? null,
+      team: own?.name ?? null,
       transport: team?.transport,
       owner,
       constraints: link ? within(root.constraints, constraints) : constraints,
       language,
       priority: priority ?? root.priority,
+      acceptance,
+      deliverables,
     },
     run: { run_id: runId(task_id, number), number, cause: runs[number - 1]?.cause ?? task.cause },
     input,
@@ -46,8 +52,8 @@ export function assignmentFor(d: Draft, task: Readonly<TaskRecord>): Assignment 
     handoff,
     feedback: task.feedback ?? null,
     round: task.round,
-    context_cap: team?.context_cap ?? CONTEXT_CAP,
-    ...spilledAt([...(spilled?.includes('input') ? ['input'] : []), ...paths.map((path) => `handoff/${path}`)]),
+    context_cap: own?.context_cap ?? team?.context_cap ?? CONTEXT_CAP,
+    ...spilledAt([...spilledIn(terms, 'input'), ...paths.map((path) => `handoff/${path}`)]),
   };
 }
 
@@ -60,14 +66,20 @@ function within(tree: unknown, own: unknown): unknown {
 }
 
 export const isHandedDown = (d: Draft, { link }: Readonly<TaskRecord>, field: HandoffField): boolean =>
-  ((link && d.head.team?.handoff_fields) ?? HANDOFF_FIELDS).includes(field);
+  ((link && teamOf(d.tree, d.read(link.parent_id))?.handoff_fields) ?? HANDOFF_FIELDS).includes(field);
+
+/** A plan has no run, so it hands on what it started from. */
+function basisOf(d: Draft, { link }: Readonly<TaskRecord>): Citation[] {
+  const parent = link && d.read(link.parent_id);
+  return [...(parent?.planned && !link?.reviews ? basisOf(d, parent) : []), ...(link?.basis ?? [])];
+}
 
 /** With the paths in it that are spilled. */
 export function handoffFor(d: Draft, task: Readonly<TaskRecord>): { handoff: Handoff; paths: string[] } {
   const { task_id, link } = task;
   const terms = must(d.tree, treeField.spec(task_id));
   const confirmed = link?.facts ? factsView(must(d.tree, treeField.facts).slice(0, link.facts)) : [];
-  const basis = link?.basis ?? [];
+  const basis = basisOf(d, task);
   const { facts, paths } = acceptedFacts(d, [...(terms.known_facts ?? []), ...confirmed], basis);
   const outputs = basis.map(({ task_id: id }) => must(d.tree, treeField.output(id)));
   const open = joinLists('open_questions', [{ open_questions: terms.pending_items }, ...outputs]);
@@ -82,7 +94,7 @@ export function handoffFor(d: Draft, task: Readonly<TaskRecord>): { handoff: Han
       references: passed('references', terms.references) ?? [],
     },
     paths: [
-      ...(passed('goal', terms.spilled)?.filter((path) => path !== 'input') ?? []),
+      ...(passed('goal', terms.spilled)?.filter((path) => !path.startsWith('input')) ?? []),
       ...(passed('known_facts', paths)?.map((path) => `known_facts/${path}`) ?? []),
       ...(passed('pending_items', open.places)?.map((place) => `pending_items/${place}`) ?? []),
     ],

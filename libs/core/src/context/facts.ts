@@ -66,7 +66,7 @@ export function factsPage(d: Draft, task: Readonly<TaskRecord>, after: number): 
   let through = after;
   for (let bytes = 0; through < last && bytes < MAX_VALUE_BYTES; through++) {
     const { task_id, state, link, version } = d.read(`${rootOf(task.task_id)}-${through + 1}`);
-    if (state !== 'accepted' || !link || reviewers.get(link.parent_id) !== link.round) continue;
+    if (state !== 'accepted' || !link || link.reviews || reviewers.get(link.parent_id) !== link.round) continue;
     cites.push({ task_id, version });
     bytes += jsonBytes(must(d.tree, treeField.output(task_id)));
   }

@@ -19,7 +19,7 @@ export interface Candidate {
   capability: CapabilityDeclaration;
 }
 
-function unknown(code: RefusalCode, what: string, name: string, known: string[]): Refusal {
+export function unknown(code: RefusalCode, what: string, name: string, known: string[]): Refusal {
   const left = new Set(known);
   const nearest: string[] = [];
   while (left.size > 0 && nearest.length < NEAREST) {

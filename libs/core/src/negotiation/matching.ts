@@ -1,4 +1,13 @@
-import { estimateTokens, isRefusal, objectionTo, ordinalOf, Refusal, takesNewRuns, withSupplied } from '#contracts';
+import {
+  estimateTokens,
+  isRefusal,
+  objectionTo,
+  ordinalOf,
+  Refusal,
+  spilledIn,
+  takesNewRuns,
+  withSupplied,
+} from '#contracts';
 import type { Demand, NegotiationRecord, Objection, Route, TaskRecord, Terms } from '#contracts';
 import { checkerFor } from '#contracts/schemas';
 import type { Draft } from '../draft.js';
@@ -11,7 +20,7 @@ const MAX_WORKERS_LOST = 3;
 /** As much of a task as matching needs. It may not exist yet. */
 export type Prospect = Pick<
   TaskRecord,
-  'task_id' | 'event' | 'link' | 'route' | 'turn' | 'negotiations' | 'negotiated'
+  'task_id' | 'event' | 'link' | 'team' | 'assignee' | 'route' | 'turn' | 'negotiations' | 'negotiated'
 >;
 
 export interface Match {
@@ -83,14 +92,21 @@ function isBarred(task: Prospect, wish: Wish, candidate: Candidate): boolean {
 }
 
 /** With `doubt`, only the agent's worker can tell whether the input meets its schema. */
-function judge({ capability }: Candidate, terms: Terms, demand: Demand): { objection?: Objection; doubt?: true } {
+function judge(
+  { entry, capability }: Candidate,
+  terms: Terms,
+  demand: Demand,
+): { objection?: Objection; doubt?: true } {
   const { availability = 'online', input_schema, checks_input } = capability;
+  if ([terms.reviewer].flat().includes(entry.agent_id)) {
+    return { objection: { code: 'reviewer', reason: 'It reviews this task, and nobody accepts their own work' } };
+  }
   if (availability !== 'online') {
     return { objection: { code: 'availability', reason: `It declares its availability as ${availability}` } };
   }
   const objection = objectionTo(capability, demand);
   if (!input_schema || objection?.code === 'supported_languages') return { objection };
-  if (terms.spilled?.includes('input')) return { objection, doubt: true };
+  if (spilledIn(terms, 'input').length > 0) return { objection, doubt: true };
   const fault = checkerFor(input_schema)(withSupplied(terms.input, terms.supplied) ?? null, 'input');
   if (fault === undefined) return { objection };
   if (checks_input) return { objection, doubt: true };

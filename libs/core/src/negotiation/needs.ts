@@ -5,9 +5,9 @@ import { returnToParent, start, type Child } from '../delegation.js';
 import type { Draft } from '../draft.js';
 import { revive } from '../endings.js';
 import { isAnswered, record } from '../journal.js';
-import { openQuestion } from '../questions.js';
-import { underReview } from '../review.js';
-import { become, forbidden } from '../tasks.js';
+import { openQuestion } from '../people/questions.js';
+import { underReview } from '../review/delegator.js';
+import { become, forbidden, isCurrent } from '../tasks.js';
 import { match, negotiationsInForce } from './matching.js';
 import { note, passOn } from './offers.js';
 import { routeOf } from './routing.js';
@@ -51,7 +51,7 @@ const waitsForInput = ({ state, reason }: Readonly<TaskRecord>): boolean =>
   state === 'waiting' && reason?.code === NEEDS_INPUT;
 
 /** Tells a child's parent what it, or a part of it, needs. The parent hears of one need at a time. */
-function tellNeed(d: Draft, childId: string): void {
+export function tellNeed(d: Draft, childId: string): void {
   const child = d.read(childId) as Child;
   const { parent_id, name, nth } = child.link;
   const key = resolutionKey(name, nth);
@@ -59,7 +59,7 @@ function tellNeed(d: Draft, childId: string): void {
   for (const task of tasks) tasks.push(...partsOf(d, task));
   const needy = tasks.find(waitsForInput);
   const said = needy?.negotiations?.at(-1);
-  if (!needy || !said || isAnswered(d, d.read(parent_id), key)) return;
+  if (!needy || !said || !isCurrent(d, child) || isAnswered(d, d.read(parent_id), key)) return;
   const need: Need = {
     task_id: needy.task_id,
     agent_id: said.agent_id,
@@ -89,6 +89,10 @@ export function takeAnswer(d: Draft, task: TaskRecord, answer: unknown): void {
     throw new Refusal('invalid_answer', `With this answer, "${agent_id}" cannot take the task. ${fault.reason ?? ''}`);
   d.tree.put(treeField.spec(task.task_id), terms);
   start(d, task);
+}
+
+export function goUnanswered(d: Draft, task: TaskRecord): void {
+  giveUp(d, task, `It needs ${listed(fieldsNeededBy(task))}, which nobody gave in time`);
 }
 
 /** Is called only while the journal has no answer to this call. */

@@ -12,7 +12,7 @@ export function observe({ before, after }: TaskChange): Observations {
   const seen: Observations = { counts: [], refusals: [] };
   const count = (who: Audited, what: Count, by = 1): number => seen.counts.push([countField(who, what), by]);
   const runner = ({ agent_id, version }: RunRecord): Audited => {
-    const capability = after.route?.capability ?? '';
+    const capability = (before ?? after).route?.capability ?? '';
     return { agent_id, agent_version: version, capability };
   };
 
@@ -24,7 +24,7 @@ export function observe({ before, after }: TaskChange): Observations {
 
   const run = after.runs.at(-1);
   if (!run?.outcome || !before) return seen;
-  if (after.round > before.round) count(runner(run), 'reworked');
+  if (after.reworks !== before.reworks) count(runner(run), 'reworked');
   if (before.runs.at(-1)?.outcome !== undefined) return seen;
   const { outcome, violated, started_at, ended_at = started_at } = run;
   count(runner(run), 'runs');

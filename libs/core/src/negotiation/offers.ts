@@ -4,6 +4,7 @@ import { finish } from '../closing.js';
 import { start } from '../delegation.js';
 import type { Draft } from '../draft.js';
 import { staleClaim } from '../fencing.js';
+import { mayBeginTurn } from '../stop-conditions/limits.js';
 import { beginTurn } from '../turns.js';
 import { match, negotiationsInForce, type Match } from './matching.js';
 import { askForInput } from './needs.js';
@@ -70,14 +71,15 @@ export function passOn(d: Draft, task: TaskRecord, verdict: Verdict): void {
   start(d, task);
 }
 
-export function respond(d: Draft, { task_id, turn_id, worker, verdict, parts }: RespondCommand): void {
+export function respond(d: Draft, { task_id, turn_id, worker, verdict, parts }: RespondCommand): Refusal | null {
   const held = d.read(task_id);
   if (held.turn?.turn_id !== turn_id || held.turn.claim?.worker !== worker) throw staleClaim(turn_id);
   // Otherwise it has accepted already, and missed the reply.
-  if (!isOnOffer(held)) return;
+  if (!isOnOffer(held)) return null;
   const task = d.edit(task_id);
   if (verdict.decision === 'accept') {
     note(d, task, verdict);
+    if (!mayBeginTurn(d, task)) return staleClaim(turn_id);
     beginTurn(d, task);
   } else if (verdict.decision === 'needs_input') {
     askForInput(d, task, verdict);
@@ -86,4 +88,5 @@ export function respond(d: Draft, { task_id, turn_id, worker, verdict, parts }: 
   } else {
     passOn(d, task, verdict);
   }
+  return null;
 }

@@ -1,6 +1,8 @@
-import { DEFAULT_ENVIRONMENT, queueOf, Refusal, takesNewRuns } from '#contracts';
+import { DEFAULT_ENVIRONMENT, queueOf, Refusal, takesNewRuns, teamOf } from '#contracts';
 import type { Directory, Reason, Route, TaskRecord, Team, Terms } from '#contracts';
 import type { Draft } from '../draft.js';
+import { termsOf } from '../tasks.js';
+import { leaderOf, leads, membersOf } from '../teams/topology.js';
 import { candidatesFor, type Candidate, type Wish } from './candidates.js';
 
 export function routeOf(task: Readonly<TaskRecord>): Route {
@@ -16,27 +18,41 @@ export function routeTo({ entry, capability }: Candidate, { environment }: Pick<
   return { agent_id, version, capability: capability.name, environment, model };
 }
 
-/** Any member may split its own task, so an agent can always delegate to itself. */
-export function teamFor(d: Draft, delegator: string | undefined): Team | undefined {
-  const { team } = d.head;
-  return team?.members && delegator !== undefined ? { ...team, members: [...team.members, delegator] } : team;
+/** Whom a task may give work to. Any member may split its own task, so an agent can always delegate to itself. */
+export function teamFor(d: Draft, delegator: Pick<TaskRecord, 'team' | 'route'>): Team | undefined {
+  const team = teamOf(d.tree, delegator);
+  const members = team && membersOf(team);
+  return team && members
+    ? { ...team, members: [...members, ...(delegator.route ? [delegator.route.agent_id] : [])] }
+    : team;
 }
 
-/** Who the task asks for, and then its fallback. A root is not delegated, so the team restricts only the second. */
-export function wishesFor(d: Draft, { link }: Pick<TaskRecord, 'link'>, terms: Terms): Wish[] {
-  const delegator = link && d.read(link.parent_id).route;
-  const environment = terms.environment ?? delegator?.environment ?? DEFAULT_ENVIRONMENT;
-  const team = teamFor(d, delegator?.agent_id);
+export const environmentOf = (d: Draft, task: Readonly<TaskRecord>): string =>
+  task.route?.environment ??
+  termsOf(d, task).environment ??
+  (task.link ? environmentOf(d, d.read(task.link.parent_id)) : DEFAULT_ENVIRONMENT);
+
+/** Who the task asks for, and then its fallback. No team restricts who leads it, or a reviewer once named. */
+export function wishesFor(
+  d: Draft,
+  task: Pick<TaskRecord, 'task_id' | 'link' | 'team' | 'assignee'>,
+  terms: Terms,
+): Wish[] {
+  const { link, assignee } = task;
+  const parent = link && d.read(link.parent_id);
+  const environment = terms.environment ?? (parent ? environmentOf(d, parent) : DEFAULT_ENVIRONMENT);
+  const team = teamFor(d, parent && !leads(task) ? parent : { team: task.team });
   const { agent, capability, fallback } = terms;
-  const first = link
-    ? { agent, capability, environment, team }
-    : { agent: team?.leader ?? agent, capability, environment };
+  if (assignee) return [{ agent: assignee.agent_id, capability: assignee.capability, environment, team }];
+  const first = leads(task)
+    ? { agent: leaderOf(team) ?? agent, capability, environment }
+    : { agent, capability, environment, team: link?.reviews ? undefined : team };
   return fallback === undefined ? [first] : [first, { capability: fallback, environment, team }];
 }
 
 /** Whether an agent has taken the task. It then keeps that agent, whose journal it holds. */
-export const isAgreed = ({ runs, negotiations }: Readonly<TaskRecord>): boolean =>
-  runs.length > 0 || negotiations?.at(-1)?.decision === 'accept';
+export const isAgreed = ({ runs, assignee, negotiations, negotiated }: Readonly<TaskRecord>): boolean =>
+  runs.length > (assignee?.runs ?? 0) || negotiations?.slice(negotiated).at(-1)?.decision === 'accept';
 
 /** The current version of the task's agent, if any can still do it. */
 export function currentRoute(d: Draft, task: Readonly<TaskRecord>): Route {

@@ -4,7 +4,9 @@ import { finish } from '../closing.js';
 import { addChild, start } from '../delegation.js';
 import type { Draft } from '../draft.js';
 import { revive } from '../endings.js';
-import { submit, type Submission } from '../review.js';
+import { submit, type Submission } from '../review/submission.js';
+import { hold } from '../stop-conditions/halting.js';
+import { allows } from '../stop-conditions/limits.js';
 import { become, childrenOf } from '../tasks.js';
 import { match } from './matching.js';
 import { note, passOn, reasonFor } from './offers.js';
@@ -15,7 +17,7 @@ const MAX_SPLITS = 8;
 export const FOR_PARTS: Reason = { code: 'split', message: 'It was split, and waits for its parts' };
 
 export const partsOf = (d: Draft, task: Readonly<TaskRecord>): Readonly<TaskRecord>[] =>
-  task.split ? childrenOf(d, task) : [];
+  task.split ? childrenOf(d, task).filter(({ link }) => link?.splitters && link.round === task.round) : [];
 
 /** The task as its delegator knows it. */
 export const wholeOf = (d: Draft, task: Readonly<TaskRecord>): Readonly<TaskRecord> =>
@@ -23,19 +25,9 @@ export const wholeOf = (d: Draft, task: Readonly<TaskRecord>): Readonly<TaskReco
 
 /** The terms of a part are those of the whole, but for what the part says itself. */
 function termsOfPart(whole: Terms, part: Terms): Terms {
-  const {
-    team,
-    session_id,
-    sign_off,
-    depends_on,
-    agent,
-    input,
-    input_tokens,
-    supplied,
-    spilled = [],
-    ...shared
-  } = whole;
-  const paths = [...spilled.filter((path) => path !== 'input' && !(path in part)), ...(part.spilled ?? [])];
+  const { team, session_id, sign_off, inbox, stop_conditions, depends_on, review, agent, ...others } = whole;
+  const { input, input_from, input_tokens, supplied, spilled = [], ...shared } = others;
+  const paths = [...spilled.filter((path) => !path.startsWith('input') && !(path in part)), ...(part.spilled ?? [])];
   return { ...shared, ...part, spilled: paths.length > 0 ? paths : undefined };
 }
 
@@ -60,6 +52,11 @@ export function split(d: Draft, task: TaskRecord, verdict: Verdict, [own, rest]:
     passOn(d, task, { decision: 'decline', code: 'declined', reason });
     return;
   }
+  // Once it is resumed, the offer is made again.
+  if (!allows(d, task, { max_tasks: 2 })) {
+    hold(d, task);
+    return;
+  }
   note(d, task, verdict);
   task.turn = undefined;
   task.split = true;
@@ -71,8 +68,8 @@ export function split(d: Draft, task: TaskRecord, verdict: Verdict, [own, rest]:
   start(d, addChild(d, task, forOthers, linkOf('rest')));
 }
 
-function whyNot(d: Draft, { task_id }: TaskRecord, link: Link, terms: Terms): string | undefined {
-  const found = match(d, { task_id, link, event: 0 }, terms);
+function whyNot(d: Draft, { team }: TaskRecord, link: Link, terms: Terms): string | undefined {
+  const found = match(d, { task_id: '', team, link, event: 0 }, terms);
   if (found instanceof Refusal) return found.message;
   return found.route ? undefined : reasonFor(found.unfit).message;
 }
@@ -83,12 +80,12 @@ export function resumeParts(d: Draft, task: TaskRecord): void {
   for (const { task_id } of partsOf(d, task)) {
     if (task.state === 'waiting' && isSettled(d.read(task_id).state)) revive(d, d.edit(task_id));
   }
-  gather(d, task.task_id);
+  d.later(() => gather(d, task.task_id));
 }
 
 /** Submits once both parts have, and fails as soon as one ends without a result. */
 export function gather(d: Draft, taskId: string): void {
-  if (d.read(taskId).state !== 'waiting') return;
+  if (d.read(taskId).reason?.code !== FOR_PARTS.code) return;
   const parts = partsOf(d, d.read(taskId));
   const ended = parts.find(({ state }) => isSettled(state));
   if (ended) {
@@ -99,21 +96,24 @@ export function gather(d: Draft, taskId: string): void {
   }
 }
 
-/** One flat list of results. The whole is no surer than its least sure part. */
+/** One flat list of results. */
 function joined(outputs: [string, OutputRecord][]): Submission {
   const pieces = outputs.flatMap(([task_id, { parts, result, agent_id, spilled = [] }]) =>
     parts
       ? parts.map((part, i) => ({ part, result: (result as unknown[])[i], far: spilled.includes(`result/${i}`) }))
       : { part: { task_id, agent_id }, result, far: spilled.includes('result') },
   );
-  const payloads = outputs.map(([, output]) => output);
-  const stated = payloads.flatMap(({ confidence }) => confidence ?? []);
-  const whole: Submission = {
-    result: pieces.map(({ result }) => result ?? null),
-    confidence: stated.length > 0 ? Math.min(...stated) : null,
-    parts: pieces.map(({ part }) => part),
-  };
+  const results = pieces.map(({ result }) => result ?? null);
   const paths = pieces.flatMap(({ far }, i) => (far ? `result/${i}` : []));
+  const payloads = outputs.map(([, output]) => output);
+  return { ...joinPackages(payloads, results, paths), parts: pieces.map(({ part }) => part) };
+}
+
+/** A package for a result that is made of others. It is no surer than the least sure of them. */
+export function joinPackages(payloads: OutputRecord[], result: unknown, spilled: string[]): Submission {
+  const stated = payloads.flatMap(({ confidence }) => confidence ?? []);
+  const whole: Submission = { result, confidence: stated.length > 0 ? Math.min(...stated) : null };
+  const paths = [...spilled];
   for (const list of ['key_reasoning', 'sources', 'open_questions'] as const) {
     const { items, places } = joinLists(list, payloads);
     whole[list] = items;

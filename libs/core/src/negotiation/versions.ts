@@ -5,7 +5,7 @@ import { queueTurn } from '../turns.js';
 import { currentRoute, routeOf } from './routing.js';
 
 /** Ends the live run, so that a new one goes on from its journal on the agent's current version. */
-export function reassign(d: Draft, taskId: string, user: string): void {
+export function moveToCurrentVersion(d: Draft, taskId: string, user: string): string {
   const held = d.read(taskId);
   if (!hasLiveRun(held)) throw forbidden(held, 'It has no run under way, and a new run takes the current version.');
   const { version } = currentRoute(d, held);
@@ -14,6 +14,7 @@ export function reassign(d: Draft, taskId: string, user: string): void {
   endRun(d, task, 'canceled', { message: `Moved to version ${version} by ${user}` });
   task.cause = 'reassign';
   if (task.state !== 'waiting') queueTurn(d, task);
+  return version;
 }
 
 const overlap = (a: DirectoryEntry, b: DirectoryEntry): boolean =>

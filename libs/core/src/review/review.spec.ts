@@ -1,5 +1,5 @@
 import { beforeEach, describe, expect, test } from '@jest/globals';
-import { acceptance, ByHand, delegation, rework } from './simulation/by-hand.spec.support.js';
+import { acceptance, ByHand, delegation, rework } from '../simulation/by-hand.spec.support.js';
 
 let mesh: ByHand;
 let root: string;

@@ -1,0 +1,24 @@
+import { must, parseDuration, Refusal, rootOf, teamOf, treeField } from '#contracts';
+import type { Addressed, AskOptions, Bearer, InboxKind, TaskRecord } from '#contracts';
+import type { Draft } from '../draft.js';
+
+type Rule = Pick<AskOptions, 'to' | 'expires_in' | 'default'>;
+
+/** Who gets an item, and until when. The item's own word comes first, then its team's, and then its root's. */
+export function address(d: Draft, task: Readonly<TaskRecord>, kind: InboxKind, own: Rule = {}): Addressed {
+  const { now, sign_off_after } = d.world;
+  const levels = [teamOf(d.tree, task), d.head.team, must(d.tree, treeField.spec(rootOf(task.task_id)))];
+  const rules: (Rule | undefined)[] = [own, ...levels.map((level) => level?.inbox?.[kind])];
+  const first = <K extends keyof Rule>(key: K): Rule[K] | undefined =>
+    rules.find((rule) => rule?.[key] !== undefined)?.[key];
+  const expires_in = first('expires_in');
+  const millis =
+    expires_in === undefined ? (kind === 'sign_off' ? sign_off_after : undefined) : parseDuration(expires_in);
+  const to = first('to') ?? d.head.owner;
+  return millis === undefined ? { to, at: now } : { to, at: now, due: now + millis, default: first('default') };
+}
+
+export function assertAddressee({ user, role }: Bearer, item: Addressed | undefined, what: string): void {
+  if (!item || role === 'admin' || user === item.to) return;
+  throw new Refusal('forbidden', `${what} is for ${JSON.stringify(item.to)} or an administrator to settle`);
+}

@@ -1,0 +1,58 @@
+import { isSettled, Refusal } from '#contracts';
+import type { CallOf, TaskRecord } from '#contracts';
+import { childNamed, returnToParent, type Child } from '../delegation.js';
+import type { Draft } from '../draft.js';
+import { revive } from '../endings.js';
+import { forbidden } from '../tasks.js';
+import { noteReview } from '../trail.js';
+import { describeReviewers, isReviewedByDelegator } from './reviewers.js';
+import { sendBack } from './rework.js';
+import { accept } from './submission.js';
+
+const SUPERSEDED = 'This result was already sent back for rework.';
+
+/** A run reviews by name, so it can reach its own children and no other task. */
+export function underReview(d: Draft, parent: TaskRecord, name: string): Child {
+  const child = childNamed(d, parent, name);
+  if (!child) throw new Refusal('not_found', `Task ${parent.task_id} has no child "${name}"`);
+  return child;
+}
+
+function assertBack(d: Draft, child: Child, move: string): void {
+  if (child.state === 'accepted') return;
+  if (child.state !== 'submitted') throw forbidden(child, `Only a submitted task can be ${move}.`);
+  if (!isReviewedByDelegator(d, child)) throw forbidden(child, `It is reviewed by ${describeReviewers(d, child)}.`);
+}
+
+export function acceptChild(d: Draft, parent: TaskRecord, { name, nth }: CallOf<'accept'>): void {
+  const child = underReview(d, parent, name);
+  if (child.link.nth !== nth) throw forbidden(child, SUPERSEDED);
+  assertBack(d, child, 'accepted');
+  if (child.state === 'accepted') return;
+  if (child.unmet) throw forbidden(child, `It misses its criteria, and cannot be accepted. ${child.unmet.join('; ')}`);
+  noteReview(d, child, { decision: 'accept', by: parent.task_id });
+  accept(d, d.edit(child.task_id));
+}
+
+/** Is called only while the journal has no answer to this call. */
+export function reworkChild(d: Draft, parent: TaskRecord, call: CallOf<'rework'>): void {
+  const { name, nth } = call;
+  const child = underReview(d, parent, name);
+  if (child.link.nth === nth) {
+    if (isSettled(child.state)) revive(d, d.edit(child.task_id));
+    return;
+  }
+  if (child.link.nth !== nth - 1) throw forbidden(child, SUPERSEDED);
+  assertBack(d, child, 'reworked');
+
+  const task = d.edit(child.task_id);
+  const { reworks = 0, repeats = 0 } = child.link;
+  if (repeats > 0) {
+    // The parent has started over, and asks for a rework that it has had. Making it again would never end.
+    task.link = { ...child.link, nth, repeats: repeats - 1 };
+    returnToParent(d, task);
+  } else {
+    task.link = { ...child.link, nth, reworks: reworks + 1 };
+    sendBack(d, task, parent.task_id, call);
+  }
+}

@@ -1,0 +1,59 @@
+import { negotiationsOf, Refusal, teamOf, treeField } from '#contracts';
+import type { CallOf, TaskRecord } from '#contracts';
+import { close } from '../closing.js';
+import { start } from '../delegation.js';
+import type { Draft } from '../draft.js';
+import { match } from '../negotiation/matching.js';
+import { reasonFor } from '../negotiation/offers.js';
+import { routeOf } from '../negotiation/routing.js';
+import { newRound } from '../review/rework.js';
+import { forbidden, termsOf } from '../tasks.js';
+import { noteMove } from '../trail.js';
+import { leaderOf, leads } from './topology.js';
+
+type Assignee = NonNullable<TaskRecord['assignee']>;
+
+/** Refuses an agent that could not be offered the task. */
+export function assigneeFor(d: Draft, task: Readonly<TaskRecord>, agent_id: string): Assignee {
+  const team = teamOf(d.tree, task);
+  if (task.split ?? task.planned) throw forbidden(task, 'Its children do its work. Reassign one of them.');
+  if (task.link?.reviews)
+    throw forbidden(task, 'A review stays with its reviewer. If it is canceled, a person is asked.');
+  if (leads(task) && leaderOf(team) !== undefined) {
+    throw forbidden(task, `"${leaderOf(team) ?? ''}" answers for the task of team "${team?.name ?? ''}".`);
+  }
+  const terms = termsOf(d, task);
+  const declared = d.directory.agents.filter((entry) => entry.agent_id === agent_id).flatMap((one) => one.capabilities);
+  const capability = declared.find(({ name }) => name === task.route?.capability)?.name ?? terms.capability;
+  const assignee = { agent_id, capability, runs: task.runs.length };
+  const found = match(d, { ...task, assignee, negotiations: [] }, terms);
+  if (found instanceof Refusal) throw found;
+  if (!found.route) throw forbidden(task, reasonFor(found.unfit).message);
+  return assignee;
+}
+
+/** The journal is that of the last agent's code, so the new one starts a new round. It may refuse like any other. */
+export function assign(d: Draft, task: TaskRecord, assignee: Assignee, why: string): void {
+  task.negotiations = negotiationsOf(task);
+  task.negotiated = task.negotiations.length;
+  newRound(d, task, why);
+  close(d, task, { code: 'reassigned', message: `Task ${task.task_id} above it went to "${assignee.agent_id}"` });
+  task.assignee = assignee;
+  if (task.runs.length > 0) task.cause = 'reassign';
+  start(d, task);
+}
+
+export function handOver(d: Draft, task: TaskRecord, { to, note }: CallOf<'hand_over'>): void {
+  const { agent_id } = routeOf(task);
+  if (teamOf(d.tree, task)?.topology !== 'peer') {
+    throw new Refusal('forbidden', 'Only in a peer team does a member hand its task over');
+  }
+  if (to === agent_id) throw new Refusal('invalid_request', `"${to}" has the task already`);
+  const assignee = assigneeFor(d, task, to);
+  const terms = termsOf(d, task);
+  if (note !== undefined) {
+    d.tree.put(treeField.spec(task.task_id), { ...terms, pending_items: [...(terms.pending_items ?? []), note] });
+  }
+  noteMove(d, task.task_id, 'hand_over', agent_id, `To "${to}"${note === undefined ? '' : `: ${note}`}`);
+  assign(d, task, assignee, `Handed over to "${to}"`);
+}
