@@ -2,7 +2,7 @@ import { assertReadable, isSettled, isTaskId, noSuchTask, recordsOf, Refusal, ro
 import { sessionField, sessionKeyOf, taskView, teamOf, treeField } from '#contracts';
 import type { Command, Load, Loaded } from '#contracts';
 import { decide, type Decision, type Removal } from '#core';
-import { batched, persist, type Mesh } from '#service';
+import { artifactsOn, batched, fetchForReview, persist, type Mesh } from '#service';
 import { Cache, type Cached } from './cache.js';
 import type { Committer, Tenure } from './committer.js';
 import type { DirectoryCopy } from './directory-copy.js';
@@ -93,6 +93,16 @@ export class Engine {
     }
 
     const { tenure } = this;
+    if (head && command.type === 'tick') {
+      // One try, as a store that is away must not hold up other timers. The rules ask again.
+      const fetching = fetchForReview(
+        artifactsOn(mesh, head.tenant, () => false),
+        facts.tree,
+        command.task_id,
+      );
+      command.fetched = (await fetching.catch(mesh.complain)) ?? undefined;
+    }
+
     // The dispatcher has dropped this partition's turns, and must not hear of more.
     if (tenure.signal.aborted) throw moved(tenure);
     const world = {

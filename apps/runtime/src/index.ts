@@ -1,3 +1,4 @@
+import { RUNTIME } from '#contracts';
 import { Mesh, readSettings, startMicroservice, type Environment, type Service } from '#service';
 import { Committer } from './committer.js';
 import { DirectoryCopy } from './directory-copy.js';
@@ -10,7 +11,7 @@ import { runtimeSettings, SETTINGS } from './settings.js';
 /** The runtime decides. It runs no agent code, and keeps nothing that state does not have. */
 export async function startRuntime(env: Environment): Promise<Service> {
   const settings = readSettings(runtimeSettings, env);
-  return startMicroservice(await Mesh.join('runtime', settings), {
+  return startMicroservice(await Mesh.join(RUNTIME, settings), {
     controllers: [RuntimeController],
     providers: [{ provide: SETTINGS, useValue: settings }, Committer, DirectoryCopy, Dispatch, Outbox, Ownership],
   });

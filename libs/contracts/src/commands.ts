@@ -2,7 +2,7 @@ import type { Transport } from './channels.js';
 import type { Bearer, Identity } from './ids.js';
 import type { Call, Failure, JournalPage } from './journal.js';
 import type { Verdict } from './negotiation.js';
-import type { Criteria, Inspection } from './review.js';
+import type { Criteria, Fetched } from './review.js';
 import type { Spilled } from './spilled.js';
 import type { Limits } from './stop-conditions.js';
 import type { ContextPackage, Handoff, RunCause, Task, TaskSpec, Terms } from './task.js';
@@ -90,8 +90,7 @@ export type Ending =
   | { as: 'suspended' }
   /** The worker is going away. The run goes on elsewhere, and no retry is used. */
   | { as: 'released' }
-  /** A package of which anything is spilled comes with its inspection. */
-  | { as: 'submitted'; package: ContextPackage & Spilled; inspection?: Inspection }
+  | { as: 'submitted'; package: ContextPackage & Spilled }
   | { as: 'failed'; error: Failure };
 
 export interface EndCommand extends FromWorker, Progress {
@@ -104,7 +103,7 @@ export type WorkerCommand = ClaimCommand | RespondCommand | ReportCommand | EndC
 /** What the runtime tells its own rules. */
 export type ClockCommand =
   /** Some timer of the task is due. */
-  | { type: 'tick'; task_id: string }
+  | { type: 'tick'; task_id: string; fetched?: Fetched }
   /** The turn's worker has been silent for a lease. */
   | ({ type: 'expire' } & AboutTurn)
   /** The turn's queue may no longer be the right one. */

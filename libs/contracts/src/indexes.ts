@@ -35,11 +35,11 @@ export const wordOf = (member: string, nth: number): string => member.split(' ')
 /** When the first of a task's timers is due. Infinity if it has none. */
 export function dueOf(task: TaskRecord): number {
   const { sleeps = [], receives = [], questions = [], review, halt, ended } = task;
-  const { retry_at = Infinity, check_at = Infinity, remove_at = Infinity } = task;
+  const { retry_at = Infinity, check_at = Infinity, fetch_at = Infinity, remove_at = Infinity } = task;
   const timers = [...sleeps, ...receives, ...questions, review, halt, ended];
   return timers.reduce(
     (first, timer) => Math.min(first, timer?.due ?? Infinity),
-    Math.min(retry_at, check_at, remove_at),
+    Math.min(retry_at, check_at, fetch_at, remove_at),
   );
 }
 

@@ -229,6 +229,8 @@ export interface TaskRecord {
   receives?: { key: string; due?: number }[];
   /** Set while a person is to review it. */
   review?: Addressed & { message: string };
+  /** Set while the rules wait for its spilled result to be read, to hold it to its criteria. */
+  fetch_at?: number;
   /** Of a root. */
   halt?: Halt;
   /** Of a root that has completed, failed or been rejected. */

@@ -15,15 +15,16 @@ export interface Criteria {
   deliverables?: string[];
 }
 
-/** What can be told of a context package by itself. */
+/** What the rules found of one version of a result. */
 export interface Inspection {
   /** The acceptance criteria that it misses. */
   faults: string[];
-  /** The deliverables that are fields of its result. */
-  fields: string[];
-  /** Nobody has seen enough of it to tell: a plan took it from results that are spilled. */
-  blind?: true;
+  /** The deliverables that it covers. */
+  covered: string[];
 }
+
+/** A result that was spilled, read back for the rules. */
+export type Fetched = { result: unknown } | { error: string };
 
 /** As a reviewer, it stands for whoever the inbox addresses reviews to. */
 export const PERSON = 'person';

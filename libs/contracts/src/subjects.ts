@@ -4,8 +4,9 @@ import type { RegistryApi, StateApi } from './state-api.js';
 // NATS does not tell a receiver who sent a message. So whatever a worker may send lies under `hb.from.<its id>`, and
 // whatever it may read under `hb.to.<its id>`: permissions on those prefixes are all that identity takes.
 
-/** The sender of people's commands. Every other sender is a worker. */
+/** The sender of people's commands, and the one that reads results to review them. Every other sender is a worker. */
 export const GATEWAY = 'gateway';
+export const RUNTIME = 'runtime';
 
 /** The tenant and user that the administrator's token stands for. */
 export const ADMIN = { tenant: 'default', user: 'admin' };

@@ -16,6 +16,7 @@ export const CAUSE_CODES = [
   'line',
   'retry',
   'sleep',
+  'criteria',
   'agent_review',
   'offer',
   'running',

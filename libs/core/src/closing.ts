@@ -26,7 +26,8 @@ export function finish(d: Draft, task: TaskRecord, state: 'failed' | 'canceled' 
 }
 
 export function dropWaits(task: TaskRecord): void {
-  task.questions = task.sleeps = task.receives = task.review = task.retry_at = task.blocked = undefined;
+  task.questions = task.sleeps = task.receives = task.review = undefined;
+  task.retry_at = task.fetch_at = task.blocked = undefined;
 }
 
 /** Drops all that the task waits for, and cancels its open descendants for the reason given. */

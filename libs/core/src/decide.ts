@@ -66,7 +66,7 @@ function apply(d: Draft, command: Command): unknown {
     case 'end':
       return end(d, command);
     case 'tick':
-      tick(d, command.task_id);
+      tick(d, command);
       return null;
     case 'expire':
       expire(d, command);

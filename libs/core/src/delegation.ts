@@ -13,7 +13,7 @@ import { findTaker, takeMatch } from './negotiation/offers.js';
 import { isAgreed } from './negotiation/routing.js';
 import { gather, resumeParts } from './negotiation/splitting.js';
 import { hearReviewer } from './review/panel.js';
-import { isReviewedByDelegator } from './review/reviewers.js';
+import { review } from './review/reviewers.js';
 import { charge, narrow } from './stop-conditions/accounts.js';
 import { grants } from './stop-conditions/limits.js';
 import { addTask, hasEnded, isCurrent, termsOf } from './tasks.js';
@@ -58,8 +58,8 @@ function reuse(d: Draft, parent: TaskRecord, known: Child): void {
   const child = d.edit(known.task_id);
   const reworks = parent.journal.started_over && known.link.reworks;
   child.link = { ...known.link, round: parent.round, nth: 0, reworks, repeats: reworks };
-  if (child.state === 'accepted' || (child.state === 'submitted' && isReviewedByDelegator(d, child)))
-    returnToParent(d, child);
+  if (child.state === 'accepted') returnToParent(d, child);
+  else if (child.state === 'submitted') review(d, child);
   else if (waitsForDependencies(child)) start(d, child);
   else tellNeed(d, child.task_id);
 }
@@ -144,11 +144,11 @@ function resolutionOf(d: Draft, child: Readonly<TaskRecord>): Omit<Entry, 'posit
     return state === 'canceled' ? { value } : { value, redo: true };
   }
   // The state is the one that the parent's code expects, even of a child that is reused or that its team reviewed.
-  const { review, reviewer } = termsOf(d, child);
+  const terms = termsOf(d, child);
   const { spilled, ...output } = outputView(task_id, must(d.tree, treeField.output(task_id)));
   const value: Resolution = {
     task_id,
-    state: (review ?? reviewer) ? 'accepted' : 'submitted',
+    state: (terms.review ?? terms.reviewer) ? 'accepted' : 'submitted',
     output,
     reason: null,
     unmet,

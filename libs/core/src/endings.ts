@@ -30,7 +30,7 @@ export function end(d: Draft, command: EndCommand): Refusal | null {
   if (!takeProgress(d, task, command)) return null;
   const { ending } = command;
   if (ending.as === 'submitted') {
-    submit(d, task, { ...ending.package, inspection: ending.inspection });
+    submit(d, task, ending.package);
   } else if (ending.as === 'failed') {
     failRun(d, task, 'failed', ending.error);
   } else if (ending.as === 'released' || task.blocked || task.journal.length > command.seen) {

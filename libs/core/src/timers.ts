@@ -1,9 +1,10 @@
-import { dueOf, type TaskRecord } from '#contracts';
+import { dueOf, type ClockCommand, type TaskRecord } from '#contracts';
 import { finish } from './closing.js';
 import type { Draft } from './draft.js';
 import { record } from './journal.js';
 import { expireQuestion } from './people/questions.js';
 import { expireReview, SIGN_OFF_EXPIRED } from './people/reviews.js';
+import { review } from './review/reviewers.js';
 import { checkTime } from './stop-conditions/time.js';
 import { become } from './tasks.js';
 import { queueTurn } from './turns.js';
@@ -14,7 +15,7 @@ export function sleep(d: Draft, task: TaskRecord, millis: number, key: string): 
 }
 
 /** Does whatever is due for the task. An early or repeated tick finds nothing. */
-export function tick(d: Draft, taskId: string): void {
+export function tick(d: Draft, { task_id: taskId, fetched }: Extract<ClockCommand, { type: 'tick' }>): void {
   const isDue = ({ due = Infinity }: { due?: number } = {}): boolean => due <= d.world.now;
   if (!isDue({ due: dueOf(d.read(taskId)) })) return;
   const task = d.edit(taskId);
@@ -31,6 +32,7 @@ export function tick(d: Draft, taskId: string): void {
     task.retry_at = undefined;
     queueTurn(d, task);
   }
+  if (isDue({ due: task.fetch_at })) review(d, task, fetched);
   if (isDue(task.review)) expireReview(d, task);
   if (isDue(task.halt)) finish(d, task, 'canceled', { code: 'halt_expired', message: 'Nobody resumed it in time' });
   if (isDue(task.ended)) become(d, task, 'archived', SIGN_OFF_EXPIRED);

@@ -11,7 +11,6 @@ import {
   type CallOf,
   type Ending,
 } from '#contracts';
-import { inspect } from '#contracts/schemas';
 import type { ServedCapability } from './agents.js';
 import { contextFor } from './context/context.js';
 import type { Host } from './host.js';
@@ -177,14 +176,10 @@ export class Execution {
   }
 
   private async run(): Promise<void> {
-    const { task, input } = this.assignment;
     try {
-      const returned = await this.capability.run(input, contextFor(this));
+      const returned = await this.capability.run(this.assignment.input, contextFor(this));
       const payload = this.spill.fits(returned) ? returned : await this.read(() => this.spill.package(returned));
-      // The rules cannot read what is spilled.
-      const inspection =
-        payload === returned || !(task.acceptance ?? task.deliverables) ? undefined : inspect(task, returned);
-      this.ending ??= { as: 'submitted', package: payload, inspection };
+      this.ending ??= { as: 'submitted', package: payload };
     } catch (error) {
       this.fail(error);
     }

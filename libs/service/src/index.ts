@@ -1,4 +1,4 @@
-export { Spill, type Artifacts } from '#artifacts';
+export { fetchForReview, Spill, type Artifacts } from '#artifacts';
 export { every, pause } from '#channels';
 export { artifactsOn } from './artifacts.js';
 export { batched } from './batched.js';

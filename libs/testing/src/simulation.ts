@@ -1,5 +1,6 @@
 import { setImmediate as nextLoop } from 'node:timers/promises';
 import { checkAgents } from '#adapters';
+import { fetchForReview } from '#artifacts';
 import { parseDuration, Refusal, type ReplyTo, type WorkerCommand } from '#contracts';
 import { serve, type Host, type Unsigned } from '#execution';
 import type { TestMeshOptions } from './api.js';
@@ -35,15 +36,22 @@ export class Simulation {
     return String((this.ids += 1));
   }
 
+  /** Resolves once nothing more can happen by then. */
   async advance(millis: number): Promise<void> {
     const { store, runtime } = this;
     const end = runtime.now + millis;
+    await this.worker.rest();
     for (let timer = store.nextTimer(); timer.due <= end; timer = store.nextTimer()) {
       await this.moveTo(timer.due);
-      runtime.execute({ type: 'tick', task_id: timer.task_id });
+      const { task_id } = timer;
+      runtime.execute({
+        type: 'tick',
+        task_id,
+        fetched: await fetchForReview(store.artifacts, store.tree(task_id), task_id),
+      });
       await this.worker.rest();
     }
-    await this.moveTo(end);
+    if (millis > 0) await this.moveTo(end);
   }
 
   private moveTo(time: number): Promise<void> {

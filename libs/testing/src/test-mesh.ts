@@ -33,11 +33,11 @@ const page = <Item>(items: Item[]): Page<Item> => ({ items, next_cursor: null })
 
 /** What the gateway and the client do together, for one user. */
 function doorTo(simulation: Simulation, by: Bearer): TestMesh {
-  const { store, runtime, worker } = simulation;
+  const { store, runtime } = simulation;
 
   async function atRest<T>(act: () => T | Promise<T>): Promise<T> {
     try {
-      await worker.rest();
+      await simulation.advance(0);
       return await act();
     } catch (error) {
       throw asClientError(error);

@@ -2,7 +2,18 @@ import { hash } from 'node:crypto';
 import { Controller, UseFilters } from '@nestjs/common';
 import { Ctx, MessagePattern, NatsContext, Payload } from '@nestjs/microservices';
 import { z } from 'zod';
-import { ADMIN, CHUNK_BYTES, GATEWAY, isTaskId, Refusal, rootOf, senderOf, subjects, UPLOADS } from '#contracts';
+import {
+  ADMIN,
+  CHUNK_BYTES,
+  GATEWAY,
+  isTaskId,
+  Refusal,
+  rootOf,
+  RUNTIME,
+  senderOf,
+  subjects,
+  UPLOADS,
+} from '#contracts';
 import type { ArtifactsApi, ChunkPlace, Out } from '#contracts';
 import { OutageFilter } from '../outage.filter.js';
 import { ChunkStore, folderOf } from './chunk-store.js';
@@ -60,11 +71,11 @@ export class ArtifactsController {
   }
 }
 
-/** The gateway speaks for any tenant, and a worker only for the one that the registry gave it. */
+/** The gateway and the runtime speak for any tenant, and a worker only for the one that the registry gave it. */
 function admitted<T extends ChunkPlace>(schema: z.ZodType<T>, payload: unknown, context: NatsContext): T {
   const { data, error } = schema.safeParse(payload);
   if (error) throw new Refusal('invalid_request', z.prettifyError(error));
-  if (senderOf(context.getSubject()) === GATEWAY || data.tenant === ADMIN.tenant) return data;
+  if ([GATEWAY, RUNTIME].includes(senderOf(context.getSubject())) || data.tenant === ADMIN.tenant) return data;
   throw new Refusal('forbidden', "A worker may use only its own tenant's artifacts");
 }
 

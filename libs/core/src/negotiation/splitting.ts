@@ -1,4 +1,4 @@
-import { isSettled, joinLists, must, Refusal, spilledAt, treeField } from '#contracts';
+import { isSettled, joinLists, must, Refusal, rootOf, spilledAt, treeField } from '#contracts';
 import type { Link, OutputRecord, Reason, TaskRecord, Terms, Verdict } from '#contracts';
 import { finish } from '../closing.js';
 import { addChild, start } from '../delegation.js';
@@ -68,8 +68,8 @@ export function split(d: Draft, task: TaskRecord, verdict: Verdict, [own, rest]:
   start(d, addChild(d, task, forOthers, linkOf('rest')));
 }
 
-function whyNot(d: Draft, { team }: TaskRecord, link: Link, terms: Terms): string | undefined {
-  const found = match(d, { task_id: '', team, link, event: 0 }, terms);
+function whyNot(d: Draft, { task_id, team }: TaskRecord, link: Link, terms: Terms): string | undefined {
+  const found = match(d, { task_id: rootOf(task_id), team, link, event: 0 }, terms);
   if (found instanceof Refusal) return found.message;
   return found.route ? undefined : reasonFor(found.unfit).message;
 }
@@ -91,7 +91,7 @@ export function gather(d: Draft, taskId: string): void {
   if (ended) {
     const message = `Its part ${ended.task_id} ended as ${ended.state}: ${ended.reason?.message ?? ''}`;
     finish(d, d.edit(taskId), 'failed', { code: 'part_ended', message });
-  } else if (parts.every(({ state }) => state === 'submitted')) {
+  } else if (parts.every(({ state, fetch_at }) => state === 'submitted' && fetch_at === undefined)) {
     submit(d, d.edit(taskId), joined(parts.map(({ task_id }) => [task_id, must(d.tree, treeField.output(task_id))])));
   }
 }

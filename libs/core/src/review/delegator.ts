@@ -20,7 +20,7 @@ export function underReview(d: Draft, parent: TaskRecord, name: string): Child {
 
 function assertBack(d: Draft, child: Child, move: string): void {
   if (child.state === 'accepted') return;
-  if (child.state !== 'submitted') throw forbidden(child, `Only a submitted task can be ${move}.`);
+  if (child.state !== 'submitted' || child.fetch_at) throw forbidden(child, `Only a submitted task can be ${move}.`);
   if (!isReviewedByDelegator(d, child)) throw forbidden(child, `It is reviewed by ${describeReviewers(d, child)}.`);
 }
 

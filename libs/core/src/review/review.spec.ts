@@ -46,10 +46,14 @@ describe('a leader', () => {
     expect(mesh.view(draft).state).toBe('accepted');
   });
 
-  test('cannot rework a result that another task has started from', () => {
-    mesh.turn(root, [acceptance('draft'), rework('draft')]);
-    expect(mesh.lastAnswer(root).error?.message).toContain('"check" has already started from its result');
-    expect(mesh.view(draft).state).toBe('accepted');
+  test('stops a task that has started from a result, by reworking that', () => {
+    mesh.turn(root, [acceptance('draft')]);
+    mesh.claim(check);
+    mesh.turn(root, [rework('draft')]);
+    expect(mesh.view(check)).toMatchObject({ state: 'waiting', runs: [{ outcome: 'canceled' }] });
+    mesh.submit(draft, { result: 'Second' });
+    mesh.turn(root, [acceptance('draft', 1)]);
+    expect(mesh.claim(check).assignment?.handoff.known_facts).toMatchObject([{ result: 'Second' }]);
   });
 
   test('cancels, by submitting, what it has not accepted', () => {

@@ -1,5 +1,5 @@
-import { must, PERSON, REVIEW, teamOf, treeField, USER } from '#contracts';
-import type { TaskRecord, Team } from '#contracts';
+import { PERSON, REVIEW, teamOf, USER } from '#contracts';
+import type { Fetched, TaskRecord, Team } from '#contracts';
 import { cancelBelow } from '../closing.js';
 import { returnToParent } from '../delegation.js';
 import type { Draft } from '../draft.js';
@@ -9,7 +9,7 @@ import { childrenOf, termsOf } from '../tasks.js';
 import { resultTasksOf } from '../teams/plans.js';
 import { isAgent, membersOf } from '../teams/topology.js';
 import { noteReview } from '../trail.js';
-import { hasCriteria } from './criteria.js';
+import { examine, hasCriteria } from './criteria.js';
 import { convene } from './panel.js';
 import { sendBack } from './rework.js';
 import { accept } from './submission.js';
@@ -64,17 +64,14 @@ function peersIn(d: Draft, team: Team | undefined): string[] {
 }
 
 /** Takes a submitted task as far as its review can go now. Doing it again changes nothing. */
-export function review(d: Draft, task: TaskRecord): void {
+export function review(d: Draft, task: TaskRecord, fetched?: Fetched): void {
   const who = reviewersOf(d, task);
   task.blocked = undefined;
-  if (task.review || task.halt) return;
+  if (!examine(d, task, fetched) || task.review || task.halt) return;
   if (who === 'delegator') {
     returnToParent(d, task);
   } else if (task.unmet) {
     sendBack(d, task, CRITERIA, { reason: task.unmet.join('; ') });
-  } else if (must(d.tree, treeField.output(task.task_id)).inspection?.blind) {
-    const why = 'it is too large for the runtime to check against its schema or deliverables';
-    askForReview(d, task, why, typeof who === 'object' && 'person' in who ? who.person : undefined);
   } else if (who === CRITERIA) {
     if (task.link || hasCriteria(termsOf(d, task))) noteReview(d, task, { decision: 'accept', by: CRITERIA });
     accept(d, task);

@@ -6,34 +6,30 @@ import type { Draft } from '../draft.js';
 import { partsOf } from '../negotiation/splitting.js';
 import { noteProgress } from '../stop-conditions/accounts.js';
 import { become, endRun, termsOf } from '../tasks.js';
-import { examine, unmetBy } from './criteria.js';
 import { dismissReviewers, review } from './reviewers.js';
 
-export type Submission = Omit<OutputRecord, 'version' | 'round' | 'agent_id' | 'at'>;
+export type Submission = Omit<OutputRecord, 'version' | 'round' | 'agent_id' | 'at' | 'inspection'>;
 
 /**
  * Stores a new version of the result. No child is left open or unreviewed under it. The parts of a split task are
  * the exception: they are reviewed with the whole.
  */
 export function submit(d: Draft, task: TaskRecord, submission: Submission): void {
-  const { task_id, round, route, link } = task;
+  const { task_id, round, route } = task;
   const message = `Task ${task_id} above it submitted without having accepted it`;
   if (!task.split) close(d, task, { code: 'unreviewed', message });
   const superseded = d.tree.get(treeField.output(task_id));
   if (superseded) d.tree.put(treeField.superseded(task_id, superseded.version), superseded);
   task.version += 1;
-  const inspection = examine(d, task, submission);
   const agent_id = route?.agent_id ?? termsOf(d, task).team ?? '';
   d.tree.put(treeField.output(task_id), {
     ...submission,
-    inspection,
     version: task.version,
     round,
     agent_id,
     at: d.world.now,
   });
-  task.unmet = inspection && !link?.splitters ? unmetBy(termsOf(d, task), inspection) : undefined;
-  task.stale = undefined;
+  task.unmet = task.stale = undefined;
   noteProgress(d, task_id);
   become(d, task, 'submitted');
   endRun(d, task, 'submitted');

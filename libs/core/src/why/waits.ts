@@ -45,7 +45,9 @@ const fromOwnTurn = (d: Draft, task: Task): Found[] =>
 /** A key holds the name of its call, as JSON. */
 const nameIn = (key: string): string => /".*"/s.exec(key)?.[0] ?? key;
 
-function fromTimers({ task_id, sleeps = [], receives = [], retry_at, reason, route }: Task): Found[] {
+function fromTimers({ task_id, sleeps = [], receives = [], retry_at, fetch_at, reason, route }: Task): Found[] {
+  if (fetch_at !== undefined)
+    return [{ code: 'criteria', message: 'Its result is being checked against its criteria' }];
   const causes = [
     ...sleeps.map(({ key, due }): Found => ({
       code: 'sleep',
@@ -69,7 +71,11 @@ const reviewsOf = (task: Task, children: Task[]): Task[] =>
 
 /** Whether it has submitted, and the next word is its parent's. */
 const isWithParent = (d: Draft, task: Task): boolean =>
-  task.state === 'submitted' && !task.review && !task.blocked && reviewsOf(task, childrenOf(d, task)).length === 0;
+  task.state === 'submitted' &&
+  !task.review &&
+  !task.blocked &&
+  !task.fetch_at &&
+  reviewsOf(task, childrenOf(d, task)).length === 0;
 
 function onRelatives(d: Draft, task: Task, children: Task[]): Waits {
   const { link, state, reason, version } = task;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { checkerFor, toJsonSchema } from './checker.js';
+import { checkerFor, toJsonSchema } from './index.js';
 
 describe('toJsonSchema', () => {
   test('expands the shorthand, in which every field is required', () => {
