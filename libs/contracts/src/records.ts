@@ -165,9 +165,10 @@ export interface Link {
   splitters?: string[];
   /** Set on a task that reviews its parent: the version of the result. */
   reviews?: number;
-  /** How often the parent has sent it back, and how many of those a parent that started over may ask for again. */
+  /** How often the parent has asked for rework in this round. */
   reworks?: number;
-  repeats?: number;
+  /** How often it had, when the last of them made it start over. So many are not made again. */
+  made?: number;
 }
 
 export interface TaskRecord {

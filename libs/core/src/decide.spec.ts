@@ -5,17 +5,17 @@ import { SITUATIONS } from './simulation/coverage.spec.support.js';
 import { scenario, Simulation } from './simulation/simulation.spec.support.js';
 import { Store } from './simulation/store.spec.support.js';
 
-const SEED = 1;
-const SCENARIOS = 150;
+const SEED = Number(process.env.SEED ?? 1);
+const SCENARIOS = Number(process.env.SCENARIOS ?? 200);
 const OFTEN_ENOUGH = 5;
 
 test('the invariants hold under duplicated, late and reordered commands, and every tree settles once faults stop', () => {
   const reached = Object.entries(SITUATIONS).map(([name, shows]) => ({ name, shows, times: 0 }));
 
-  const property = fc.property(scenario, ({ roots, script }) => {
+  const property = fc.property(scenario, ({ roots, teams, script }) => {
     const store = new Store();
     const auditor = new Auditor(store);
-    const simulation = new Simulation(store, roots, (command) => {
+    const simulation = new Simulation(store, roots, teams, (command) => {
       const step = auditor.execute(command);
       for (const situation of reached) if (situation.shows(step)) situation.times += 1;
       return step.decision;

@@ -38,15 +38,16 @@ export function childNamed(d: Draft, parent: Readonly<TaskRecord>, name: string)
 export function delegate(d: Draft, parent: TaskRecord, call: CallOf<'delegate'>): void {
   const known = lastNamed(d, parent.task_id, call.name);
   const same = known?.link.digest === call.digest;
+  const made = same ? parent.journal.started_over && known.link.made : undefined;
   if (known?.link.round === parent.round) {
     // A replay asks again for a child that is at work, and a retry for one that failed.
     if (!isSettled(known.state)) return;
     if (same) revive(d, d.edit(known.task_id));
     else createChild(d, parent, call);
   } else if (same && !hasEnded(known) && basisStands(d, parent, known) && factsStand(d, known)) {
-    reuse(d, parent, known);
+    reuse(d, parent, known, made);
   } else {
-    createChild(d, parent, call);
+    createChild(d, parent, call, made);
     // Only a parent that has started over can have left one open.
     if (known)
       cancelBelow(d, [known], { code: 'replaced', message: 'Its parent has asked for another task in its place' });
@@ -54,10 +55,9 @@ export function delegate(d: Draft, parent: TaskRecord, call: CallOf<'delegate'>)
 }
 
 /** Takes a child of an earlier round into this one, as it stands. */
-function reuse(d: Draft, parent: TaskRecord, known: Child): void {
+function reuse(d: Draft, parent: TaskRecord, known: Child, made: number | undefined): void {
   const child = d.edit(known.task_id);
-  const reworks = parent.journal.started_over && known.link.reworks;
-  child.link = { ...known.link, round: parent.round, nth: 0, reworks, repeats: reworks };
+  child.link = { ...known.link, round: parent.round, nth: 0, reworks: undefined, made };
   if (child.state === 'accepted') returnToParent(d, child);
   else if (child.state === 'submitted') review(d, child);
   else if (waitsForDependencies(child)) start(d, child);
@@ -65,7 +65,12 @@ function reuse(d: Draft, parent: TaskRecord, known: Child): void {
 }
 
 /** Returns false if a limit is in the way. */
-export function createChild(d: Draft, parent: TaskRecord, call: Omit<CallOf<'delegate'>, 'kind'>): boolean {
+export function createChild(
+  d: Draft,
+  parent: TaskRecord,
+  call: Omit<CallOf<'delegate'>, 'kind'>,
+  made?: number,
+): boolean {
   const { name, task: terms, digest, supplies } = call;
   // A plan was checked whole.
   if (!parent.planned) {
@@ -74,7 +79,7 @@ export function createChild(d: Draft, parent: TaskRecord, call: Omit<CallOf<'del
   }
   if (!grants(d, parent, { max_delegation_depth: 1, max_tasks: 1 })) return false;
   const { task_id: parent_id, round } = parent;
-  const child = addChild(d, parent, terms, { parent_id, name, round, nth: 0, digest, supplies });
+  const child = addChild(d, parent, terms, { parent_id, name, round, nth: 0, digest, supplies, made });
   noteDependencies(d, parent, child.task_id, terms.depends_on ?? []);
   start(d, child);
   return true;

@@ -86,7 +86,8 @@ export class Draft {
       at: now,
       task_id,
       run_id: run && (run.outcome === undefined || run.ended_at === now) ? runId(task_id, runs.length) : undefined,
-      turn_id: run && turn?.claim && turn.turn_id,
+      // An offer's turn belongs to a run that has not begun.
+      turn_id: turn?.claim && turn.turn_id.startsWith(`${runId(task_id, runs.length)}.`) ? turn.turn_id : undefined,
       ...body,
     };
     this.session.put(sessionField.session, { ...session, seq: event.seq, at: event.at });

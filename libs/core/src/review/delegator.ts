@@ -46,13 +46,11 @@ export function reworkChild(d: Draft, parent: TaskRecord, call: CallOf<'rework'>
   assertBack(d, child, 'reworked');
 
   const task = d.edit(child.task_id);
-  const { reworks = 0, repeats = 0 } = child.link;
-  if (repeats > 0) {
-    // The parent has started over, and asks for a rework that it has had. Making it again would never end.
-    task.link = { ...child.link, nth, repeats: repeats - 1 };
-    returnToParent(d, task);
-  } else {
-    task.link = { ...child.link, nth, reworks: reworks + 1 };
-    sendBack(d, task, parent.task_id, call);
-  }
+  const { round } = parent;
+  const { reworks = 0, made = 0 } = child.link;
+  task.link = { ...child.link, nth, reworks: reworks + 1 };
+  // Code that has started over comes to the same rework. Making it again would never end.
+  if (reworks < made) returnToParent(d, task);
+  else sendBack(d, task, parent.task_id, call);
+  if (parent.round > round) task.link = { ...task.link, made: reworks + 1 };
 }

@@ -39,7 +39,7 @@ function forgetBasis(d: Draft, task: TaskRecord, why: string): void {
   markStale(d, task, why);
   newRound(d, task, why);
   close(d, task, { code: 'stale', message: `Task ${task.task_id} above it is stale` });
-  task.link &&= { ...task.link, basis: undefined };
+  task.link &&= { ...task.link, basis: undefined, made: undefined };
   // Its parts were cut from what it was given then.
   task.split = undefined;
 }

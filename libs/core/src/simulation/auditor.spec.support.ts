@@ -6,12 +6,14 @@ import {
   rootOf,
   sessionField,
   sessionKeyOf,
+  standingOf,
   treeField,
   unpackEvent,
 } from '#contracts';
 import type { Command, Entry, EventRecord, Records, TaskRecord } from '#contracts';
-import type { Decision } from '../index.js';
-import { INVARIANTS, isAtWork, type Tree } from './invariants.spec.support.js';
+import { explain, type Decision } from '../index.js';
+import { INVARIANTS, isAtWork, treeOf, type Tree } from './invariants.spec.support.js';
+import { lowestOver, Meter } from './limits.spec.support.js';
 import { stored, tasksIn, type Store } from './store.spec.support.js';
 
 /** One command, and what came of it. */
@@ -47,6 +49,7 @@ export class Auditor {
   private readonly failures = new Map<string, number>();
   private readonly answered = new Set<string>();
   private readonly moves = new Set<string>();
+  private readonly meter = new Meter();
 
   constructor(private readonly store: Store) {}
 
@@ -56,7 +59,7 @@ export class Auditor {
     const rehearsal = store.decide(command);
     const decision = store.execute(command);
     const records = recordsOf(store.tree(command.task_id));
-    const tree = { records, tasks: tasksIn(records, rootOf(command.task_id)) };
+    const tree = treeOf(records, tasksIn(records, rootOf(command.task_id)));
     const step = { command, decision, tree };
     try {
       ensure(same(whole(rehearsal), whole(decision)), 'the same facts, command and time give the same decision');
@@ -68,8 +71,17 @@ export class Auditor {
       this.checkRetries(step);
       this.checkJournals(step);
       if (decision.tree.size > 0) {
+        // No rule relates a task to more than its parent, siblings and children, or to its root's halt.
+        const near = new Set(decision.tasks.flatMap(({ after }) => [after.task_id, after.link?.parent_id]));
+        const halts = decision.tasks.some(({ before, after }) => before?.halt !== after.halt);
+        const touched = tree.tasks.filter(
+          ({ task_id, link }) => halts || !link || near.has(task_id) || near.has(link.parent_id),
+        );
         for (const [rule, holds] of Object.entries(INVARIANTS))
-          for (const task of tree.tasks) ensure(holds(task, tree), rule, task);
+          for (const task of touched) ensure(holds(task, tree), rule, task);
+        const passed = this.meter.check(step, store.now);
+        ensure(passed === undefined, `no limit is passed: ${passed ?? ''}`);
+        this.checkReasons(step);
       }
     } catch (error) {
       throw new Error(`${(error as Error).message}\nAfter: ${JSON.stringify(command)}`, { cause: error });
@@ -77,8 +89,20 @@ export class Auditor {
     return step;
   }
 
-  private checkRefusal({ decision: { reply, session, tree, tasks, events, queued, notices } }: Step): void {
-    if (!(reply instanceof Refusal)) return;
+  private checkReasons({ command, decision, tree }: Step): void {
+    const { store } = this;
+    for (const { task_id } of [...tree.tasks.slice(0, 1), ...decision.tasks.map(({ after }) => after)]) {
+      // The dispatcher hears of this decision next.
+      const gate = { ...store.gate, holdOn: () => ({ by: 'slots', slots: 1 }) as const };
+      const { causes } = explain(store.facts(command.task_id), task_id, { ...store.world, gate });
+      ensure(causes[0].code !== 'unexplained', 'nothing waits without a stated reason', causes);
+    }
+  }
+
+  private checkRefusal({ command, decision: { reply, session, tree, tasks, events, queued, notices } }: Step): void {
+    // A worker is also told no when its own command has ended its turn.
+    const ended = 'turn_id' in command && tasks.some(({ before }) => before?.turn?.turn_id === command.turn_id);
+    if (!(reply instanceof Refusal) || ended) return;
     const quiet = session.size + events.length + queued.length + notices.length === 0 && tree.size === tasks.length;
     const kept = tasks.every(({ before, after }) => same(butIgnored(before), butIgnored(after)));
     ensure(quiet && kept, 'a refusal changes nothing but `ignored`');
@@ -86,7 +110,8 @@ export class Auditor {
 
   private checkRepeat({ command, decision, tree }: Step): void {
     const again = this.store.decide(command);
-    const kept = [...again.tree].every(([field, record]) => same(record, tree.records.get(field)));
+    const noted = again.tasks.length === 1 && again.reply instanceof Refusal;
+    const kept = noted || [...again.tree].every(([field, record]) => same(record, tree.records.get(field)));
     const quiet = again.session.size + again.events.length + again.notices.length + again.queued.length === 0;
     ensure(kept && quiet, 'a command repeated changes nothing more', whole(again));
 
@@ -109,13 +134,14 @@ export class Auditor {
     if (command.type === 'report' || command.type === 'end') {
       // A worker that missed the reply to its `end` may be told yes again, to no effect.
       const repeated = command.type === 'end' && grant?.ended === true && taken && tasks.length === 0;
-      ensure(repeated || taken === grant?.holds, 'the holder of a turn is heard, and a replaced worker is not');
+      const heard = taken || tasks.some(({ before }) => before?.turn?.turn_id === command.turn_id && before.turn.claim);
+      ensure(repeated || heard === grant?.holds, 'the holder of a turn is heard, and a replaced worker is not');
       if (command.type === 'end' && grant?.holds) grant.ended = true;
     }
     if (grant && (command.type === 'end' || command.type === 'expire')) grant.holds = false;
     for (const { before, after } of tasks) {
       const held = before?.turn && this.grants.get(before.turn.turn_id);
-      if (held && (after.state === 'canceled' || command.type === 'reassign')) held.holds = false;
+      if (held && after.turn?.turn_id !== before.turn?.turn_id) held.holds = false;
     }
   }
 
@@ -135,7 +161,8 @@ export class Auditor {
 
     for (const { after: task } of decision.tasks) {
       const last = this.announced.get(task.task_id);
-      const agrees = last && 'state' in last && last.state === task.state && same(last.reason, task.reason);
+      const agrees =
+        last && 'state' in last && same([last.state, last.reason], [standingOf(task).state, standingOf(task).reason]);
       ensure(agrees === true && last.seq === task.event, "a task's last state event agrees with its record", task);
       const parent = task.link && must(tree.records, treeField.task(task.link.parent_id));
       const late = parent && isSettled(parent.state) && parent.event < task.event;
@@ -158,26 +185,31 @@ export class Auditor {
     }
   }
 
-  private checkRetries({ decision: { tasks, events }, tree: { records } }: Step): void {
+  private checkRetries({ decision: { tasks, events }, tree }: Step): void {
     for (const { before, after } of tasks) {
       const { task_id, state, reason } = after;
       // Rework and revival each start a fresh count.
-      const earlier = before && isAtWork(before) ? (this.failures.get(task_id) ?? 0) : 0;
+      const earlier =
+        before && isAtWork(before) && before.round === after.round ? (this.failures.get(task_id) ?? 0) : 0;
       const failed = events.some(
         (e) => e.task_id === task_id && e.type === 'run.ended' && (e.outcome === 'failed' || e.outcome === 'lost'),
       );
       this.failures.set(task_id, earlier + Number(failed));
       if (!failed || reason?.code === 'not_retryable') continue;
-      const limit = Math.min(retriesAsked(records, task_id), retriesAsked(records, rootOf(task_id)));
+      const limit = lowestOver(tree, after, 'max_retries');
       ensure((state === 'failed') === earlier >= limit, 'a task fails exactly when its retries are used up', after);
     }
   }
 
   private checkJournals({ decision: { tasks }, tree: { records } }: Step): void {
     for (const { before, after } of tasks) {
-      const { task_id, journal, round, runs } = after;
-      const attempt = runs.filter(({ cause }) => cause === 'retry').length;
-      for (let position = (before?.journal.length ?? 0) + 1; position <= journal.length; position++) {
+      const { task_id, journal, round } = after;
+      const attempt = journal.retried;
+      for (
+        let position = Math.max(before?.journal.length ?? 0, journal.round_start) + 1;
+        position <= journal.length;
+        position++
+      ) {
         const entry = must(records, treeField.entry(task_id, position));
         const call = `${task_id} ${round} ${entry.key}`;
         const fresh = !this.answered.has(call) && !this.answered.has(`${call} ${attempt}`);
@@ -187,9 +219,6 @@ export class Auditor {
     }
   }
 }
-
-const retriesAsked = (records: Records, taskId: string): number =>
-  must(records, treeField.spec(taskId)).stop_conditions?.max_retries ?? Infinity;
 
 function isFailure({ error, value }: Entry): boolean {
   const state = (value as { state?: string } | undefined)?.state;

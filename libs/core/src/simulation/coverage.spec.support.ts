@@ -1,5 +1,5 @@
 import { Refusal } from '#contracts';
-import type { Entry, Grant, TaskRecord } from '#contracts';
+import type { Entry, Grant, Message, TaskRecord, Trail } from '#contracts';
 import type { Step } from './auditor.spec.support.js';
 import { dependenciesOf } from './invariants.spec.support.js';
 
@@ -37,6 +37,14 @@ const said = (decision: string, state?: string): Sign =>
       is.negotiations?.slice(was?.negotiations?.length).some((one) => one.decision === decision) &&
       is.state === (state ?? is.state),
   );
+
+const reviewed =
+  (by: string, decision?: string): Sign =>
+  (step) =>
+    [...step.decision.tree].some(([field, trail]) => {
+      const last = field.startsWith('trail') ? (trail as Partial<Trail>).reviews?.at(-1) : undefined;
+      return last?.by === by && last.decision === (decision ?? last.decision) && step.command.type === 'end';
+    });
 
 /** The situations that the scenarios must reach, or the invariants would hold for want of a test. */
 export const SITUATIONS: Record<string, Sign> = {
@@ -80,7 +88,59 @@ export const SITUATIONS: Record<string, Sign> = {
   'a run moves to another version': made('reassign'),
   'a child is reworked': moved('submitted', 'queued'),
   'an accepted child is reworked': moved('accepted', 'queued'),
-  'rework is refused as a dependent has started': callRefused('has already started'),
+  'a result goes stale': changed((was, is) => !was?.stale && is.stale && !!is.link),
+  'a completed root goes stale': changed((was, is) => was?.state === 'completed' && is.stale),
+  'a run starts over': changed((was, is) => was?.round !== is.round && is.journal.started_over),
+  'a rework is not made twice': changed(
+    (was, is) => was?.round === is.round && (is.link?.reworks ?? 0) > (was.link?.reworks ?? 0),
+  ),
+  'an open child is reused': changed(
+    (was, is) => was && was.link?.round !== is.link?.round && is.state !== 'accepted' && is.link?.digest !== '',
+  ),
+  'the criteria send a result back': reviewed('criteria', 'rework'),
+  'a root is sent back by its criteria': (step) =>
+    !step.command.task_id.includes('-') && step.command.type === 'end' && reviewed('criteria', 'rework')(step),
+  'an agent accepts': reviewed('r2', 'accept'),
+  'an agent sends back': reviewed('r2', 'rework'),
+  'a majority decides': reviewed('majority'),
+  'the integrator decides': reviewed('a'),
+  'a tie goes to a person': changed((was, is) => !was?.review && is.review?.message.includes('disagree')),
+  'a failed review goes to a person': changed((was, is) => !was?.review && is.review?.message.includes('no verdict')),
+  'a review expires': (step) => step.command.type === 'tick' && changed((was, is) => was?.review && !is.review)(step),
+  'a question expires': (step) =>
+    step.command.type === 'tick' && step.decision.events.some(({ type }) => type === 'question.answered'),
+  'a topology refuses a call': callRefused('peer team'),
+  'a task is handed over': (step) =>
+    'worker' in step.command && changed((was, is) => !was?.assignee && !!is.assignee)(step),
+  'a task is reassigned': (step) => step.command.type === 'reassign' && changed((_, is) => !!is.assignee)(step),
+  'a child is retried by hand': (step) => made('retry')(step) && step.command.task_id.includes('-'),
+  'a member receives a message': ({ decision }) =>
+    [...decision.tree.values()].some(
+      (one) =>
+        (one as Partial<Entry>).key?.startsWith('receive') && !!((one as Entry).value as Message | null)?.task_id,
+    ),
+  'an inner team delivers': changed(
+    (was, is) => is.team?.task_id === is.task_id && was?.state !== 'accepted' && is.state === 'accepted',
+  ),
+  'a plan completes': changed((was, is) => is.planned && was?.state !== 'completed' && is.state === 'completed'),
+  'a plan is reworked': changed((was, is) => is.planned && was && is.round > was.round),
+  'a plan fails': gotReason('plan_failed'),
+  "an inner team's limit halts the root": changed((was, is) => !was?.halt && is.halt && is.halt.account !== is.task_id),
+  'a halted root is resumed': made('resume'),
+  'a resume leaves no room': ({ command, decision: { reply } }) =>
+    command.type === 'resume' && reply instanceof Refusal && reply.message.includes('To resume'),
+  ...Object.fromEntries(
+    [
+      'budget',
+      'deadline',
+      'max_cost',
+      'max_delegation_depth',
+      'max_tasks',
+      'max_runs',
+      'max_rework',
+      'max_stalled_turns',
+    ].map((code) => [`${code} halts a root`, changed((was, is) => !was?.halt && is.halt?.reason.code === code)]),
+  ),
   'an accepted child is reused in a new round': changed((was, is) => was && was.link?.round !== is.link?.round),
   'an unreviewed child is canceled': gotReason('unreviewed'),
   'a failed child is done again': changed((was, is) => was?.state === 'failed' && is.state === 'queued' && !!is.link),

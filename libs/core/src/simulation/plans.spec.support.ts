@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import type { ChildSpec, Criteria } from '#contracts';
 
 /** What a simulated handler does. It is the task's input, so a child's plan travels as any input does. */
 export interface Plan {
@@ -6,13 +7,20 @@ export interface Plan {
   stages: Act[][];
   /** Whether it goes on after a step that threw or a child that brought no result. */
   tolerant: boolean;
+  /** What each reviewing agent says of its first result. */
+  verdicts: ('accept' | 'rework' | 'nonsense' | 'fail')[];
   /** What the agent `picky` says when it is offered the task. */
   offered: 'accept' | 'decline' | 'needs_input' | 'partial' | 'timeout';
 }
 
 export type Act = { name: string } & (
-  | { kind: 'step'; throws: 'never' | 'at first' | 'always' | 'fatally' }
-  | { kind: 'ask' }
+  | { kind: 'step'; throws: 'never' | 'at first' | 'always' | 'fatally'; cost: number }
+  | { kind: 'ask'; expires: boolean }
+  | { kind: 'send'; to: string }
+  | { kind: 'receive'; patient: boolean }
+  | { kind: 'hand_over' }
+  /** Sends back a child of an earlier stage. */
+  | { kind: 'regret'; of: string }
   | { kind: 'sleep' }
   | { kind: 'set' }
   | Delegation
@@ -22,6 +30,10 @@ export interface Delegation {
   kind: 'delegate';
   plan: Plan;
   capability: string;
+  terms: Criteria;
+  reviewer: Pick<ChildSpec, 'review' | 'reviewer'>;
+  /** It goes to this team, where the delegator's own allows that. */
+  team: string | undefined;
   max_retries: number;
   depends_on: string[];
   /** Whether the parent sleeps first, so that its siblings are ahead. */
@@ -36,8 +48,19 @@ export interface Delegation {
 }
 
 /** `usual` is `weight` times as likely as each of the others. */
-const mostly = <const T>(weight: number, usual: T, ...others: T[]): fc.Arbitrary<T> =>
+export const mostly = <const T>(weight: number, usual: T, ...others: T[]): fc.Arbitrary<T> =>
   fc.constantFrom(...Array.from({ length: weight }, () => usual), ...others);
+
+/** A first result meets none of these, and a later one meets all. */
+export const criteria = fc.noBias(
+  mostly<Criteria>(
+    8,
+    {},
+    { acceptance: { min_confidence: 0.5 } },
+    { acceptance: { no_open_questions: true, schema: { more: 'boolean' } } },
+    { deliverables: ['more'] },
+  ),
+);
 
 type Sketch = Act & { rank: number; wants: number[] };
 
@@ -45,13 +68,32 @@ function sketch(depth: number): fc.Arbitrary<Sketch> {
   const step = fc.record({
     kind: fc.constant('step'),
     throws: mostly(12, 'never', 'at first', 'at first', 'at first', 'always', 'fatally'),
+    cost: mostly(1, 0, 0.1, 0.3),
   });
-  const other = fc.record({ kind: fc.constantFrom('ask', 'sleep', 'set') });
+  const other = fc.record({
+    kind: fc.noBias(fc.constantFrom('ask', 'ask', 'sleep', 'set', 'send', 'send', 'receive', 'receive', 'hand_over')),
+    expires: mostly(2, false, true),
+    to: fc.constantFrom('a', 'b', 'b', 'r1', 'parent', 'delegate-0-0'),
+    patient: fc.boolean(),
+  });
   const delegation = (): fc.Arbitrary<Delegation> =>
     fc.record({
       kind: fc.constant('delegate'),
       plan: plan(depth - 1),
       capability: mostly(20, 'work', 'unknown', 'rare', 'rare'),
+      terms: criteria,
+      reviewer: fc.noBias(
+        mostly<Delegation['reviewer']>(
+          7,
+          {},
+          { review: 'criteria' },
+          { reviewer: 'r2' },
+          { reviewer: 'person' },
+          { review: 'peers' },
+          { reviewer: ['r1', 'r2'] },
+        ),
+      ),
+      team: mostly(2, undefined, 'inner', 'planned'),
       max_retries: mostly(3, 2, 1, 0),
       depends_on: fc.constant([]),
       late: mostly(2, false, true),
@@ -83,10 +125,21 @@ function wire(stages: Sketch[][]): Act[][] {
   });
 }
 
+function withRegret(stages: Act[][]): Act[][] {
+  const [of] = stages.flat().flatMap((act) => (act.kind === 'delegate' ? act.depends_on : []));
+  return of === undefined ? stages : [...stages, [{ kind: 'regret', name: 'regret', of }]];
+}
+
 export function plan(depth: number): fc.Arbitrary<Plan> {
   const stage = fc.array(sketch(depth), { minLength: depth > 1 ? 3 : 1, maxLength: 2 + depth });
   return fc.record({
-    stages: fc.array(stage, { minLength: depth > 1 ? 1 : 0, maxLength: depth > 1 ? 2 : 1 }).map(wire),
+    stages: fc
+      .tuple(fc.array(stage, { minLength: depth > 1 ? 1 : 0, maxLength: depth > 1 ? 2 : 1 }).map(wire), fc.boolean())
+      .map(([stages, regrets]) => (regrets ? withRegret(stages) : stages)),
+    verdicts: fc.array(fc.noBias(mostly(5, 'accept', 'rework', 'rework', 'rework', 'rework', 'nonsense', 'fail')), {
+      minLength: 3,
+      maxLength: 3,
+    }),
     tolerant: fc.boolean(),
     offered: mostly(2, 'accept', 'decline', 'needs_input', 'needs_input', 'partial', 'partial', 'timeout'),
   });

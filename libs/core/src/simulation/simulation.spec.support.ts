@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { dueOf, isSettled, rootIds, rootOf } from '#contracts';
-import type { Command, Move, RootSpec, TaskRecord } from '#contracts';
+import type { Command, Move, RootSpec, TaskRecord, Team } from '#contracts';
 import type { Decision } from '../index.js';
 import { isLive } from './invariants.spec.support.js';
-import { plan } from './plans.spec.support.js';
 import { Runtime } from './runtime.spec.support.js';
 import { agent, directoryOf, PERSON, SESSION, type Store } from './store.spec.support.js';
+import { REVIEWERS, root, teams } from './teams.spec.support.js';
 import { Workers, type Offer, type Stay } from './workers.spec.support.js';
 
 /** What may happen next, and how often. */
@@ -32,19 +32,16 @@ const WEIGHTS = {
   answer: 6,
   cancel: 2,
   review: 5,
+  'review child': 3,
+  'send back': 3,
+  'retry child': 2,
+  'give away': 1,
+  message: 1,
+  raise: 8,
   'any move': 2,
   calm: 1,
 };
 type Happening = keyof typeof WEIGHTS;
-
-const root: fc.Arbitrary<RootSpec> = fc.record({
-  capability: fc.constantFrom('work', 'work', 'rare'),
-  fallback: fc.constantFrom(undefined, 'work'),
-  input: plan(2),
-  sign_off: fc.constantFrom('manual', 'manual', 'manual', 'auto'),
-  stop_conditions: fc.record({ max_retries: fc.constantFrom(2, 1, 0), max_parallel: fc.constantFrom(64, 64, 2) }),
-  priority: fc.constantFrom(0, 1),
-});
 
 const happening = fc.constantFrom(
   ...Object.entries(WEIGHTS).flatMap(([name, weight]) => Array.from({ length: weight }, () => name as Happening)),
@@ -52,6 +49,7 @@ const happening = fc.constantFrom(
 
 /** Each happening has a number, which picks the task, message or worker that it befalls. */
 export const scenario = fc.record({
+  teams,
   roots: fc.array(root, { minLength: 1, maxLength: 3 }),
   script: fc.array(fc.tuple(fc.noBias(happening), fc.noBias(fc.nat(9999))), {
     minLength: 40,
@@ -74,9 +72,10 @@ export class Simulation {
   constructor(
     private readonly store: Store,
     private readonly roots: RootSpec[],
+    teams: Team[],
     private readonly execute: (command: Command) => Decision,
   ) {
-    store.directory = directoryOf([...store.directory.agents, PICKY]);
+    store.directory = { ...directoryOf([...store.directory.agents, PICKY, ...REVIEWERS]), teams };
     this.runtime = new Runtime(store, this.offers);
     this.create(0);
   }
@@ -123,12 +122,14 @@ export class Simulation {
         const kept = older.map((entry, i) => ({ ...entry, online: (pick >> i) % 4 > 0 }));
         const latest = agent('a', { version: `v${older.length}`, since: older.length });
         const maintenance = pick % 5 === 0 ? 'For now' : undefined;
-        runtime.adopt({ agents: [...kept, latest, agent('b', { online: pick % 2 > 0 }), { ...PICKY, maintenance }] });
+        runtime.adopt({
+          agents: [...kept, latest, agent('b', { online: pick % 2 > 0 }), { ...PICKY, maintenance }, ...REVIEWERS],
+        });
       },
       reassign: () => one(tasks.filter(isLive), ({ task_id }) => this.move(task_id, { type: 'reassign' })),
       tick: () => {
         store.now += pick % 4000;
-        for (const task of tasks) if (dueOf(task) < Infinity) this.send({ type: 'tick', task_id: task.task_id });
+        this.tick(pick % 2 ? store.now : Infinity);
       },
       create: () => this.create(pick % this.roots.length),
       answer: () =>
@@ -142,6 +143,32 @@ export class Simulation {
           if (state === 'failed') this.move(task_id, { type: 'retry' });
           else this.move(task_id, pick % 5 === 0 ? { type: 'accept' } : { type: 'rework', reason: 'Again' });
         }),
+      'review child': () =>
+        one(
+          tasks.filter(({ review }) => review),
+          ({ task_id, version }) =>
+            this.move(task_id, pick % 3 ? { type: 'accept', version } : { type: 'rework', reason: 'Again', version }),
+        ),
+      'send back': () =>
+        one(
+          tasks.filter(({ state }) => state === 'accepted'),
+          ({ task_id }) => this.move(task_id, { type: 'rework', reason: 'Wrong after all' }),
+        ),
+      'retry child': () =>
+        one(
+          tasks.filter(({ state }) => state === 'failed' || state === 'rejected'),
+          ({ task_id }) => this.move(task_id, pick % 3 ? { type: 'retry' } : { type: 'reassign', agent: 'b' }),
+        ),
+      'give away': () =>
+        one(tasks.filter(isOpen), ({ task_id }) =>
+          this.move(task_id, { type: 'reassign', agent: pick % 2 ? 'b' : 'picky' }),
+        ),
+      message: () => one(tasks, ({ task_id }) => this.move(task_id, { type: 'message', data: 'Hello' })),
+      raise: () =>
+        one(
+          tasks.filter(({ halt }) => halt),
+          (root) => this.resume(root, pick % 3),
+        ),
       'any move': () => one(tasks, ({ task_id }) => this.move(task_id, MOVES[(pick >> 6) % 4] ?? { type: 'cancel' })),
       calm: () => this.calm(),
     };
@@ -151,9 +178,8 @@ export class Simulation {
   /** Faults stop. The runtime makes good what was lost, once, and then everyone behaves until nothing is left to do. */
   calm(): void {
     const { store, workers, offers } = this;
-    this.runtime.adopt(
-      directoryOf(store.directory.agents.map((entry) => ({ ...entry, online: true, maintenance: undefined }))),
-    );
+    const agents = store.directory.agents.map((entry) => ({ ...entry, online: true, maintenance: undefined }));
+    this.runtime.adopt({ agents, suspensions: [] });
     this.runtime.offerAgain();
     for (const { task_id, turn } of store.tasks()) {
       if (turn?.claim && !workers.stays.some((stay) => stay.claim.claim_id === turn.claim?.claim_id))
@@ -168,12 +194,31 @@ export class Simulation {
       if (sent < this.sent.length) continue;
       store.now += 60_000;
       const tasks = store.tasks();
-      for (const task of tasks) if (dueOf(task) < Infinity) this.send({ type: 'tick', task_id: task.task_id });
+      this.tick(store.now);
+      for (const task of tasks) {
+        if (task.halt) this.resume(task, 20);
+        if (task.review) this.move(task.task_id, { type: 'accept' });
+        if (task.receives?.length) this.move(task.task_id, { type: 'message', data: 'Go on' });
+      }
       for (const { task_id, question_id } of questionsOf(tasks))
         this.move(task_id, { type: 'answer', question_id, answer: true });
     }
     const stuck = store.tasks().filter(isOpen);
     if (stuck.length > 0) throw new Error(`Nothing is left to do, yet tasks are open: ${JSON.stringify(stuck)}`);
+  }
+
+  private tick(until: number): void {
+    for (const task of this.store.tasks())
+      if (dueOf(task) < Infinity && dueOf(task) <= until) this.send({ type: 'tick', task_id: task.task_id });
+  }
+
+  /** Multiplies the limit that tripped, which may be too little, and never lowers it. */
+  private resume({ task_id, halt }: TaskRecord, times: number): void {
+    if (!halt) return;
+    const { code, limit = 0, actual = 0 } = halt.reason;
+    const amount = Math.max(limit, Math.ceil(actual * times));
+    const raised = code === 'budget' || code === 'deadline' ? `${amount + times * 60_000}ms` : amount;
+    this.move(task_id, { type: 'resume', stop_conditions: { [code]: raised } });
   }
 
   private create(nth: number): void {

@@ -1,7 +1,8 @@
 import { commandsFor, isoTime, isSettled, must, rootOf, treeField } from '#contracts';
 import { childNamed } from '../delegation.js';
+import { waitsForDependencies } from '../dependencies.js';
 import type { Draft } from '../draft.js';
-import { childrenOf } from '../tasks.js';
+import { childrenOf, isCurrent } from '../tasks.js';
 import { quoted, timeOrNull, type Found, type Task } from './found.js';
 import { fromPeople } from './people.js';
 import { fromTurn } from './turns.js';
@@ -91,6 +92,8 @@ function onRelatives(d: Draft, task: Task, children: Task[]): Waits {
     causes: [{ code, message, on: parent.route?.agent_id }],
     others: [parent],
   });
+  if (!isCurrent(d, task) && (isWithParent(d, task) || waitsForDependencies(task)))
+    return onParent('parent_input', 'The code that delegated it has started over, and has not yet asked for it again');
   if (isWithParent(d, task)) {
     return link.splitters
       ? onParent('parent_review', `It is a part of ${parent.task_id}, and is accepted with the whole`)
