@@ -1,4 +1,4 @@
-import { spilledUnder, type Call, type TreeRecord } from '#contracts';
+import { historyAnswer, type Call, type TreeRecord } from '#contracts';
 import type { Mesh } from '#service';
 
 export const isLookup = ({ kind }: Call): boolean => kind === 'history' || kind === 'recall';
@@ -7,10 +7,7 @@ export const isLookup = ({ kind }: Call): boolean => kind === 'history' || kind 
 export async function lookUp({ bus }: Mesh, sessionKey: string, head: TreeRecord, call: Call): Promise<void> {
   if (call.kind === 'history') {
     const session = await bus.state('session', { key: sessionKey, limit: call.limit, before: head.number });
-    const history = session?.history ?? [];
-    const paths = history.flatMap((item, i) => spilledUnder(`value/${i}`, item));
-    call.value = history.map(({ spilled, ...item }) => item);
-    call.spilled = paths.length > 0 ? paths : undefined;
+    Object.assign(call, historyAnswer(session?.history ?? []));
   } else if (call.kind === 'recall') {
     const { tenant, team, owner: user, session_id } = head;
     const { query, limit } = call;

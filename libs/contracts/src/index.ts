@@ -9,7 +9,6 @@ export type * from './events.js';
 export * from './faults.js';
 export * from './fitness.js';
 export * from './format.js';
-export * from './history.js';
 export * from './ids.js';
 export * from './inbox.js';
 export * from './indexes.js';

@@ -1,5 +1,5 @@
 import { must, standingOf, treeField, type Field, type Records } from './records.js';
-import { spilledAt, type Spilled } from './spilled.js';
+import { spilledAt, spilledUnder, type Spilled } from './spilled.js';
 import type { TaskState } from './task.js';
 
 /** One root task of a session. `result` is null until it has completed. */
@@ -32,4 +32,10 @@ export function historyItem(tree: Records, task_id: string): HistoryItem {
     ...(done?.spilled?.filter((path) => path.startsWith('result')) ?? []),
   ];
   return { task_id, state, input, result: done?.result ?? null, ...spilledAt(paths) };
+}
+
+/** The answer to a run's `history` call. */
+export function historyAnswer(history: HistoryItem[]): { value: unknown } & Spilled {
+  const paths = history.flatMap((item, i) => spilledUnder(`value/${i}`, item));
+  return { value: history.map(({ spilled, ...item }) => item), spilled: paths.length > 0 ? paths : undefined };
 }

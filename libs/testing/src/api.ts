@@ -1,16 +1,5 @@
-import type {
-  Criteria,
-  EventBody,
-  InboxFilter,
-  InboxItem,
-  Limits,
-  Page,
-  RootSpec,
-  Task,
-  TaskFilter,
-  TeamFile,
-} from '#contracts';
-import type { Agent } from '#sdk';
+import type { EventBody, InboxFilter, InboxItem, Page, RootSpec, Task, TaskFilter, TeamFile } from '#contracts';
+import type { Agent, Client } from '#sdk';
 
 export interface TestMeshOptions {
   /** The default exports of agent modules: each is an agent or an array of them. */
@@ -25,8 +14,10 @@ export interface TestMeshOptions {
 
 export type TestEvent = EventBody & { task_id: string; timestamp: string };
 
+type Moves = 'answer' | 'accept' | 'rework' | 'resume' | 'cancel' | 'retry' | 'reassign' | 'message' | 'confirm';
+
 /** Each method resolves once nothing more can run, and throws a refusal as the client does. */
-export interface TestMesh {
+export interface TestMesh extends Pick<Client, Moves | 'why'> {
   /** Gives the task as it then stands: settled, halted, or waiting for a person or the clock. */
   run: <Result = unknown>(spec: RootSpec) => Promise<Task<Result>>;
   /** The same as `run`. */
@@ -38,15 +29,6 @@ export interface TestMesh {
   list: (query?: Omit<TaskFilter, 'agent_version'>) => Promise<Page<Task>>;
   /** What waits for the caller or, for the administrator, for anyone. Oldest first, on one page. */
   inbox: (query?: InboxFilter) => Promise<Page<InboxItem>>;
-  answer: (taskId: string, questionId: string, answer: unknown) => Promise<Task>;
-  accept: (taskId: string, options?: { version?: number }) => Promise<Task>;
-  rework: (taskId: string, reason: string, options?: { version?: number } & Criteria) => Promise<Task>;
-  resume: (taskId: string, limits?: Limits) => Promise<Task>;
-  cancel: (taskId: string) => Promise<Task>;
-  retry: (taskId: string) => Promise<Task>;
-  reassign: (taskId: string, options?: { agent?: string }) => Promise<Task>;
-  message: (taskId: string, data: unknown) => Promise<Task>;
-  confirm: (taskId: string, fact: unknown, options?: { name?: string }) => Promise<Task>;
   /** The events so far of a task and all below it. */
   events: (taskId: string) => Promise<TestEvent[]>;
   /** What a task and all below it have emitted so far. */

@@ -1,6 +1,6 @@
-import { DEFAULT_ENVIRONMENT, EMPTY_DIRECTORY, Refusal } from '#contracts';
+import { DEFAULT_ENVIRONMENT, EMPTY_DIRECTORY, Refusal, refuseFaults, teamFaults } from '#contracts';
 import type { Directory, DirectoryEntry, Team, TeamFile } from '#contracts';
-import { check, TeamFileDto } from '#contracts/dto';
+import { readTeamFile } from '#contracts/dto';
 import type { ServedAgent } from '#execution';
 import { copyOf } from './store.js';
 
@@ -22,12 +22,23 @@ export function directoryOf(agents: ServedAgent[], files: TeamFile[]): Directory
     slots: slotsOf(agent),
     since,
   }));
-  return copyOf({ ...EMPTY_DIRECTORY, agents: entries, teams: files.map(teamIn) });
+  return copyOf({ ...EMPTY_DIRECTORY, agents: entries, teams: teamsIn(files, entries) });
 }
 
-function teamIn(file: TeamFile, nth: number): Team {
-  const what = `teams[${nth}]`;
-  const { team, transport }: TeamFile = check(TeamFileDto, file, what);
-  if (team.name === undefined) throw new Refusal('invalid_request', `${what}: team.name must be given`);
-  return { ...team, name: team.name, transport };
+/** Each is judged among all the others, so their order does not matter. */
+function teamsIn(files: TeamFile[], agents: DirectoryEntry[]): Team[] {
+  const teams = files.map((file, nth) => {
+    const { team, faults } = readTeamFile(file, 'unnamed');
+    refuseFaults(faults, `teams[${nth}]`);
+    if (team && file.team.name) return team;
+    throw new Refusal('invalid_request', `teams[${nth}]: team.name must be given`);
+  });
+  const isAgent = (name: string): boolean => agents.some(({ agent_id }) => agent_id === name);
+  for (const team of teams) {
+    const what = `The team "${team.name}"`;
+    if (teams.find(({ name }) => name === team.name) !== team)
+      throw new Refusal('invalid_request', `${what} is given twice`);
+    refuseFaults(teamFaults(team, { teams, isAgent }), what);
+  }
+  return teams;
 }

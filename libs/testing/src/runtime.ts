@@ -1,7 +1,7 @@
 import {
   ADMIN,
-  historyCall,
-  historyItemOf,
+  historyAnswer,
+  historyItem,
   must,
   parseDuration,
   range,
@@ -68,6 +68,6 @@ export class Runtime {
     const roots = range(Math.max(1, number - call.limit), number - 1).map((nth) =>
       must(session, sessionField.root(nth)),
     );
-    return { ...call, ...historyCall(roots.map((root) => historyItemOf(this.store.tree(root), root))) };
+    return { ...call, ...historyAnswer(roots.map((root) => historyItem(this.store.tree(root), root))) };
   }
 }

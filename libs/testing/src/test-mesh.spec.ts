@@ -32,6 +32,7 @@ describe('the clock', () => {
     const mesh = createTestMesh({ agents: [flaky] });
     const { task_id, reason } = await mesh.run({ agent: 'flaky' });
     expect(reason).toEqual({ code: 'retry', message: 'Run 1 failed: Not yet' });
+    expect(JSON.stringify(await mesh.why(task_id))).toContain('Not yet');
     await mesh.advance('1s');
     expect((await mesh.get(task_id)).output?.result).toBe('Now');
   });
@@ -174,6 +175,8 @@ describe('bad input', () => {
     [{ agents: [{ agent_id: 'idle', capabilities: [] }] }, 'must list at least one capability'],
     [{ agents: [echo], teams: [{ team: {} }] }, 'teams[0]: team.name must be given'],
     [{ agents: [echo], teams: [{ team: { name: 'desk', leeder: 'echo' } }] }, '"leeder"'],
+    [{ agents: [echo], teams: [{ team: { name: 'desk', topology: 'peer' as const } }] }, 'integrator must be given'],
+    [{ agents: [echo], teams: [{ team: { name: 'desk' } }, { team: { name: 'desk' } }] }, '"desk" is given twice'],
     [{ agents: [echo], patience: 'long' }, 'is not a duration'],
   ])('in the options is named: %#', (options, cause) => {
     expect(() => createTestMesh(options)).toThrow(cause);

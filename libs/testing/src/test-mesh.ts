@@ -1,6 +1,14 @@
 import { buffer, json, text } from 'node:stream/consumers';
 import { Spill } from '#artifacts';
-import { ADMIN, CONTEXT_CAP, defaultMediaType, namedArtifact, parseDuration } from '#contracts';
+import {
+  ADMIN,
+  assertFits,
+  CONTEXT_CAP,
+  defaultMediaType,
+  MAX_MESSAGE_BYTES,
+  namedArtifact,
+  parseDuration,
+} from '#contracts';
 import {
   Refusal,
   REFUSAL_STATUS,
@@ -69,6 +77,7 @@ function doorTo(simulation: Simulation, by: Bearer): TestMesh {
     get,
     child: (taskId, ...names) =>
       atRest(() => get(names.reduce((parentId, name) => childIn(store, parentId, name), taskId))),
+    why: (task_id) => atRest(() => runtime.execute({ type: 'why', task_id, by })),
     list: (query = {}) => atRest(() => page(tasksIn(store, query))),
     inbox: (query = {}) => atRest(() => page(inboxIn(store, by, query))),
     answer: (taskId, question_id, answer) => move(taskId, () => ({ type: 'answer', question_id, answer })),
@@ -85,7 +94,11 @@ function doorTo(simulation: Simulation, by: Bearer): TestMesh {
     cancel: (taskId) => move(taskId, () => ({ type: 'cancel' })),
     retry: (taskId) => move(taskId, () => ({ type: 'retry' })),
     reassign: (taskId, { agent } = {}) => move(taskId, () => ({ type: 'reassign', agent })),
-    message: (taskId, data) => move(taskId, () => ({ type: 'message', data })),
+    message: (taskId, data) =>
+      move(taskId, () => {
+        assertFits(data, 'The message', MAX_MESSAGE_BYTES);
+        return { type: 'message', data };
+      }),
     confirm: (taskId, fact, { name } = {}) => move(taskId, () => ({ type: 'confirm', fact, name })),
     events,
     output: async (taskId) => (await events(taskId)).flatMap((event) => (event.type === 'output' ? event.text : [])),
