@@ -1,6 +1,6 @@
 import {
   ADMIN,
-  historyAnswer,
+  historyCall,
   historyItem,
   must,
   parseDuration,
@@ -68,6 +68,6 @@ export class Runtime {
     const roots = range(Math.max(1, number - call.limit), number - 1).map((nth) =>
       must(session, sessionField.root(nth)),
     );
-    return { ...call, ...historyAnswer(roots.map((root) => historyItem(this.store.tree(root), root))) };
+    return { ...call, ...historyCall(roots.map((root) => historyItem(this.store.tree(root), root))) };
   }
 }
