@@ -12,5 +12,6 @@ team:
       input_from: { folder: input.folder, links: find.links }
       acceptance:
         schema: { checked: integer, broken: array }
+      deliverables: [broken]
       reviewer: link-reviewer
   result_from: check
