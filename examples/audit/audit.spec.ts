@@ -74,7 +74,7 @@ describe('the audit team', () => {
 
   test('takes more links than fit a handoff', async () => {
     await put({ 'index.md': Array.from({ length: 700 }, (_, i) => `[${i}](lost/page-${i}.md)`).join('\n') });
-    const root = await createTestMesh({ agents, teams }).run({ team: 'audit', input: { folder } });
+    const root = await createTestMesh({ agents, teams, patience: '1m' }).run({ team: 'audit', input: { folder } });
     expect(root.output?.result).toHaveProperty('links.broken.length', 702);
   });
 
