@@ -142,6 +142,20 @@ test('a key and a session id are free again after removal and a crash, and no cu
   await signOff(second);
 });
 
+test('a worker does not go on with the run of a removed task, for a new one of the same id', async () => {
+  const { api } = mesh;
+  const sleep = (input: string) => api.submit({ capability: 'sleeper', input }, 'the-same-key');
+  const first = await api.reaches(await sleep('1h'), 'waiting');
+  await gone(await api.move(first, 'cancel'));
+  const second = await api.settled(await sleep('1ms'));
+  expect(second).toMatchObject({ task_id: first.task_id, state: 'completed' });
+  await signOff(second);
+});
+
+test('a result that nobody signs off is archived, and then removed', async () => {
+  await gone(await mesh.api.submit({ capability: 'echo', inbox: { sign_off: { expires_in: '100ms' } } }));
+});
+
 test('a session that is removed while it is given new tasks loses none of them', async () => {
   const { api } = mesh;
   const session_id = 'busy';

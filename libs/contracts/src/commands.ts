@@ -61,7 +61,7 @@ export interface ClaimCommand extends FromWorker {
   /** The queue that the work came from. A turn that was moved to another cannot be claimed from the old one. */
   queue: string;
   /** How much of the journal the worker still holds, from an earlier turn. */
-  cached?: { run_id: string; seen: number };
+  cached?: { run_id: string; seen: number; tree?: Assignment['tree'] };
 }
 
 /** Answers the offer that a claim was granted. With any decision but `accept`, that ends the turn. */
@@ -143,6 +143,8 @@ export interface Assignment extends Spilled {
   feedback: string | null;
   round: number;
   context_cap: number;
+  /** Tells its tree from a removed one that had the same ids: the session's last event before it. */
+  tree: number;
 }
 
 /** The answer to a claim. */

@@ -29,7 +29,7 @@ export class Runner {
     const { host, suspended } = this;
     const { task_id, turn_id, partition } = work;
     const kept = suspended.get(task_id);
-    const cached = kept && { run_id: kept.assignment.run.run_id, seen: kept.replay.seen };
+    const cached = kept && { run_id: kept.assignment.run.run_id, seen: kept.replay.seen, tree: kept.assignment.tree };
     const command = { type: 'claim' as const, task_id, turn_id, queue, claim_id: randomUUID(), cached };
     let sent = host.now();
     const grant = await host.send(partition, command, () => {

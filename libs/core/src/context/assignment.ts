@@ -52,6 +52,7 @@ export function assignmentFor(d: Draft, task: Readonly<TaskRecord>): Assignment 
     handoff,
     feedback: task.feedback ?? null,
     round: task.round,
+    tree: d.head.after,
     context_cap: own?.context_cap ?? team?.context_cap ?? CONTEXT_CAP,
     ...spilledAt([...spilledIn(terms, 'input'), ...paths.map((path) => `handoff/${path}`)]),
   };
