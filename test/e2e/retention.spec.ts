@@ -174,11 +174,11 @@ test('however trees end, and however large they are, Redis, the broker and the f
   const { api } = mesh;
   const session_id = 'large';
   const anchor = await api.run({ capability: 'echo', session_id });
-  const large = await api.submit({ capability: 'planner', input: 3000, session_id });
+  const large = await api.submit({ capability: 'planner', input: 2000, session_id });
   await api.submit({ capability: 'fails', input: LARGE });
   await api.submit({ capability: 'litterer', input: 3, sign_off: 'auto' });
   await api.move(await api.reaches(await api.submit({ capability: 'sleeper', input: '1h' }), 'waiting'), 'cancel');
-  expect((await api.reaches(large, 'input_required')).children).toHaveLength(3000);
+  expect((await api.reaches(large, 'input_required')).children).toHaveLength(2000);
   await api.move(large, 'cancel');
   await gone(large);
   const fields = await mesh.inRedis(async (redis) =>

@@ -6,17 +6,18 @@ import { print } from '../harness/report.mjs';
 import { median } from '../harness/statistics.mjs';
 
 const SAMPLES = 20;
-const SESSIONS = 4;
+/** A session runs one tree at a time, so each gets a share of only so much of the rate. */
+const RATE_PER_SESSION = 100;
 const MAX_IN_FLIGHT = 2000;
 const MIB = 2 ** 20;
 
 export const settings = ({ retention }) => ({ HANDBRAIN_RETENTION: `${retention}s` });
 
 /** One in five is in a session that never ends, and one in nineteen uses all that a task can leave behind. */
-const taskOf = (nth) => ({
+const taskOf = (nth, rate) => ({
   capability: nth % 19 === 0 ? 'thorough' : 'echo',
   input: String(nth).padEnd(200, '.'),
-  session_id: nth % 5 === 0 ? `chat-${nth % SESSIONS}` : undefined,
+  session_id: nth % 5 === 0 ? `chat-${(nth / 5) % Math.ceil(rate / RATE_PER_SESSION)}` : undefined,
   sign_off: 'auto',
 });
 
@@ -29,7 +30,7 @@ async function load({ run, signal }, { rate, duration }) {
     failed.signal.throwIfAborted();
     if (inFlight.size > MAX_IN_FLIGHT) throw new Error(`The mesh does not keep up with --rate ${rate}`);
     while (sent < rate * Math.min(duration, (performance.now() - began) / 1000)) {
-      const task = run(taskOf(sent++)).then(
+      const task = run(taskOf(sent++, rate)).then(
         () => inFlight.delete(task),
         (error) => failed.abort(error),
       );
