@@ -167,7 +167,7 @@ export interface Link {
   reviews?: number;
   /** How often the parent has asked for rework in this round. */
   reworks?: number;
-  /** How often it had, when the last of them made it start over. So many are not made again. */
+  /** How often it had before it started over. So many are not made again. */
   made?: number;
 }
 

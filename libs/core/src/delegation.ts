@@ -38,7 +38,8 @@ export function childNamed(d: Draft, parent: Readonly<TaskRecord>, name: string)
 export function delegate(d: Draft, parent: TaskRecord, call: CallOf<'delegate'>): void {
   const known = lastNamed(d, parent.task_id, call.name);
   const same = known?.link.digest === call.digest;
-  const made = same ? parent.journal.started_over && known.link.made : undefined;
+  const made =
+    same && parent.journal.started_over ? Math.max(known.link.made ?? 0, known.link.reworks ?? 0) : undefined;
   if (known?.link.round === parent.round) {
     // A replay asks again for a child that is at work, and a retry for one that failed.
     if (!isSettled(known.state)) return;

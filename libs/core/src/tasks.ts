@@ -30,11 +30,11 @@ export function addTask(d: Draft, taskId: string, spec: Terms, link?: Link): Tas
 export function become(d: Draft, task: TaskRecord, state: TaskState, reason?: Reason): void {
   const first = task.event === 0;
   if (!first && task.state === state && task.reason?.message === reason?.message) return;
-  const [was, timed] = [task.state, !first && isOnTheClock(task)];
+  const [was, timed] = [task.state, isOnTheClock(task)];
   task.state = state;
   task.reason = reason;
   task.since = d.world.now;
-  if (isOnTheClock(task) !== timed) watchTime(d, task, true);
+  if (first || isOnTheClock(task) !== timed) watchTime(d, task, true);
   if ((was === 'running') !== (state === 'running')) clock(d, task, state === 'running' ? 1 : -1);
   if (!task.link) {
     countOpen(d, Number(!isSettled(state)) - Number(!first && !isSettled(was)));

@@ -77,7 +77,9 @@ export function claim(d: Draft, { task_id, turn_id, queue, worker, claim_id, cac
 
   const task = d.read(task_id);
   const isSameRun =
-    cached?.run_id === runId(task_id, task.runs.length) && (cached.tree ?? d.head.after) === d.head.after;
+    hasLiveRun(task) &&
+    cached?.run_id === runId(task_id, task.runs.length) &&
+    (cached.tree ?? d.head.after) === d.head.after;
   const goesOn = isSameRun && cached.seen > (task.journal.uncached ?? -1);
   const seen = goesOn ? cached.seen : undefined;
   return {

@@ -46,11 +46,9 @@ export function reworkChild(d: Draft, parent: TaskRecord, call: CallOf<'rework'>
   assertBack(d, child, 'reworked');
 
   const task = d.edit(child.task_id);
-  const { round } = parent;
   const { reworks = 0, made = 0 } = child.link;
   task.link = { ...child.link, nth, reworks: reworks + 1 };
   // Code that has started over comes to the same rework. Making it again would never end.
   if (reworks < made) returnToParent(d, task);
   else sendBack(d, task, parent.task_id, call);
-  if (parent.round > round) task.link = { ...task.link, made: reworks + 1 };
 }

@@ -12,7 +12,7 @@ import { newRound, reopen } from './rework.js';
 
 /** The task has been taken back to work. Whatever rested on its result is redone, beside it and above it. */
 export function withdraw(d: Draft, task: Readonly<TaskRecord>): void {
-  if (!task.link || !isCurrent(d, task)) return;
+  if (!task.link || task.link.reviews || !isCurrent(d, task)) return;
   const parent = d.read(task.link.parent_id);
   const fallen = new Map([[task.task_id, task as Child]]);
   for (const { link } of fallen.values()) {
@@ -39,7 +39,7 @@ function forgetBasis(d: Draft, task: TaskRecord, why: string): void {
   markStale(d, task, why);
   newRound(d, task, why);
   close(d, task, { code: 'stale', message: `Task ${task.task_id} above it is stale` });
-  task.link &&= { ...task.link, basis: undefined, made: undefined };
+  task.link &&= { ...task.link, basis: undefined, reworks: undefined, made: undefined };
   // Its parts were cut from what it was given then.
   task.split = undefined;
 }

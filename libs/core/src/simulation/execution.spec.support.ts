@@ -125,7 +125,7 @@ export class Execution {
       case 'receive':
         return { kind: 'receive', name, millis: act.patient ? undefined : 2000 };
       case 'hand_over':
-        return task.team === 'peer' && run.number === 1 ? { kind: 'hand_over', name, to: 'picky' } : undefined;
+        return task.team === 'peer' && run.number < 3 ? { kind: 'hand_over', name, to: 'picky' } : undefined;
       case 'regret': {
         const nth = this.accepted.get(act.of);
         return nth === undefined

@@ -71,7 +71,9 @@ function sketch(depth: number): fc.Arbitrary<Sketch> {
     cost: mostly(1, 0, 0.1, 0.3),
   });
   const other = fc.record({
-    kind: fc.noBias(fc.constantFrom('ask', 'ask', 'sleep', 'set', 'send', 'send', 'receive', 'receive', 'hand_over')),
+    kind: fc.noBias(
+      fc.constantFrom('ask', 'ask', 'sleep', 'set', 'send', 'send', 'receive', 'receive', 'hand_over', 'hand_over'),
+    ),
     expires: mostly(2, false, true),
     to: fc.constantFrom('a', 'b', 'b', 'r1', 'parent', 'delegate-0-0'),
     patient: fc.boolean(),

@@ -5,7 +5,7 @@ import type { Draft } from '../draft.js';
 import { record } from '../journal.js';
 import { routeOf } from '../negotiation/routing.js';
 import { wholeOf } from '../negotiation/splitting.js';
-import { noteProgress } from '../stop-conditions/accounts.js';
+import { forgiveStall, noteProgress } from '../stop-conditions/accounts.js';
 import { forbidden } from '../tasks.js';
 import { noteMove, userName } from '../trail.js';
 import { isAgent, leaderOf, leads, membersOf } from './topology.js';
@@ -18,6 +18,11 @@ const MAX_UNREAD = 1000;
 
 const boundsOf = (d: Draft, name: string): { first: number; last: number } =>
   d.tree.get(treeField.queue(name)) ?? { first: 1, last: 0 };
+
+function unread(d: Draft, name: string): number {
+  const { first, last } = boundsOf(d, name);
+  return last - first + 1;
+}
 
 function push(d: Draft, name: string, item: QueueItem): void {
   const { first, last } = boundsOf(d, name);
@@ -98,8 +103,7 @@ function handTo(d: Draft, { task_id, receives: [first, ...others] = [] }: Task, 
 }
 
 function keep(d: Draft, name: string, message: Message): void {
-  const { first, last } = boundsOf(d, name);
-  if (last - first + 1 >= MAX_UNREAD) {
+  if (unread(d, name) >= MAX_UNREAD) {
     throw new Refusal('too_large', `The receiver has ${MAX_UNREAD} unread messages, which is the limit`);
   }
   push(d, name, message);
@@ -111,7 +115,10 @@ export function receive(d: Draft, task: TaskRecord, { millis }: CallOf<'receive'
   const seats = seatsOf(d, task);
   for (const name of [task.task_id, ...seats]) {
     const message = shift(d, name);
-    if (message) return message;
+    if (!message) continue;
+    // To work off a backlog is not to stall.
+    if (unread(d, name) > 0) forgiveStall(task);
+    return message;
   }
   task.receives = [...(task.receives ?? []), { key, due: millis === undefined ? undefined : d.world.now + millis }];
   for (const name of seats) push(d, `waiting:${name}`, task.task_id);
