@@ -33,7 +33,7 @@ export function addInbox(program: Command): void {
     description: 'List what waits for a person, with the commands that settle it',
     json: 'the list',
     notes: "A user sees their own items, and an administrator everyone's. What blocks work comes first.",
-    examples: ['', '--kind approval --to legal'],
+    examples: ['--kind approval --to legal'],
   })
     .addOption(new Option('--kind <kind>', 'only those of this kind').choices(INBOX_KINDS))
     .option('--to <user>', 'only those for this user')
