@@ -17,6 +17,7 @@ import {
   rootOf,
   sessionField,
   spilledAt,
+  spilledIn,
   taskView,
   treeField,
   viewedFields,
@@ -51,7 +52,10 @@ export class Trees {
     const records = recordsOf(found);
     const { children, event } = must(records, treeField.task(task_id));
     const childFields = range(1, children).map((nth) => treeField.child(task_id, nth));
-    for (const [field, id] of await this.store.fields('tree', rootOf(task_id), childFields)) found.set(field, id);
+    const childIds = await this.store.fields('tree', rootOf(task_id), childFields);
+    // The tree was removed between the two reads.
+    if (childIds.length < children) return null;
+    for (const [field, id] of childIds) found.set(field, id);
     return {
       task: taskView(records, task_id),
       after: must(records, treeField.tree).after,
@@ -96,10 +100,10 @@ export class Trees {
     const entries = fields.flatMap((field) => records.get(field) ?? []);
     const items = chunks(entries, jsonBytes, 1 << 20).next().value ?? [];
     const more = after + items.length < must(records, treeField.task(task_id)).journal.length;
-    const { input = null, spilled } = must(records, treeField.spec(task_id));
+    const terms = must(records, treeField.spec(task_id));
     return {
-      input,
-      ...spilledAt(spilled?.filter((path) => path === 'input') ?? []),
+      input: terms.input ?? null,
+      ...spilledAt(spilledIn(terms, 'input')),
       items,
       next_cursor: more ? String(after + items.length) : null,
     };
