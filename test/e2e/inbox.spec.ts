@@ -182,7 +182,7 @@ test.concurrent('an item that expires takes its default, and leaves the inbox', 
 
 test.concurrent('a message, a retry and a reassignment are on the record', async () => {
   const listening = await admin.submit({ capability: 'listens' });
-  const [failed, other] = await Promise.all([api.run({ capability: 'stumbles' }), api.run({ capability: 'fails' })]);
+  const [failed, other] = await Promise.all([api.run({ capability: 'stumbles' }), api.run({ agent: 'fails' })]);
   await Promise.all([
     mesh.cli('message', listening.task_id, '你好'),
     admin.retry(failed.task_id),
@@ -230,7 +230,7 @@ describe('a halt', () => {
     expect([await run.exited, run.stdout]).toEqual([1, '']);
     const watch = mesh.project.launch(['watch', id], { HANDBRAIN_URL: api.url, HANDBRAIN_TOKEN: TOKEN });
     expect((await mesh.cli('show', id)).stdout).toMatch(/max_tasks +2 of 2\n/);
-    await until('it shows the halt', () => watch.stdout.includes('leads: halted'));
+    await until('it shows the halt', () => watch.stdout.includes('tight: halted'));
     await copy(run.stderr, 'resume');
     expect(await watch.exited).toBe(0);
   });

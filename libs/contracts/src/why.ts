@@ -75,18 +75,20 @@ export interface Why {
 
 const UNITS = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000 });
 
-/** Twice the limit, or what was wanted if that is more. */
-function raised({ code, limit = 0, actual = 0 }: Reason): string {
-  const amount = Math.max(2 * limit, actual);
+/** Twice the limit, or what was wanted if that is more. A deadline has run on during the halt. */
+function raised({ code, limit = 0, actual = 0 }: Reason, waited: number): string {
+  const amount = Math.max(2 * limit, actual) + (code === 'deadline' ? waited : 0);
   if (code !== 'budget' && code !== 'deadline') return String(amount || 1);
   const [unit, size] = UNITS.find(([, size]) => amount >= 2 * size) ?? ['s', 1000];
   return `${Math.ceil(amount / size)}${unit}`;
 }
 
-type Settling = Pick<InboxItem, 'kind' | 'task_id' | 'question_id' | 'version' | 'reason'>;
+type Settling = Pick<InboxItem, 'kind' | 'task_id'> & Partial<InboxItem>;
 
 /** Each of them settles the item. */
-export function commandsFor({ kind, task_id, question_id = task_id, version, reason }: Settling): CommandWords[] {
+export function commandsFor(item: Settling, now: number): CommandWords[] {
+  const { kind, task_id, question_id = task_id, version, reason, created_at } = item;
+  const waited = created_at === undefined ? 0 : now - Date.parse(created_at);
   switch (kind) {
     case 'question':
       return [['answer', question_id, 'ANSWER']];
@@ -100,13 +102,10 @@ export function commandsFor({ kind, task_id, question_id = task_id, version, rea
       ];
     case 'halt':
       return [
-        ['resume', task_id, ...(reason ? [`--${reason.code.replaceAll('_', '-')}`, raised(reason)] : [])],
+        ['resume', task_id, ...(reason ? [`--${reason.code.replaceAll('_', '-')}`, raised(reason, waited)] : [])],
         ['cancel', task_id],
       ];
     case 'failure':
-      return [
-        ['retry', task_id],
-        ['reassign', task_id, '--agent', 'AGENT'],
-      ];
+      return [['retry', task_id]];
   }
 }

@@ -14,9 +14,9 @@ interface InboxOptions extends DailyOptions, Pick<InboxFilter, 'kind' | 'to'> {
   limit: number;
 }
 
-function expiry({ expires_at, default: fallback }: InboxItem): string {
+function expiry({ kind, expires_at, default: fallback }: InboxItem): string {
   if (expires_at === null) return '';
-  return `, expires ${fromNow(expires_at)}${fallback === undefined ? '' : ` with ${safeJson(fallback)}`}`;
+  return `, expires ${fromNow(expires_at)}${fallback === undefined || kind === 'sign_off' ? '' : ` with ${safeJson(fallback)}`}`;
 }
 
 function describe(item: InboxItem, data?: string): string {

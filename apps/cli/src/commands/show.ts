@@ -99,8 +99,10 @@ function toReview(tree: Task[], data?: string): string[] {
   });
 }
 
-function halt({ task_id, state, reason }: Task, data?: string): string[] {
-  return state === 'halted' && reason ? settlingCommands({ task_id, kind: 'halt', reason }, data).map(indent) : [];
+function halt({ task_id, state, reason, updated_at }: Task, data?: string): string[] {
+  return state === 'halted' && reason
+    ? settlingCommands({ task_id, kind: 'halt', reason, created_at: updated_at }, data).map(indent)
+    : [];
 }
 
 function describe(task: Task, tree: Task[], data?: string): string {

@@ -16,7 +16,7 @@ export function answerCommand({ question_id }: Question, data: string | undefine
 
 /** Each of them settles what waits for a person. */
 export function settlingCommands(item: Parameters<typeof commandsFor>[0], data: string | undefined): string[] {
-  return commandsFor(item).map((words) => commandLine(words, data));
+  return commandsFor(item, Date.now()).map((words) => commandLine(words, data));
 }
 
 /** The question, with what kind of answer it takes where its schema tells. */

@@ -13,15 +13,19 @@ import { leaderOf, leads } from './topology.js';
 
 type Assignee = NonNullable<TaskRecord['assignee']>;
 
+/** The rule that keeps a task with its agent, if any does. */
+export function whyNotAssignable(d: Draft, task: Readonly<TaskRecord>): string | undefined {
+  const team = teamOf(d.tree, task);
+  if (task.split ?? task.planned) return 'Its children do its work. Reassign one of them.';
+  if (task.link?.reviews) return 'A review stays with its reviewer. If it is canceled, a person is asked.';
+  const leader = leads(task) ? leaderOf(team) : undefined;
+  return leader === undefined ? undefined : `"${leader}" answers for the task of team "${team?.name ?? ''}".`;
+}
+
 /** Refuses an agent that could not be offered the task. */
 export function assigneeFor(d: Draft, task: Readonly<TaskRecord>, agent_id: string): Assignee {
-  const team = teamOf(d.tree, task);
-  if (task.split ?? task.planned) throw forbidden(task, 'Its children do its work. Reassign one of them.');
-  if (task.link?.reviews)
-    throw forbidden(task, 'A review stays with its reviewer. If it is canceled, a person is asked.');
-  if (leads(task) && leaderOf(team) !== undefined) {
-    throw forbidden(task, `"${leaderOf(team) ?? ''}" answers for the task of team "${team?.name ?? ''}".`);
-  }
+  const rule = whyNotAssignable(d, task);
+  if (rule) throw forbidden(task, rule);
   const terms = termsOf(d, task);
   const declared = d.directory.agents.filter((entry) => entry.agent_id === agent_id).flatMap((one) => one.capabilities);
   const capability = declared.find(({ name }) => name === task.route?.capability)?.name ?? terms.capability;

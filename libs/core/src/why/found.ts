@@ -1,5 +1,7 @@
 import { isoTime } from '#contracts';
 import type { CauseCode, CommandWords, TaskRecord } from '#contracts';
+import type { Draft } from '../draft.js';
+import { whyNotAssignable } from '../teams/assigning.js';
 
 export type Task = Readonly<TaskRecord>;
 
@@ -18,6 +20,9 @@ export const timeOrNull = (millis?: number | null): string | null =>
   typeof millis === 'number' ? isoTime(millis) : null;
 
 export const quoted = (name: string): string => JSON.stringify(name);
+
+export const reassigning = (d: Draft, task: Task): CommandWords[] =>
+  whyNotAssignable(d, task) ? [] : [['reassign', task.task_id, '--agent', 'AGENT']];
 
 const MAX_MESSAGE_LENGTH = 1000;
 

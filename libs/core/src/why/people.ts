@@ -1,6 +1,6 @@
 import { commandsFor, inboxItems, USER, type InboxItem, type InboxKind } from '#contracts';
 import type { Draft } from '../draft.js';
-import type { Found, Task } from './found.js';
+import { reassigning, type Found, type Task } from './found.js';
 
 const WORDING: Record<InboxKind, (item: InboxItem) => string> = {
   question: ({ message }) => `It waits for an answer: ${message}`,
@@ -19,6 +19,6 @@ export function fromPeople(d: Draft, task: Task): Found[] {
     on: USER + item.to,
     since: item.created_at,
     until: item.expires_at,
-    commands: commandsFor(item),
+    commands: [...commandsFor(item, d.world.now), ...(item.kind === 'failure' ? reassigning(d, task) : [])],
   }));
 }

@@ -2,7 +2,7 @@ import { isoTime, type CauseCode, type ChannelKey, type Route, type TurnRecord }
 import type { Hold } from '../dispatch/turn.js';
 import type { Draft } from '../draft.js';
 import { obstacleTo, routeOf } from '../negotiation/routing.js';
-import { quoted, timeOrNull, type Found, type Task } from './found.js';
+import { quoted, reassigning, timeOrNull, type Found, type Task } from './found.js';
 
 const partsOf = ({ user, model, session_id: session, environment }: ChannelKey): [string, string][] =>
   Object.entries({ user, model, session, environment }).filter((part): part is [string, string] => Boolean(part[1]));
@@ -26,7 +26,7 @@ export function fromTurn(d: Draft, task: Task, turn: TurnRecord): Found[] {
   const hold = d.world.gate.holdOn(turn.turn_id);
   const causes: Found[] = [];
   if (obstacle) {
-    const commands = [remedyFor(obstacle.code, route), ['reassign', task.task_id, '--agent', 'AGENT']];
+    const commands = [remedyFor(obstacle.code, route), ...reassigning(d, task)];
     causes.push({ code: obstacle.code as CauseCode, message: obstacle.message, on, commands });
   }
   if (hold && (!obstacle || hold.by === 'suspension')) causes.push(fromHold(hold, route));

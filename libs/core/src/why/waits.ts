@@ -1,8 +1,10 @@
-import { commandsFor, isoTime, isSettled, must, rootOf, treeField } from '#contracts';
+import { isoTime, isSettled } from '#contracts';
 import { childNamed } from '../delegation.js';
 import type { Draft } from '../draft.js';
-import { childrenOf } from '../tasks.js';
-import { quoted, timeOrNull, type Found, type Task } from './found.js';
+import { isReviewedByDelegator } from '../review/reviewers.js';
+import { isHalted } from '../stop-conditions/halting.js';
+import { childrenOf, hasFailed, termsOf } from '../tasks.js';
+import { quoted, reassigning, timeOrNull, type Found, type Task } from './found.js';
 import { fromPeople } from './people.js';
 import { fromTurn } from './turns.js';
 
@@ -18,10 +20,10 @@ const isOpen = ({ state }: Task): boolean => !isSettled(state);
 
 export function waitsOf(d: Draft, task: Task): Waits {
   const people = fromPeople(d, task);
-  if (!isOpen(task)) return { causes: people.length > 0 ? people : [settled(task)], others: [] };
+  if (!isOpen(task)) return { causes: people.length > 0 ? people : [settled(d, task)], others: [] };
   const children = childrenOf(d, task).filter(isOpen);
   const { causes, others } = onRelatives(d, task, children);
-  const own = [...people, ...causes, ...fromTimers(task), ...fromOwnTurn(d, task)];
+  const own = [...people, ...causes, ...fromTimers(task), ...(task.turn ? fromTurn(d, task, task.turn) : [])];
   // A result that its code has yet to accept holds a task up only if nothing else does.
   const atWork = children.filter((child) => !isWithParent(d, child));
   return { causes: own, others: [...others, ...(own.length + atWork.length > 0 ? atWork : children)] };
@@ -29,18 +31,17 @@ export function waitsOf(d: Draft, task: Task): Waits {
 
 /** Whether only the end of its tree's halt can move it. */
 export function isHeldByHalt(d: Draft, task: Task): boolean {
-  if (!d.read(rootOf(task.task_id)).halt) return false;
-  return task.blocked === true || (task.state === 'queued' && !task.turn?.claim && task.retry_at === undefined);
+  const { state, reason, blocked, planned } = task;
+  const held = reason?.code === 'halted' || (blocked === true && (state === 'submitted' || planned === true));
+  return held && isHalted(d, task);
 }
 
-function settled({ task_id, state, reason }: Task): Found {
+function settled(d: Draft, task: Task): Found {
+  const { task_id, state, reason } = task;
   const message = `It ${state === 'failed' ? 'has' : 'is'} ${state}, and waits for nothing`;
-  const commands = state === 'failed' || state === 'rejected' ? commandsFor({ kind: 'failure', task_id }) : [];
+  const commands = hasFailed(task) ? [['retry', task_id], ...reassigning(d, task)] : [];
   return { code: 'settled', message: reason ? `${message}: ${reason.message}` : message, commands };
 }
-
-const fromOwnTurn = (d: Draft, task: Task): Found[] =>
-  task.turn && !isHeldByHalt(d, task) ? fromTurn(d, task, task.turn) : [];
 
 /** A key holds the name of its call, as JSON. */
 const nameIn = (key: string): string => /".*"/s.exec(key)?.[0] ?? key;
@@ -66,25 +67,20 @@ function fromTimers({ task_id, sleeps = [], receives = [], retry_at, fetch_at, r
   return [...causes, { code: 'retry', message, on: route?.agent_id, until: isoTime(retry_at) }];
 }
 
-const reviewsOf = (task: Task, children: Task[]): Task[] =>
-  children.filter((child) => isOpen(child) && child.link?.reviews === task.version);
-
 /** Whether it has submitted, and the next word is its parent's. */
 const isWithParent = (d: Draft, task: Task): boolean =>
-  task.state === 'submitted' &&
-  !task.review &&
-  !task.blocked &&
-  !task.fetch_at &&
-  reviewsOf(task, childrenOf(d, task)).length === 0;
+  task.state === 'submitted' && !task.fetch_at && isReviewedByDelegator(d, task);
 
 function onRelatives(d: Draft, task: Task, children: Task[]): Waits {
   const { link, state, reason, version } = task;
-  const causes = reviewsOf(task, children).map(({ route, created_at }): Found => ({
-    code: 'agent_review',
-    message: `Version ${version} of its result is under review`,
-    on: route?.agent_id,
-    since: isoTime(created_at),
-  }));
+  const causes = children
+    .filter((child) => child.link?.reviews === version)
+    .map(({ route, created_at }): Found => ({
+      code: 'agent_review',
+      message: `Version ${version} of its result is under review`,
+      on: route?.agent_id,
+      since: isoTime(created_at),
+    }));
   if (causes.length > 0 || !link) return { causes, others: [] };
   const parent = d.read(link.parent_id);
   const onParent = (code: Found['code'], message: string): Waits => ({
@@ -106,7 +102,7 @@ function onRelatives(d: Draft, task: Task, children: Task[]): Waits {
 }
 
 function onDependencies(d: Draft, task: Task, parent: Task): Waits {
-  const { depends_on = [] } = must(d.tree, treeField.spec(task.task_id));
+  const { depends_on = [] } = termsOf(d, task);
   const missing = [...new Set(depends_on)]
     .map((name) => ({ name, sibling: childNamed(d, parent, name) }))
     .filter(({ sibling }) => sibling?.state !== 'accepted');

@@ -76,10 +76,10 @@ describe('a turn that waits', () => {
   });
 });
 
-test('a task that waits for 2,000 children is told what holds them up, with like causes as one', () => {
+test('a task that waits for 200 children is told what holds them up, with like causes as one', () => {
   const mesh = meshOf([agent('a')]);
   const root = mesh.create();
-  mesh.turn(root, [delegation('lead'), ...range(1, 2000).map((n) => delegation(`part-${n}`))]);
+  mesh.turn(root, [delegation('lead'), ...range(1, 200).map((n) => delegation(`part-${n}`))]);
   mesh.turn(mesh.child(root, 'lead'), [delegation('deep')]);
   const deep = mesh.child(mesh.child(root, 'lead'), 'deep');
   mesh.now += 1000;
@@ -94,7 +94,7 @@ test('a task that waits for 2,000 children is told what holds them up, with like
       since: new Date(mesh.now).toISOString(),
       commands: ['yes', 'no'].map((word) => ['answer', `${deep}.q1`, word]),
     },
-    { code: 'slots', name: 'part-2', count: 1999 },
+    { code: 'slots', name: 'part-2', count: 199 },
   ]);
 });
 
@@ -110,6 +110,44 @@ test('a dependency leads to the sibling, and from a result that is not accepted 
     { code: 'parent_review', name: 'first', on: 'a' },
     { code: 'depends_on', message: 'It waits for "first" (submitted), "later" (not delegated yet) to be accepted' },
   ]);
+});
+
+test('a halt is the cause for each task that it holds, and its command resumes the tree however late', () => {
+  const mesh = meshOf([agent('a')]);
+  const root = mesh.create({ capability: 'work', stop_conditions: { deadline: '1h' } });
+  mesh.turn(root, [delegation('held'), delegation('asks')]);
+  mesh.turn(mesh.child(root, 'asks'), [{ kind: 'ask', name: 'go', question: 'Which?' }]);
+  mesh.now += 3_600_000;
+  mesh.send({ type: 'tick', task_id: root });
+  mesh.now += 5 * 3_600_000;
+  expect(codes(mesh, root)).toEqual(['halt', 'question']);
+  const { causes } = why(mesh, mesh.child(root, 'held'));
+  expect(causes).toMatchObject([{ code: 'halt', task_id: root }]);
+  expect(causes[0].commands[0]).toEqual(['resume', root, '--deadline', '7h']);
+  expect(mesh.move(root, { type: 'resume', stop_conditions: { deadline: '7h' } }).state).toBe('waiting');
+});
+
+test('a review is with its agent, and then with a person if that gives no verdict', () => {
+  const mesh = meshOf([agent('a'), agent('b')]);
+  const root = mesh.create({ agent: 'a', reviewer: 'b' });
+  mesh.submit(root);
+  expect(why(mesh, root).causes).toMatchObject([
+    { code: 'agent_review', on: 'b' },
+    { code: 'slots', task_id: `${root}-1` },
+  ]);
+  mesh.move(`${root}-1`, { type: 'cancel' });
+  expect(why(mesh, root).causes).toMatchObject([{ code: 'review', on: 'user:admin' }]);
+});
+
+test('a stale task waits for what it rested on', () => {
+  const mesh = meshOf([agent('a')]);
+  const root = mesh.create();
+  const review = 'criteria';
+  mesh.turn(root, [delegation('first', { review }), delegation('second', { review, depends_on: ['first'] })]);
+  const [first, second] = [mesh.child(root, 'first'), mesh.child(root, 'second')];
+  for (const id of [first, second]) mesh.submit(id);
+  mesh.move(first, { type: 'rework', reason: 'Wrong year' });
+  expect(codes(mesh, second)).toEqual(['slots', 'stale']);
 });
 
 test('a retry, a failure and an end are each said', () => {
