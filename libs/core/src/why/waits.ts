@@ -1,9 +1,10 @@
 import { isoTime, isSettled } from '#contracts';
 import { childNamed } from '../delegation.js';
+import { waitsForDependencies } from '../dependencies.js';
 import type { Draft } from '../draft.js';
 import { isReviewedByDelegator } from '../review/reviewers.js';
 import { isHalted } from '../stop-conditions/halting.js';
-import { childrenOf, hasFailed, termsOf } from '../tasks.js';
+import { childrenOf, hasFailed, isCurrent, termsOf } from '../tasks.js';
 import { quoted, reassigning, timeOrNull, type Found, type Task } from './found.js';
 import { fromPeople } from './people.js';
 import { fromTurn } from './turns.js';
@@ -87,6 +88,8 @@ function onRelatives(d: Draft, task: Task, children: Task[]): Waits {
     causes: [{ code, message, on: parent.route?.agent_id }],
     others: [parent],
   });
+  if (!isCurrent(d, task) && (isWithParent(d, task) || waitsForDependencies(task)))
+    return onParent('parent_input', 'The code that delegated it has started over, and has not yet asked for it again');
   if (isWithParent(d, task)) {
     return link.splitters
       ? onParent('parent_review', `It is a part of ${parent.task_id}, and is accepted with the whole`)
