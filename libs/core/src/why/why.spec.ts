@@ -139,14 +139,17 @@ test('a review is with its agent, and then with a person if that gives no verdic
   expect(why(mesh, root).causes).toMatchObject([{ code: 'review', on: 'user:admin' }]);
 });
 
-test('a stale task waits for what it rested on', () => {
+test('a stale task waits for its parent to start over, and then for what it rested on', () => {
   const mesh = meshOf([agent('a')]);
   const root = mesh.create();
   const review = 'criteria';
-  mesh.turn(root, [delegation('first', { review }), delegation('second', { review, depends_on: ['first'] })]);
+  const calls = [delegation('first', { review }), delegation('second', { review, depends_on: ['first'] })];
+  mesh.turn(root, calls);
   const [first, second] = [mesh.child(root, 'first'), mesh.child(root, 'second')];
   for (const id of [first, second]) mesh.submit(id);
   mesh.move(first, { type: 'rework', reason: 'Wrong year' });
+  expect(codes(mesh, second)).toEqual(['slots', 'parent_input']);
+  mesh.turn(root, calls);
   expect(codes(mesh, second)).toEqual(['slots', 'stale']);
 });
 
