@@ -14,9 +14,9 @@ interface InboxOptions extends DailyOptions, Pick<InboxFilter, 'kind' | 'to'> {
   limit: number;
 }
 
-function expiry({ expires_at, default: fallback }: InboxItem): string {
+function expiry({ kind, expires_at, default: fallback }: InboxItem): string {
   if (expires_at === null) return '';
-  return `, expires ${fromNow(expires_at)}${fallback === undefined ? '' : ` with ${safeJson(fallback)}`}`;
+  return `, expires ${fromNow(expires_at)}${fallback === undefined || kind === 'sign_off' ? '' : ` with ${safeJson(fallback)}`}`;
 }
 
 function describe(item: InboxItem, data?: string): string {
@@ -33,7 +33,7 @@ export function addInbox(program: Command): void {
     description: 'List what waits for a person, with the commands that settle it',
     json: 'the list',
     notes: "A user sees their own items, and an administrator everyone's. What blocks work comes first.",
-    examples: ['', '--kind approval --to legal'],
+    examples: ['--kind approval --to legal'],
   })
     .addOption(new Option('--kind <kind>', 'only those of this kind').choices(INBOX_KINDS))
     .option('--to <user>', 'only those for this user')

@@ -1,11 +1,11 @@
 import { commandsFor, inboxItems, USER, type InboxItem, type InboxKind } from '#contracts';
 import type { Draft } from '../draft.js';
-import type { Found, Task } from './found.js';
+import { reassigning, type Found, type Task } from './found.js';
 
 const WORDING: Record<InboxKind, (item: InboxItem) => string> = {
   question: ({ message }) => `It waits for an answer: ${message}`,
   approval: ({ message }) => `It waits for an approval: ${message}`,
-  review: ({ message }) => `It waits for a person's review: ${message}`,
+  review: ({ message }) => message,
   halt: ({ message }) => `The tree is halted: ${message}`,
   sign_off: ({ message }) => message,
   failure: ({ message }) => `It ended without a result: ${message}`,
@@ -19,6 +19,6 @@ export function fromPeople(d: Draft, task: Task): Found[] {
     on: USER + item.to,
     since: item.created_at,
     until: item.expires_at,
-    commands: commandsFor(item),
+    commands: [...commandsFor(item, d.world.now), ...(item.kind === 'failure' ? reassigning(d, task) : [])],
   }));
 }
