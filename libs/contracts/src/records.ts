@@ -165,10 +165,10 @@ export interface Link {
   splitters?: string[];
   /** Set on a task that reviews its parent: the version of the result. */
   reviews?: number;
-  /** How often the parent has asked for rework in this round. */
-  reworks?: number;
-  /** How often it had before it started over. So many are not made again. */
-  made?: number;
+  /** The start of each reason for rework that the parent has given in this round. */
+  reworks?: string[];
+  /** Those that it gave before it started over, and has not come to again. */
+  made?: string[];
 }
 
 export interface TaskRecord {

@@ -39,7 +39,7 @@ export function delegate(d: Draft, parent: TaskRecord, call: CallOf<'delegate'>)
   const known = lastNamed(d, parent.task_id, call.name);
   const same = known?.link.digest === call.digest;
   const made =
-    same && parent.journal.started_over ? Math.max(known.link.made ?? 0, known.link.reworks ?? 0) : undefined;
+    same && parent.journal.started_over ? [...(known.link.made ?? []), ...(known.link.reworks ?? [])] : undefined;
   if (known?.link.round === parent.round) {
     // A replay asks again for a child that is at work, and a retry for one that failed.
     if (!isSettled(known.state)) return;
@@ -56,7 +56,7 @@ export function delegate(d: Draft, parent: TaskRecord, call: CallOf<'delegate'>)
 }
 
 /** Takes a child of an earlier round into this one, as it stands. */
-function reuse(d: Draft, parent: TaskRecord, known: Child, made: number | undefined): void {
+function reuse(d: Draft, parent: TaskRecord, known: Child, made?: string[]): void {
   const child = d.edit(known.task_id);
   child.link = { ...known.link, round: parent.round, nth: 0, reworks: undefined, made };
   if (child.state === 'accepted') returnToParent(d, child);
@@ -70,7 +70,7 @@ export function createChild(
   d: Draft,
   parent: TaskRecord,
   call: Omit<CallOf<'delegate'>, 'kind'>,
-  made?: number,
+  made?: string[],
 ): boolean {
   const { name, task: terms, digest, supplies } = call;
   // A plan was checked whole.

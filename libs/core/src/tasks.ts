@@ -40,7 +40,7 @@ export function become(d: Draft, task: TaskRecord, state: TaskState, reason?: Re
     countOpen(d, Number(!isSettled(state)) - Number(!first && !isSettled(was)));
     if (isSettled(state)) task.halt = undefined;
     const item = state === 'completed' ? 'sign_off' : hasFailed(task) ? 'failure' : undefined;
-    task.ended = item && address(d, task, item, { default: 'accept' });
+    task.ended = item && address(d, task, item);
   }
   if (!task.halt) announceState(d, task);
 }

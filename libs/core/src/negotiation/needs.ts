@@ -7,6 +7,7 @@ import { revive } from '../endings.js';
 import { isAnswered, record } from '../journal.js';
 import { openQuestion } from '../people/questions.js';
 import { underReview } from '../review/delegator.js';
+import { review } from '../review/reviewers.js';
 import { become, forbidden, isCurrent } from '../tasks.js';
 import { match, negotiationsInForce } from './matching.js';
 import { note, passOn } from './offers.js';
@@ -103,17 +104,21 @@ export function supply(d: Draft, parent: TaskRecord, { name, nth, task_id, value
     return;
   }
   const needy = d.tree.get(treeField.task(task_id));
-  const asked =
-    needy && wholeOf(d, needy).task_id === child.task_id && (waitsForInput(needy) || isSettled(child.state));
-  if (!asked || child.link.nth !== nth - 1) throw forbidden(child, 'It needs no input.');
+  const asked = needy?.negotiations?.some(({ decision }) => decision === NEEDS_INPUT);
+  if (!needy || !asked || wholeOf(d, needy).task_id !== child.task_id || child.link.nth !== nth - 1) {
+    throw forbidden(child, 'It needs no input.');
+  }
 
   const supplied = value && suppliedIn(value, fieldsNeededBy(needy));
   if (supplied) d.tree.put(treeField.spec(task_id), withMore(d, needy, supplied));
   const whole = d.edit(child.task_id);
   whole.link = { ...child.link, nth };
+  // It may have ended meanwhile, or a person may have given it to another agent.
   if (whole.reason?.code === PARENT_ENDED) revive(d, whole);
   else if (isSettled(whole.state)) returnToParent(d, whole);
-  else if (supplied) start(d, d.edit(task_id));
-  else giveUp(d, d.edit(task_id), `It needs ${listed(fieldsNeededBy(needy))}, which the delegator did not supply`);
+  else if (whole.state === 'submitted') review(d, whole);
+  else if (waitsForInput(needy) && supplied) start(d, d.edit(task_id));
+  else if (waitsForInput(needy))
+    giveUp(d, d.edit(task_id), `It needs ${listed(fieldsNeededBy(needy))}, which the delegator did not supply`);
   d.later(() => tellNeed(d, whole.task_id));
 }

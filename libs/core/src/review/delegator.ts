@@ -9,6 +9,7 @@ import { describeReviewers, isReviewedByDelegator } from './reviewers.js';
 import { sendBack } from './rework.js';
 import { accept } from './submission.js';
 
+const REASON_KEPT = 200;
 const SUPERSEDED = 'This result was already sent back for rework.';
 
 /** A run reviews by name, so it can reach its own children and no other task. */
@@ -46,9 +47,11 @@ export function reworkChild(d: Draft, parent: TaskRecord, call: CallOf<'rework'>
   assertBack(d, child, 'reworked');
 
   const task = d.edit(child.task_id);
-  const { reworks = 0, made = 0 } = child.link;
-  task.link = { ...child.link, nth, reworks: reworks + 1 };
+  const { reworks = [], made = [] } = child.link;
+  const reason = call.reason.slice(0, REASON_KEPT);
+  const at = made.indexOf(reason);
+  task.link = { ...child.link, nth, reworks: [...reworks, reason], made: made.filter((_, i) => i !== at) };
   // Code that has started over comes to the same rework. Making it again would never end.
-  if (reworks < made) returnToParent(d, task);
+  if (at >= 0) returnToParent(d, task);
   else sendBack(d, task, parent.task_id, call);
 }

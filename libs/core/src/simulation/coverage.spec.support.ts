@@ -92,7 +92,7 @@ export const SITUATIONS: Record<string, Sign> = {
   'a completed root goes stale': changed((was, is) => was?.state === 'completed' && is.stale),
   'a run starts over': changed((was, is) => was?.round !== is.round && is.journal.started_over),
   'a rework is not made twice': changed(
-    (was, is) => was?.round === is.round && (is.link?.reworks ?? 0) > (was.link?.reworks ?? 0),
+    (was, is) => was?.round === is.round && (is.link?.made?.length ?? 0) < (was.link?.made?.length ?? 0),
   ),
   'an open child is reused': changed(
     (was, is) => was && was.link?.round !== is.link?.round && is.state !== 'accepted' && is.link?.digest !== '',
