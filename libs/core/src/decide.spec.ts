@@ -5,8 +5,8 @@ import { SITUATIONS } from './simulation/coverage.spec.support.js';
 import { scenario, Simulation } from './simulation/simulation.spec.support.js';
 import { Store } from './simulation/store.spec.support.js';
 
-const SEED = Number(process.env.SEED ?? 1);
-const SCENARIOS = Number(process.env.SCENARIOS ?? 200);
+const SEED = 1;
+const SCENARIOS = 200;
 const OFTEN_ENOUGH = 5;
 
 test('the invariants hold under duplicated, late and reordered commands, and every tree settles once faults stop', () => {

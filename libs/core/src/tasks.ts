@@ -68,9 +68,11 @@ export const isAtWork = ({ state }: Readonly<TaskRecord>): boolean => !isSettled
 export const hasFailed = ({ state }: Readonly<TaskRecord>): boolean => state === 'failed' || state === 'rejected';
 export const hasEnded = (task: Readonly<TaskRecord>): boolean => hasFailed(task) || task.state === 'canceled';
 
-/** Whether its parent has asked for it in the round that the parent is in. */
-export const isCurrent = (d: Draft, { link }: Readonly<TaskRecord>): boolean =>
-  !link || link.round === d.read(link.parent_id).round;
+/** Whether it is what its parent, in the round that it is in, means by its name. */
+export const isCurrent = (d: Draft, { task_id, link }: Readonly<TaskRecord>): boolean =>
+  !link ||
+  (link.round === d.read(link.parent_id).round &&
+    d.tree.get(treeField.name(link.parent_id, link.name))?.task_id === task_id);
 
 /** Every task of a tree, the root first. */
 export function tasksOf(d: Draft, { task_id }: Readonly<TaskRecord>): Readonly<TaskRecord>[] {

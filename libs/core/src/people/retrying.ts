@@ -42,7 +42,7 @@ function retryAbove(d: Draft, task: Readonly<TaskRecord>, by: Bearer): void {
     if (!hasFailed(one) && one.reason?.code !== PARENT_ENDED) {
       throw forbidden(task, `Task ${one.task_id} above it is ${one.state}, and no longer waits for it.`);
     }
-    if (!isCurrent(d, one)) throw forbidden(task, 'It belongs to an earlier round of the task above it.');
+    if (!isCurrent(d, one)) throw forbidden(task, 'The task above it has gone on without it.');
     assertAddressee(by, one.ended, 'This failure');
   }
   noteProgress(d, task.task_id);

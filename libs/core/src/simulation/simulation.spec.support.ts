@@ -194,7 +194,6 @@ export class Simulation {
       if (sent < this.sent.length) continue;
       store.now += 60_000;
       const tasks = store.tasks();
-      this.tick(store.now);
       for (const task of tasks) {
         if (task.halt) this.resume(task, 20);
         if (task.review) this.move(task.task_id, { type: 'accept' });
@@ -202,6 +201,7 @@ export class Simulation {
       }
       for (const { task_id, question_id } of questionsOf(tasks))
         this.move(task_id, { type: 'answer', question_id, answer: true });
+      this.tick(store.now);
     }
     const stuck = store.tasks().filter(isOpen);
     if (stuck.length > 0) throw new Error(`Nothing is left to do, yet tasks are open: ${JSON.stringify(stuck)}`);
