@@ -78,7 +78,10 @@ export class Execution {
 
   private run(): Outcome {
     // So that there is mail about.
-    if (!this.assignment.task.parent_id && !this.answer({ kind: 'send', name: 'hello', to: 'b', value: 1 }))
+    if (
+      !this.assignment.task.parent_id &&
+      !this.answer({ kind: 'send', name: 'hello', to: this.plan.tolerant ? 'a' : 'b', value: 1 })
+    )
       return 'waiting';
     for (const stage of this.plan.stages) {
       const outcomes = stage.map((act) => this.perform(act));

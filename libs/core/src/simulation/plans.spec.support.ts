@@ -72,7 +72,19 @@ function sketch(depth: number): fc.Arbitrary<Sketch> {
   });
   const other = fc.record({
     kind: fc.noBias(
-      fc.constantFrom('ask', 'ask', 'sleep', 'set', 'send', 'send', 'receive', 'receive', 'hand_over', 'hand_over'),
+      fc.constantFrom(
+        'ask',
+        'ask',
+        'sleep',
+        'set',
+        'send',
+        'send',
+        'receive',
+        'receive',
+        'receive',
+        'hand_over',
+        'hand_over',
+      ),
     ),
     expires: mostly(2, false, true),
     to: fc.constantFrom('a', 'b', 'b', 'r1', 'parent', 'delegate-0-0'),

@@ -196,10 +196,11 @@ export class Simulation {
       const tasks = store.tasks();
       for (const task of tasks) {
         if (task.halt) this.resume(task, 20);
-        if (task.review) this.move(task.task_id, { type: 'accept' });
+        if (task.review && (task.review.due === undefined || task.version > 1))
+          this.move(task.task_id, { type: 'accept' });
         if (task.receives?.length) this.move(task.task_id, { type: 'message', data: 'Go on' });
       }
-      for (const { task_id, question_id } of questionsOf(tasks))
+      for (const { task_id, question_id } of questionsOf(tasks).filter(({ due }) => due === undefined))
         this.move(task_id, { type: 'answer', question_id, answer: true });
       this.tick(store.now);
     }
@@ -246,6 +247,8 @@ const isOpen = ({ state }: TaskRecord): boolean => !isSettled(state);
 const awaitsPerson = ({ link, state }: TaskRecord): boolean =>
   !link && ['completed', 'failed', 'rejected'].includes(state);
 
-function questionsOf(tasks: TaskRecord[]): { task_id: string; question_id: string }[] {
-  return tasks.flatMap(({ task_id, questions = [] }) => questions.map(({ question_id }) => ({ task_id, question_id })));
+function questionsOf(tasks: TaskRecord[]): { task_id: string; question_id: string; due?: number }[] {
+  return tasks.flatMap(({ task_id, questions = [] }) =>
+    questions.map(({ question_id, due }) => ({ task_id, question_id, due })),
+  );
 }

@@ -44,8 +44,16 @@ export const teams: fc.Arbitrary<Team[]> = fc
     default: fc.constantFrom('accept', 'rework', 'cancel'),
   })
   .map(({ declared, inner, disagreement, review, ...expiry }): Team[] => [
-    { name: 'supervisor', leader: 'a', members: WORKERS, inbox: { review: { expires_in: '5s', ...expiry } } },
-    { name: 'peer', topology: 'peer', integrator: 'a', members: [...WORKERS, 'r3'], disagreement, review },
+    { name: 'supervisor', leader: 'a', members: WORKERS },
+    {
+      name: 'peer',
+      topology: 'peer',
+      integrator: 'a',
+      members: [...WORKERS, 'r3'],
+      disagreement,
+      review,
+      inbox: { review: { expires_in: '5s', ...expiry } },
+    },
     { name: 'hierarchical', topology: 'hierarchical', leader: 'a', members: [...WORKERS, 'inner', 'planned'] },
     { name: 'inner', leader: 'b', members: ['picky', 'r2'], stop_conditions: inner },
     {
