@@ -2,7 +2,7 @@ FROM node:24-slim AS build
 WORKDIR /app
 COPY . .
 RUN npm ci --ignore-scripts \
-  && npx tsc -b apps/cli \
+  && npx tsc -b apps/cli libs/testing \
   && node scripts/bundle.js \
   && npm prune --omit=dev --ignore-scripts \
   && rm examples/package.json examples/tsconfig.json

@@ -19,7 +19,7 @@ export function run(command, args, stdio = 'inherit') {
 }
 
 /** Installs if the lock file has changed, and builds whatever is out of date in a project and those it needs. */
-export function installAndBuild(project) {
+export function installAndBuild(...projects) {
   if (process.versions.node.localeCompare('20.19', 'en', { numeric: true }) < 0) {
     fail(`Node 20.19 or later is needed, and this is ${process.versions.node}`);
   }
@@ -30,7 +30,7 @@ export function installAndBuild(project) {
     run('npm', ['install', ...flags], ['ignore', 'ignore', 'inherit']);
   }
   if (!existsSync(join(root, 'dist'))) console.error('Building');
-  run(process.execPath, ['node_modules/typescript/bin/tsc', '-b', project]);
+  run(process.execPath, ['node_modules/typescript/bin/tsc', '-b', ...projects]);
 
   // Only when it is stale, as a mesh may be running from it.
   const compiled = ['dist/apps', 'dist/libs'].flatMap((dir) =>

@@ -233,7 +233,7 @@ describe('misuse of ctx fails the task at once, and says what is wrong', () => {
     ['accepting a failed child', /is failed. Only a submitted task can be accepted/],
     ['rework without a reason', /reason for rework must be text/],
     ['a question that is only text', /"size" takes only these options: { question,/],
-    ['no question', /"size" takes only these options: { question,/],
+    ['no question', /question must be text/],
     ['an unknown type in a schema', /type of "size" is "int"/],
     ['a duration that is none', /"a while" is not a duration/],
     ['too much session state', /session's state is \d+ bytes/],

@@ -36,7 +36,8 @@ export const wordOf = (member: string, nth: number): string => member.split(' ')
 export function dueOf(task: TaskRecord): number {
   const { sleeps = [], receives = [], questions = [], review, halt, ended } = task;
   const { retry_at = Infinity, check_at = Infinity, fetch_at = Infinity, remove_at = Infinity } = task;
-  const timers = [...sleeps, ...receives, ...questions, review, halt, ended];
+  // A halted root's review waits for the resume.
+  const timers = [...sleeps, ...receives, ...questions, halt ?? review, ended];
   return timers.reduce(
     (first, timer) => Math.min(first, timer?.due ?? Infinity),
     Math.min(retry_at, check_at, fetch_at, remove_at),

@@ -142,6 +142,8 @@ export interface JournalMarks {
   replayed?: number;
   /** A run in a worker's cache that has seen no more than this waits for calls that were never taken. */
   uncached?: number;
+  /** Its length when the task last delegated. */
+  delegated?: number;
   /** This round began because a result that the last was given went stale. */
   started_over?: true;
 }
@@ -165,10 +167,10 @@ export interface Link {
   splitters?: string[];
   /** Set on a task that reviews its parent: the version of the result. */
   reviews?: number;
-  /** The start of each reason for rework that the parent has given in this round. */
-  reworks?: string[];
+  /** The start of each reason for rework that the parent has given in this round. Null made it start over. */
+  reworks?: (string | null)[];
   /** Those that it gave before it started over, and has not come to again. */
-  made?: string[];
+  made?: Link['reworks'];
 }
 
 export interface TaskRecord {

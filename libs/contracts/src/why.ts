@@ -73,11 +73,12 @@ export interface Why {
   more_refusals: number;
 }
 
+const TIME_TO_TYPE = 600_000;
 const UNITS = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000 });
 
 /** Twice the limit, or what was wanted if that is more. A deadline has run on during the halt. */
 function raised({ code, limit = 0, actual = 0 }: Reason, waited: number): string {
-  const amount = Math.max(2 * limit, actual) + (code === 'deadline' ? waited : 0);
+  const amount = Math.max(2 * limit, actual) + (code === 'deadline' ? waited + TIME_TO_TYPE : 0);
   if (code !== 'budget' && code !== 'deadline') return String(amount || 1);
   const [unit, size] = UNITS.find(([, size]) => amount >= 2 * size) ?? ['s', 1000];
   return `${Math.ceil(amount / size)}${unit}`;

@@ -55,8 +55,14 @@ export function delegate(d: Draft, parent: TaskRecord, call: CallOf<'delegate'>)
   }
 }
 
+/** Whatever its code has heard by now may be in the child's input. */
+function noteDelegation(parent: TaskRecord): void {
+  parent.journal = { ...parent.journal, delegated: parent.journal.length };
+}
+
 /** Takes a child of an earlier round into this one, as it stands. */
-function reuse(d: Draft, parent: TaskRecord, known: Child, made?: string[]): void {
+function reuse(d: Draft, parent: TaskRecord, known: Child, made?: Link['made']): void {
+  noteDelegation(parent);
   const child = d.edit(known.task_id);
   child.link = { ...known.link, round: parent.round, nth: 0, reworks: undefined, made };
   if (child.state === 'accepted') returnToParent(d, child);
@@ -70,7 +76,7 @@ export function createChild(
   d: Draft,
   parent: TaskRecord,
   call: Omit<CallOf<'delegate'>, 'kind'>,
-  made?: string[],
+  made?: Link['made'],
 ): boolean {
   const { name, task: terms, digest, supplies } = call;
   // A plan was checked whole.
@@ -79,6 +85,7 @@ export function createChild(
     assertReviewers(d, parent, terms);
   }
   if (!grants(d, parent, { max_delegation_depth: 1, max_tasks: 1 })) return false;
+  noteDelegation(parent);
   const { task_id: parent_id, round } = parent;
   const child = addChild(d, parent, terms, { parent_id, name, round, nth: 0, digest, supplies, made });
   noteDependencies(d, parent, child.task_id, terms.depends_on ?? []);

@@ -11,7 +11,7 @@ import { isAgreed } from './negotiation/routing.js';
 import { review } from './review/reviewers.js';
 import { submit } from './review/submission.js';
 import { forgiveStall, limitOver } from './stop-conditions/accounts.js';
-import { become, childrenOf, endRun, termsOf } from './tasks.js';
+import { become, childrenOf, endRun, hasSubmitted, isCurrent, termsOf } from './tasks.js';
 import { queueTurn } from './turns.js';
 
 const FIRST_BACKOFF = 1000;
@@ -117,9 +117,8 @@ export function revive(d: Draft, task: TaskRecord): void {
 
 function restoreResults(d: Draft, parent: Readonly<TaskRecord>): void {
   for (const child of childrenOf(d, parent)) {
-    const { task_id, reason, round, link } = child;
-    const hadSubmitted = d.tree.get(treeField.output(task_id))?.round === round;
-    if (reason?.code !== PARENT_ENDED || link?.round !== parent.round || !hadSubmitted) continue;
+    const { task_id, reason } = child;
+    if (reason?.code !== PARENT_ENDED || !isCurrent(d, child) || !hasSubmitted(d, child)) continue;
     become(d, d.edit(task_id), 'submitted');
     if (child.split) restoreResults(d, child);
     d.later(() => d.read(task_id).state === 'submitted' && review(d, d.edit(task_id)));

@@ -68,6 +68,9 @@ export const isAtWork = ({ state }: Readonly<TaskRecord>): boolean => !isSettled
 export const hasFailed = ({ state }: Readonly<TaskRecord>): boolean => state === 'failed' || state === 'rejected';
 export const hasEnded = (task: Readonly<TaskRecord>): boolean => hasFailed(task) || task.state === 'canceled';
 
+export const hasSubmitted = (d: Draft, { task_id, round }: Readonly<TaskRecord>): boolean =>
+  d.tree.get(treeField.output(task_id))?.round === round;
+
 /** Whether it is what its parent, in the round that it is in, means by its name. */
 export const isCurrent = (d: Draft, { task_id, link }: Readonly<TaskRecord>): boolean =>
   !link ||

@@ -33,7 +33,7 @@ export function tick(d: Draft, { task_id: taskId, fetched }: Extract<ClockComman
     queueTurn(d, task);
   }
   if (isDue({ due: task.fetch_at })) review(d, task, fetched);
-  if (isDue(task.review)) expireReview(d, task);
+  if (isDue(task.review) && !task.halt) expireReview(d, task);
   if (isDue(task.halt)) finish(d, task, 'canceled', { code: 'halt_expired', message: 'Nobody resumed it in time' });
   if (isDue(task.ended)) become(d, task, 'archived', SIGN_OFF_EXPIRED);
 }

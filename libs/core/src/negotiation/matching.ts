@@ -11,11 +11,14 @@ import {
 import type { Demand, NegotiationRecord, Objection, Route, TaskRecord, Terms } from '#contracts';
 import { checkerFor } from '#contracts/schemas';
 import type { Draft } from '../draft.js';
+import { interestedIn } from '../review/reviewers.js';
 import { candidatesFor, type Candidate, type Wish } from './candidates.js';
 import { queueFor, routeTo, wishesFor } from './routing.js';
 
 /** A worker may be lost through no fault of the offer. But the offer may also be what kills it. */
 const MAX_WORKERS_LOST = 3;
+
+const OWN_WORK: Judgement = { objection: { code: 'reviewer', reason: 'It would review its own work' } };
 
 /** As much of a task as matching needs. It may not exist yet. */
 export type Prospect = Pick<
@@ -27,6 +30,12 @@ export interface Match {
   route?: Route;
   /** The agents that were passed over, where that left nobody for a capability. */
   unfit: NegotiationRecord[];
+}
+
+interface Judgement {
+  objection?: Objection;
+  /** Only the agent's worker can tell whether the input meets its schema. */
+  doubt?: true;
 }
 
 /** Stands in for chance, which the rules do not have. */
@@ -50,11 +59,15 @@ export function match(d: Draft, task: Prospect, terms: Terms): Match | Refusal {
   if (unknown && (task.event === 0 || stages.length === 0)) return unknown;
 
   const demand = demandOf(terms);
+  const interested = interestedIn(d, task, terms);
   const unfit: NegotiationRecord[] = [];
   for (const [wish, candidates] of stages) {
     const judged = candidates
       .filter((candidate) => !isBarred(task, wish, candidate))
-      .map((candidate) => ({ ...candidate, ...judge(candidate, terms, demand) }));
+      .map((candidate) => ({
+        ...candidate,
+        ...(interested.includes(candidate.entry.agent_id) ? OWN_WORK : judge(candidate, terms, demand)),
+      }));
     const fit = judged.filter(({ objection }) => !objection);
     const chosen = fit.length > 1 ? best(d, task, wish, fit) : fit[0];
     if (chosen) {
@@ -91,16 +104,8 @@ function isBarred(task: Prospect, wish: Wish, candidate: Candidate): boolean {
   return !refusals.every(wasLost) || refusals.length >= MAX_WORKERS_LOST;
 }
 
-/** With `doubt`, only the agent's worker can tell whether the input meets its schema. */
-function judge(
-  { entry, capability }: Candidate,
-  terms: Terms,
-  demand: Demand,
-): { objection?: Objection; doubt?: true } {
+function judge({ capability }: Candidate, terms: Terms, demand: Demand): Judgement {
   const { availability = 'online', input_schema, checks_input } = capability;
-  if ([terms.reviewer].flat().includes(entry.agent_id)) {
-    return { objection: { code: 'reviewer', reason: 'It reviews this task, and nobody accepts their own work' } };
-  }
   if (availability !== 'online') {
     return { objection: { code: 'availability', reason: `It declares its availability as ${availability}` } };
   }

@@ -5,7 +5,7 @@ import type { Draft } from '../draft.js';
 import { revive, voidFailures } from '../endings.js';
 import { moveToCurrentVersion } from '../negotiation/versions.js';
 import { noteProgress } from '../stop-conditions/accounts.js';
-import { endRun, forbidden, hasFailed, isAtWork, isCurrent, lineageOf } from '../tasks.js';
+import { endRun, forbidden, hasFailed, hasSubmitted, isAtWork, isCurrent, lineageOf } from '../tasks.js';
 import { assign, assigneeFor } from '../teams/assigning.js';
 import { noteMove, userName } from '../trail.js';
 import { queueTurn } from '../turns.js';
@@ -39,7 +39,7 @@ function retryAbove(d: Draft, task: Readonly<TaskRecord>, by: Bearer): void {
   const ended = top < 0 ? lineage : lineage.slice(0, top);
   for (const one of ended) {
     if (one.link?.reviews) throw forbidden(task, 'A review that failed is left to a person.');
-    if (!hasFailed(one) && one.reason?.code !== PARENT_ENDED) {
+    if (!hasFailed(one) && (one.reason?.code !== PARENT_ENDED || hasSubmitted(d, one))) {
       throw forbidden(task, `Task ${one.task_id} above it is ${one.state}, and no longer waits for it.`);
     }
     if (!isCurrent(d, one)) throw forbidden(task, 'The task above it has gone on without it.');

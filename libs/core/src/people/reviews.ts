@@ -3,8 +3,9 @@ import { finish } from '../closing.js';
 import type { Draft } from '../draft.js';
 import { describeReviewers } from '../review/reviewers.js';
 import { sendBack } from '../review/rework.js';
+import { forgetReworks } from '../review/staleness.js';
 import { accept } from '../review/submission.js';
-import { become, forbidden, isCurrent, lineageOf } from '../tasks.js';
+import { become, forbidden, hasEnded, isCurrent, lineageOf } from '../tasks.js';
 import { noteReview, userName } from '../trail.js';
 import { address, assertAddressee } from './addressing.js';
 import { EXPIRY } from './questions.js';
@@ -43,6 +44,7 @@ export function acceptAsPerson(d: Draft, taskId: string, by: Bearer, version?: n
   const { review, state } = d.read(taskId);
   if (!review && state !== 'completed') refuse(d, d.read(taskId), 'accepted');
   const task = reviewed(d, taskId, by, version);
+  if (task.halt) throw forbidden(task, 'Resume it first.');
   noteReview(d, task, { decision: 'accept', by: userName(by) });
   if (review) accept(d, task);
   else become(d, task, 'archived');
@@ -53,6 +55,7 @@ export function reworkAsPerson(d: Draft, taskId: string, by: Bearer, move: Extra
   if (state === 'accepted') assertInUse(d, d.read(taskId));
   else if (!review && state !== 'completed') refuse(d, d.read(taskId), 'reworked');
   const task = reviewed(d, taskId, by, move.version);
+  if (state === 'accepted') forgetReworks(task);
   sendBack(d, task, userName(by), move);
 }
 
@@ -62,7 +65,8 @@ function assertInUse(d: Draft, task: Readonly<TaskRecord>): void {
   for (const above of lineageOf(d, task)) {
     if (above.link?.reviews) throw forbidden(task, 'A review is not reworked. Send back what it reviewed.');
     if (!isCurrent(d, above)) throw forbidden(task, 'The result above it no longer rests on it.');
-    if (['archived', 'failed', 'canceled', 'rejected'].includes(above.state)) {
+    // A plan that failed on a result is taken up again by a better one.
+    if (above.state === 'archived' || (hasEnded(above) && !(above.planned && above.state === 'failed'))) {
       throw forbidden(task, `Task ${above.task_id} above it is ${above.state}.`);
     }
   }

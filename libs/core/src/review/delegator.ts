@@ -1,12 +1,14 @@
-import { isSettled, Refusal } from '#contracts';
+import { isSettled, Refusal, resolutionKey } from '#contracts';
 import type { CallOf, TaskRecord } from '#contracts';
 import { childNamed, returnToParent, type Child } from '../delegation.js';
 import type { Draft } from '../draft.js';
 import { revive } from '../endings.js';
+import { answerTo } from '../journal.js';
 import { forbidden } from '../tasks.js';
 import { noteReview } from '../trail.js';
 import { describeReviewers, isReviewedByDelegator } from './reviewers.js';
 import { sendBack } from './rework.js';
+import { startOver } from './staleness.js';
 import { accept } from './submission.js';
 
 const REASON_KEPT = 200;
@@ -49,9 +51,17 @@ export function reworkChild(d: Draft, parent: TaskRecord, call: CallOf<'rework'>
   const task = d.edit(child.task_id);
   const { reworks = [], made = [] } = child.link;
   const reason = call.reason.slice(0, REASON_KEPT);
-  const at = made.indexOf(reason);
-  task.link = { ...child.link, nth, reworks: [...reworks, reason], made: made.filter((_, i) => i !== at) };
-  // Code that has started over comes to the same rework. Making it again would never end.
-  if (at >= 0) returnToParent(d, task);
-  else sendBack(d, task, parent.task_id, call);
+  // Code that has started over comes to the same rework, if in other words. Making it again would never end.
+  const at = made.includes(reason) ? made.indexOf(reason) : made.indexOf(null);
+  task.link = { ...child.link, nth, made: made.filter((_, i) => i !== at) };
+  const { round, journal } = parent;
+  if (at >= 0) {
+    returnToParent(d, task);
+  } else {
+    const heard = answerTo(d, parent, resolutionKey(name, nth - 1))?.position ?? Infinity;
+    const mayHavePassedItOn = child.state === 'accepted' && (journal.delegated ?? 0) >= heard;
+    sendBack(d, task, parent.task_id, call);
+    if (mayHavePassedItOn && parent.round === round) startOver(d, parent, [task]);
+  }
+  task.link = { ...task.link, reworks: [...reworks, parent.round > round || made[at] === null ? null : reason] };
 }

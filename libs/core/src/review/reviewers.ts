@@ -1,11 +1,11 @@
 import { PERSON, REVIEW, teamOf, USER } from '#contracts';
-import type { Fetched, TaskRecord, Team } from '#contracts';
+import type { Fetched, TaskRecord, Team, Terms } from '#contracts';
 import { cancelBelow } from '../closing.js';
 import { returnToParent } from '../delegation.js';
 import type { Draft } from '../draft.js';
 import { partsOf } from '../negotiation/splitting.js';
 import { askForReview } from '../people/reviews.js';
-import { childrenOf, termsOf } from '../tasks.js';
+import { childrenOf, lineageOf, termsOf } from '../tasks.js';
 import { resultTasksOf } from '../teams/plans.js';
 import { isAgent, membersOf } from '../teams/topology.js';
 import { noteReview } from '../trail.js';
@@ -57,6 +57,12 @@ export const authorsOf = (d: Draft, task: Task): string[] => [
   ...[...partsOf(d, task), ...resultTasksOf(d, task)].flatMap((below) => authorsOf(d, below)),
 ];
 
+/** Those who may not do a task: its named reviewers and, below a review, the authors of what is reviewed. */
+export function interestedIn(d: Draft, { link }: Pick<TaskRecord, 'link'>, { reviewer = [] }: Terms): string[] {
+  const above = link ? lineageOf(d, d.read(link.parent_id)) : [];
+  return [reviewer, ...above.map(({ link: tie }) => (tie?.reviews ? authorsOf(d, d.read(tie.parent_id)) : []))].flat();
+}
+
 function peersIn(d: Draft, team: Team | undefined): string[] {
   const able = d.directory.agents.filter(({ capabilities }) => capabilities.some(({ name }) => name === REVIEW));
   const members = team && membersOf(team);
@@ -90,7 +96,8 @@ export function review(d: Draft, task: TaskRecord, fetched?: Fetched): void {
 /** The version that they were to review has been decided on, or no longer stands. */
 export function dismissReviewers(d: Draft, task: TaskRecord): void {
   task.review = undefined;
-  if (typeof reviewersOf(d, task) === 'string' && reviewersOf(d, task) !== 'peers') return;
+  const who = reviewersOf(d, task);
+  if (who === 'delegator' || who === CRITERIA) return;
   const reason = {
     code: 'review_over',
     message: `Version ${task.version} of task ${task.task_id} needs no review any more`,

@@ -51,7 +51,7 @@ const MEASURES: Record<Condition, Measure> = {
   max_rework: {
     used: (_d, _account, { reworks = 0 }) => reworks,
     says: (actual, { task_id, feedback }) =>
-      `Task ${task_id} would be reworked for time number ${actual} (${feedback?.slice(0, 500) ?? ''})`,
+      `Task ${task_id} would start rework number ${actual} (${feedback?.slice(0, 500) ?? ''})`,
   },
   max_stalled_turns: {
     used: (d, _, task) => stalledTurns(d, task),

@@ -31,10 +31,10 @@ function takeOne(d: Draft, planned: Readonly<TaskRecord>, source: Source): Taken
   if (far) return { value: refToPart(String(partAt(value, far)), path.slice(far.length)), spilled: [[]] };
   const part = partAt(value, path);
   if (part === undefined) {
-    throw new Refusal(
-      'invalid_request',
-      `The ${name === INPUT ? 'input' : `result of "${name}"`} has no "${path.join('.')}"`,
-    );
+    const lack = `has no "${path.join('.')}"`;
+    if (name === INPUT) throw new Refusal('invalid_request', `The input ${lack}`);
+    const cure = `Rework of task ${childNamed(d, planned, name)?.task_id ?? ''} takes the plan up again`;
+    throw new Refusal('invalid_request', `The result of "${name}" ${lack}. ${cure}`);
   }
   return { value: part, spilled: spilled.filter((one) => startsWith(one, path)).map((one) => one.slice(path.length)) };
 }

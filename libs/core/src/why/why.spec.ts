@@ -123,8 +123,8 @@ test('a halt is the cause for each task that it holds, and its command resumes t
   expect(codes(mesh, root)).toEqual(['halt', 'question']);
   const { causes } = why(mesh, mesh.child(root, 'held'));
   expect(causes).toMatchObject([{ code: 'halt', task_id: root }]);
-  expect(causes[0].commands[0]).toEqual(['resume', root, '--deadline', '7h']);
-  expect(mesh.move(root, { type: 'resume', stop_conditions: { deadline: '7h' } }).state).toBe('waiting');
+  expect(causes[0].commands[0]).toEqual(['resume', root, '--deadline', '8h']);
+  expect(mesh.move(root, { type: 'resume', stop_conditions: { deadline: '8h' } }).state).toBe('waiting');
 });
 
 test('a review is with its agent, and then with a person if that gives no verdict', () => {

@@ -1,4 +1,4 @@
-import { assertFits, MAX_REASON_LENGTH, MAX_SCHEMA_BYTES, Refusal, type AskOptions } from '#contracts';
+import { assertFits, kindOfQuestion, MAX_REASON_LENGTH, MAX_SCHEMA_BYTES, Refusal, type AskOptions } from '#contracts';
 import { AddressingDto, check } from '#contracts/dto';
 import type { Schema } from '#sdk';
 import type { Execution } from '../execution.js';
@@ -25,10 +25,11 @@ export async function ask(
   assertFits(json, "A question's schema", MAX_SCHEMA_BYTES);
   const about = asJson(values.about, `What "${name}" is about`, MAX_SHOWN_BYTES);
   const fallback = asJson(values.default, `The default of "${name}"`, MAX_SHOWN_BYTES);
+  // An answer holds for one thing, so another thing is another question. An approval's words say what that is.
+  const subject = kindOfQuestion(json) === 'approval' ? [question, about] : about;
   const call = {
     kind: 'ask',
-    // An answer holds for one thing, so another thing is another question.
-    name: about === undefined ? name : `${name} ${digest(about)}`,
+    name: subject === undefined ? name : `${name} ${digest(subject)}`,
     schema: json,
     about,
     default: fallback,
