@@ -48,7 +48,13 @@ export function delegate(d: Draft, parent: TaskRecord, call: CallOf<'delegate'>)
   } else if (same && !hasEnded(known) && basisStands(d, parent, known) && factsStand(d, known)) {
     reuse(d, parent, known, made);
   } else {
-    createChild(d, parent, call, made);
+    // A new child has had no rework. But one that made its parent start over would do so again, without end.
+    createChild(
+      d,
+      parent,
+      call,
+      made?.filter((reason) => reason === null),
+    );
     // Only a parent that has started over can have left one open.
     if (known)
       cancelBelow(d, [known], { code: 'replaced', message: 'Its parent has asked for another task in its place' });

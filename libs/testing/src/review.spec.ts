@@ -26,6 +26,24 @@ describe('a leader that sends back what it has accepted', () => {
     expect([state, (await mesh.child(task_id, 'text')).output?.version]).toEqual(['completed', 2]);
   });
 
+  it('comes to an end though the child is made anew, and has to be reworked for its criteria again', async () => {
+    const unsure = agent('unsure', (ctx) => (ctx.feedback ? { text: 'sure' } : {}));
+    const lead = agent('lead', async (ctx) => {
+      const first = ctx.delegate('text', { agent: 'unsure', deliverables: ['text'], depends_on: ['notes'] });
+      await accepted(ctx, 'go', { agent: 'echo' });
+      await accepted(ctx, 'notes', { agent: 'echo' });
+      let text = await first;
+      while (text.state === 'submitted' && text.unmet) text = await text.rework('Again');
+      await text.accept();
+      await accepted(ctx, 'check', { agent: 'echo' });
+      await (await text.rework('Once more')).accept();
+      return 'done';
+    });
+    const mesh = createTestMesh({ agents: [lead, unsure, echo] });
+    const task = await mesh.run({ agent: 'lead', stop_conditions: { max_tasks: 10 } });
+    expect(task.state).toBe('completed');
+  });
+
   it('does not complete on a child that it gave the old version as input', async () => {
     const lead = agent('lead', async (ctx) => {
       const text = await accepted(ctx, 'text', { agent: 'writer' });

@@ -52,7 +52,7 @@ export function reworkChild(d: Draft, parent: TaskRecord, call: CallOf<'rework'>
   const { reworks = [], made = [] } = child.link;
   const reason = call.reason.slice(0, REASON_KEPT);
   // Code that has started over comes to the same rework, if in other words. Making it again would never end.
-  const at = made.includes(reason) ? made.indexOf(reason) : made.indexOf(null);
+  const at = made.indexOf(child.state === 'accepted' && !made.includes(reason) ? null : reason);
   task.link = { ...child.link, nth, made: made.filter((_, i) => i !== at) };
   const { round, journal } = parent;
   if (at >= 0) {
