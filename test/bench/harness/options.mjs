@@ -16,7 +16,7 @@ const NUMBERS = {
   keys: { preset: 1_000_000, most: 5_000_000, help: 'live channels' },
   children: { preset: 2000, most: 9999, help: 'teams: children of the large tree' },
   tasks: { preset: 100_000, most: 1_000_000, help: 'waiting: how many tasks wait' },
-  idle: { preset: 30, most: 1200, help: 'waiting: seconds for which CPU is measured' },
+  idle: { preset: 120, most: 1200, help: 'waiting: seconds for which CPU is measured' },
   rate: { preset: 100, most: 5000, help: 'steady: tasks a second' },
   duration: { preset: 180, most: 7200, help: 'steady: seconds of load' },
   retention: { preset: 10, most: 600, help: 'steady: seconds for which a tree is kept' },

@@ -9,6 +9,7 @@ const IN_FLIGHT = 64;
 const WARM_UP_TASKS = 3000;
 const PROBES = 300;
 const STEP = 2000;
+const WINDOWS = 12;
 
 const ordinary = { capability: 'echo', input: 1 };
 
@@ -22,12 +23,22 @@ async function latency({ run }) {
   return median(times);
 }
 
+/** In windows, to tell a standing cost from one that is paid once, such as collecting the load's garbage. */
+async function cpuPerSecond({ pids, signal }, seconds) {
+  const windows = [];
+  while (windows.length < WINDOWS) {
+    const cpuPer = meterCpu(pids);
+    await delay((seconds * 1000) / WINDOWS, undefined, { signal });
+    windows.push(sum(Object.values(cpuPer((seconds * 1000) / WINDOWS))));
+  }
+  console.error(`CPU in ms a second, window by window: ${windows.map(Math.round).join(' ')}`);
+  return windows;
+}
+
 async function observe(mesh, { warmup, idle }) {
   const { pids, broker, signal } = mesh;
   await delay(warmup * 1000, undefined, { signal });
-  const cpuPer = meterCpu(pids);
-  await delay(idle * 1000, undefined, { signal });
-  const cpu = Object.entries(cpuPer(1000));
+  const cpu = await cpuPerSecond(mesh, idle);
 
   const { items: agents } = await mesh.call('GET', '/v1/agents');
   const streams = await broker.streams.list().next();
@@ -37,8 +48,8 @@ async function observe(mesh, { warmup, idle }) {
     'Messages in the broker': await mesh.messages(),
     'Of them unacknowledged': sum(consumers.map(({ num_ack_pending }) => num_ack_pending)),
     Consumers: consumers.length,
-    [`CPU in ${idle} s, ms`]: sum(cpu.map(([, millis]) => millis)),
-    ...Object.fromEntries(cpu.map(([name, millis]) => [`  ${name}`, millis])),
+    'CPU, ms a second: median window': Math.round(median(cpu)),
+    '  Mean': Math.round(sum(cpu) / WINDOWS),
     'Services and worker, resident MiB': Math.round((residentBytes(pids.up) + residentBytes(pids.worker)) / 2 ** 20),
     'p50 of one ordinary task, ms': (await latency(mesh)).toFixed(1),
   };
