@@ -60,7 +60,7 @@ export const scenario = fc.record({
 
 const MOVES: Move[] = [{ type: 'accept' }, { type: 'retry' }, { type: 'rework', reason: 'Again' }];
 const PICKY = agent('picky', { capabilities: ['work', 'rare'].map((name) => ({ name, evaluates: true })) });
-const MAX_ROUNDS = 4000;
+const MAX_ROUNDS = 1000;
 
 /** The broker, workers, clock and people around the rules, with all that can go wrong between them. */
 export class Simulation {
