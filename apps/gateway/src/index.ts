@@ -1,11 +1,10 @@
 import { NestFactory } from '@nestjs/core';
-import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
-import type { FastifyReply } from 'fastify';
-import { z } from 'zod';
-import { GATEWAY, MAX_NAME_LENGTH } from '#contracts';
-import { commonSettings, Mesh, nestModule, nestOptions, readSettings, required } from '#service';
+import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import { GATEWAY } from '#contracts';
+import { Mesh, nestModule, nestOptions, readSettings } from '#service';
 import type { Environment, Service } from '#service';
 import { ArtifactsController } from './artifacts/artifacts.controller.js';
+import { auditTrail, recordActs } from './audit-trail/index.js';
 import { Backend } from './backend.js';
 import { ChannelsController } from './channels/channels.controller.js';
 import { DeadLettersController } from './channels/dead-letters.controller.js';
@@ -17,36 +16,27 @@ import { Feed } from './events/feed.js';
 import { SessionReader } from './events/session-reader.js';
 import { Streams } from './events/streams.js';
 import { HealthController } from './health.controller.js';
+import { adapterFor } from './http/adapter.js';
 import { requireToken } from './http/auth.js';
-import { MAX_BODY_BYTES, readJsonBodies } from './http/bodies.js';
+import { readJsonBodies } from './http/bodies.js';
 import { serveOpenApi } from './http/openapi.js';
-import { ProblemFilter, sendProblem } from './http/problems.js';
+import { ProblemFilter } from './http/problems.js';
 import { InboxController } from './inbox/inbox.controller.js';
 import { MemoryController } from './memory/memory.controller.js';
+import { rules } from './rules/index.js';
 import { SessionsController } from './sessions.controller.js';
+import { gatewaySettings } from './settings.js';
 import { MovesController } from './tasks/moves.controller.js';
 import { TasksController } from './tasks/tasks.controller.js';
 import { Tasks } from './tasks/tasks.js';
 import { TokensController } from './tokens/tokens.controller.js';
 import { Tokens } from './tokens/tokens.js';
 
-const gatewaySettings = commonSettings.extend({
-  HANDBRAIN_TOKEN: required,
-  HANDBRAIN_HOST: z.string().default('127.0.0.1'),
-  HANDBRAIN_PORT: z.coerce.number().int().min(0).max(65_535).default(7400),
-});
-
 /** The gateway is the mesh's front door. It keeps no facts, so any replica can serve any call. */
 export async function startGateway(env: Environment): Promise<Service & { url: string }> {
   const settings = readSettings(gatewaySettings, env);
   const mesh = await Mesh.join(GATEWAY, settings);
-  const adapter = new FastifyAdapter({
-    bodyLimit: MAX_BODY_BYTES,
-    forceCloseConnections: true,
-    // A character of a session id takes up to nine in a path.
-    routerOptions: { maxParamLength: MAX_NAME_LENGTH * 9 },
-    frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) => sendProblem(reply, error, mesh.log),
-  });
+  const adapter = adapterFor(mesh, settings);
   const tokens = {
     provide: Tokens,
     inject: [Backend],
@@ -67,6 +57,8 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
       RatesController,
       TokensController,
       HealthController,
+      ...auditTrail.controllers,
+      ...rules.controllers,
     ],
     providers: [Backend, Feed, SessionReader, Streams, Survey, Tasks, tokens],
   });
@@ -77,6 +69,7 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
   app.useGlobalFilters(new ProblemFilter(mesh.log));
   requireToken(adapter.getInstance(), app.get(Tokens));
   readJsonBodies(adapter.getInstance());
+  recordActs(app);
   serveOpenApi(app);
 
   const close = (): Promise<void> => app.close().finally(() => mesh.leave());

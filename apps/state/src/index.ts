@@ -1,14 +1,7 @@
-import { z } from 'zod';
-import {
-  commonSettings,
-  Mesh,
-  readSettings,
-  required,
-  startMicroservice,
-  type Environment,
-  type Service,
-} from '#service';
+import { Mesh, readSettings, startMicroservice, type Environment, type Service } from '#service';
 import { artifactsParts } from './artifacts/index.js';
+import { auditTrailParts } from './audit-trail/index.js';
+import { calloutParts } from './callout/index.js';
 import { Commits } from './commits.js';
 import { Agents } from './directory/agents.js';
 import { Auditor } from './directory/audit.js';
@@ -21,25 +14,28 @@ import { Inbox } from './listing/inbox.js';
 import { Listing } from './listing/listing.js';
 import { memory } from './memory/index.js';
 import { Orders } from './orders.js';
+import { rules } from './rules/index.js';
 import { Sessions } from './sessions.js';
+import { stateSettings } from './settings.js';
 import { StateController } from './state.controller.js';
 import { Store } from './store.js';
-import { Tokens } from './tokens.js';
+import { TokensController } from './tokens/tokens.controller.js';
+import { Tokens } from './tokens/tokens.js';
 import { Trees } from './trees.js';
-
-const stateSettings = commonSettings.extend({
-  HANDBRAIN_REDIS_URL: required,
-  HANDBRAIN_PARTITIONS: z.coerce.number().int().min(1).max(256).optional(),
-});
 
 /** State keeps the facts. It is the only service that knows Redis. */
 export async function startState(env: Environment): Promise<Service> {
   const settings = readSettings(stateSettings, env);
-  const artifacts = artifactsParts(env);
+  const parts = [artifactsParts(env), auditTrailParts(env), calloutParts(env), memory, rules];
   const mesh = await Mesh.join('state', settings);
-  const store = new Store(mesh, settings.HANDBRAIN_REDIS_URL, settings.HANDBRAIN_PARTITIONS);
+  const store = new Store(mesh, settings);
   return startMicroservice(mesh, {
-    controllers: [StateController, DirectoryController, ...artifacts.controllers, ...memory.controllers],
+    controllers: [
+      StateController,
+      DirectoryController,
+      TokensController,
+      ...parts.flatMap(({ controllers }) => controllers),
+    ],
     providers: [
       { provide: Store, useValue: store },
       Agents,
@@ -55,8 +51,7 @@ export async function startState(env: Environment): Promise<Service> {
       Sessions,
       Tokens,
       Trees,
-      ...artifacts.providers,
-      ...memory.providers,
+      ...parts.flatMap(({ providers }) => providers),
     ],
   });
 }

@@ -3,6 +3,7 @@ import { Redis } from 'ioredis';
 import { assertReadable, FORMAT, partitionOf, recordsOf, Refusal, type Records } from '#contracts';
 import type { Mesh } from '#service';
 import { keys } from './keys.js';
+import type { StateSettings } from './settings.js';
 
 const DEFAULT_PARTITIONS = 8;
 
@@ -22,15 +23,16 @@ export type Script<T> = (...keysThenArguments: (string | number)[]) => Promise<T
 export class Store implements OnModuleInit, OnApplicationShutdown {
   readonly redis: Redis;
   partitions = 0;
+  private readonly wantedPartitions?: number;
   private lastFault?: Error;
 
   constructor(
     private readonly mesh: Mesh,
-    url: string,
-    private readonly wantedPartitions: number | undefined,
+    settings: StateSettings,
   ) {
+    this.wantedPartitions = settings.HANDBRAIN_PARTITIONS;
     // Nothing is queued or sent again here. Callers repeat their requests, and know when to stop.
-    this.redis = new Redis(url, {
+    this.redis = new Redis(settings.HANDBRAIN_REDIS_URL, {
       enableAutoPipelining: true,
       enableOfflineQueue: false,
       autoResendUnfulfilledCommands: false,

@@ -1,5 +1,5 @@
 import type { Transport } from './channels.js';
-import type { Bearer, Identity } from './ids.js';
+import type { Bearer } from './ids.js';
 import type { Call, Failure, JournalPage } from './journal.js';
 import type { Verdict } from './negotiation.js';
 import type { Criteria, Fetched } from './review.js';
@@ -11,7 +11,7 @@ import type { Why } from './why.js';
 export interface CreateCommand {
   type: 'create';
   task_id: string;
-  by: Identity;
+  by: Bearer;
   session_id: string;
   spec: Terms;
   /** Tells a repeated request from another one under the same idempotency key. */
@@ -40,7 +40,7 @@ export type MoveCommand = Move & { task_id: string; by: Bearer; message_id: stri
 export interface WhyCommand {
   type: 'why';
   task_id: string;
-  by: Identity;
+  by: Bearer;
 }
 
 interface AboutTurn {

@@ -25,7 +25,7 @@ export interface Identity {
   user: string;
 }
 
-export const ROLES = ['admin', 'user'] as const;
+export const ROLES = ['admin', 'user', 'worker', 'viewer'] as const;
 
 /** Who a token stands for. */
 export interface Bearer extends Identity {

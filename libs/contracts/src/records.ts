@@ -1,5 +1,6 @@
 import type { TaskArtifact } from './artifacts.js';
 import type { Team } from './directory.js';
+import { rootOf } from './ids.js';
 import type { Citation, Entry, Failure } from './journal.js';
 import { MAX_HISTORY } from './limits.js';
 import type { MemoryProposal } from './memory.js';
@@ -11,6 +12,7 @@ import type { Condition, Limits } from './stop-conditions.js';
 import type { StoredEvent } from './stored-events.js';
 import type { ContextPackage, Fact, Message, Part, Question, Reason, Terms, Trail } from './task.js';
 import type { RunCause, RunOutcome, TaskState } from './task.js';
+import type { Ownership } from './visibility.js';
 
 // The stored format. A session and a tree are each a flat map from field to JSON record, so that a commit writes
 // the few records that changed. A change here needs a new FORMAT and a migration.
@@ -19,6 +21,8 @@ export interface SessionRecord {
   format: number;
   tenant: string;
   session_id: string;
+  /** Who submitted its first root. */
+  owner: string;
   /** The number of the last event. */
   seq: number;
   /** When that event happened. */
@@ -234,6 +238,8 @@ export interface TaskRecord {
   review?: Addressed & { message: string };
   /** Set while the rules wait for its spilled result to be read, to hold it to its criteria. */
   fetch_at?: number;
+  /** Of a root: the users, other than its owner, to whom anything in its tree has been addressed. */
+  people?: string[];
   /** Of a root. */
   halt?: Halt;
   /** Of a root that has completed, failed or been rejected. */
@@ -322,6 +328,12 @@ export function must<T>(records: Records, field: Field<T>): T {
 /** The nearest team at or above a task, as it stood when it was given its task. */
 export const teamOf = (records: Records, { team }: Pick<TaskRecord, 'team'>): Team | undefined =>
   team ? must(records, treeField.team(team.task_id)) : must(records, treeField.tree).team;
+
+/** Needs the records of the tree and of its root. */
+export function ownershipOf(records: Records, taskId: string): Ownership {
+  const { tenant, owner } = must(records, treeField.tree);
+  return { tenant, owner, people: must(records, treeField.task(rootOf(taskId))).people };
+}
 
 /** Its state and reason as users see them. */
 export const standingOf = ({ state, reason, halt }: TaskRecord): Pick<TaskRecord, 'state' | 'reason'> =>

@@ -1,14 +1,17 @@
+import type { AuditTrailApi } from './audit-trail.js';
 import type { Audit } from './audit.js';
 import type { ChannelKey, Rate, Suspension } from './channels.js';
 import type { Declaration, Directory, Team } from './directory.js';
 import type { EventRecord } from './events.js';
-import type { Bearer } from './ids.js';
 import type { InboxFilter, InboxItem } from './inbox.js';
 import type { TaskLog } from './journal.js';
 import type { MemoryApi } from './memory.js';
+import type { PolicyApi } from './policy.js';
+import type { QuotasApi } from './quotas.js';
 import type { Span } from './records.js';
 import type { Session } from './session.js';
 import type { Package, Page, Task, TaskFilter } from './task.js';
+import type { TokensApi } from './tokens.js';
 
 export type Write =
   /** Field, JSON, field, JSON, ... */
@@ -122,7 +125,7 @@ export interface Bid {
 }
 
 /** The state service's requests. Those that take a list are the hot ones, which callers batch. */
-export interface StateApi extends MemoryApi {
+export interface StateApi extends AuditTrailApi, MemoryApi, PolicyApi, QuotasApi, TokensApi {
   mesh: (request: object) => { partitions: number; owned: number };
   /** Renews what the instance holds, takes what is free of its share, and gives up the rest. */
   lease: (request: { instance: string; ttl: number; held: [partition: number, epoch: number][] }) => {
@@ -160,9 +163,6 @@ export interface StateApi extends MemoryApi {
   bid: (request: Bid[]) => (string | null)[];
   /** The lines that the partition has a bid in. */
   bids: (request: { partition: number }) => string[];
-  /** `hash` is the token's SHA-256. The token itself is never stored. */
-  putToken: (request: Bearer & { hash: string }) => null;
-  token: (request: { hash: string }) => Bearer | null;
 }
 
 export interface RegistryApi {

@@ -90,7 +90,7 @@ export function taskView(records: Records, taskId: string): Task {
     owner: tree.owner,
     executor: task.route?.agent_id ?? null,
     reviewer: terms.reviewer ?? task.link?.parent_id ?? null,
-    participants: [tree.owner, ...agents],
+    participants: [tree.owner, ...(task.people ?? []), ...agents],
     output: output ? outputView(taskId, output) : null,
     stale: task.stale,
     unmet: task.unmet,

@@ -3,6 +3,7 @@ import type { CreateCommand, Task } from '#contracts';
 import type { Draft } from './draft.js';
 import { findTeam } from './negotiation/candidates.js';
 import { findTaker, takeMatch } from './negotiation/offers.js';
+import { assertMayJoin } from './people/access.js';
 import { narrow } from './stop-conditions/accounts.js';
 import { addTask } from './tasks.js';
 import { assertStaffed, lead } from './teams/plans.js';
@@ -23,12 +24,14 @@ export function createRoot(d: Draft, command: CreateCommand): Task | null {
     format: FORMAT,
     tenant: by.tenant,
     session_id,
+    owner: by.user,
     after: d.world.retention?.floor || undefined,
     seq: d.world.retention?.floor ?? 0,
     at: d.world.now,
     roots: 0,
     open: 0,
   };
+  assertMayJoin(session, by);
   const number = session.roots + 1;
   d.session.put(sessionField.session, { ...session, roots: number });
   d.session.put(sessionField.root(number), task_id);

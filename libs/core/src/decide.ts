@@ -11,6 +11,7 @@ import { end, expire } from './endings.js';
 import { noticesFor, queuedIn } from './messages.js';
 import { observe } from './negotiation/observations.js';
 import { respond } from './negotiation/offers.js';
+import { assertMayMove, assertVisible } from './people/access.js';
 import { answer } from './people/questions.js';
 import { reassign, retry } from './people/retrying.js';
 import { acceptAsPerson, reworkAsPerson } from './people/reviews.js';
@@ -82,9 +83,10 @@ function apply(d: Draft, command: Command): unknown {
 }
 
 function moveOnce(d: Draft, command: MoveCommand): Task {
-  if (command.by.tenant !== d.head.tenant) throw noSuchTask(command.task_id);
+  assertVisible(d, command.task_id, command.by);
   const made = treeField.move(command.message_id);
   if (!d.tree.get(made)) {
+    assertMayMove(d, command);
     move(d, command);
     d.settle();
     if (d.tree.changed.size > 0) d.tree.put(made, true);

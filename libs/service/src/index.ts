@@ -9,3 +9,4 @@ export { persist } from './repeat.js';
 export { errorPacket, sendReply, type Reply, type Request } from './replies.js';
 export { MeshServer } from './server.js';
 export * from './settings.js';
+export * from './tls.js';

@@ -5,6 +5,7 @@ import { addChannels } from '../channels/command.js';
 import { addMemory } from '../memory/command.js';
 import { addAnswer } from './answer.js';
 import { addApply } from './apply.js';
+import { addAudit } from './audit.js';
 import { addInbox } from './inbox.js';
 import { addMoves } from './moves.js';
 import { addResume } from './resume.js';
@@ -17,5 +18,6 @@ import { addWhy } from './why.js';
 
 export function addDailyCommands(program: Command): void {
   const ofTasks = [addRun, addTasks, addShow, addWhy, addWatch, addInbox, addAnswer, addMoves, addResume];
-  for (const add of [...ofTasks, addApply, addAgents, addArtifacts, addMemory, addChannels, addToken]) add(program);
+  for (const add of [...ofTasks, addApply, addAgents, addArtifacts, addMemory, addChannels, addToken, addAudit])
+    add(program);
 }

@@ -21,6 +21,9 @@ export function requireToken(fastify: FastifyInstance, tokens: Tokens): void {
   });
 }
 
+/** Null on an open route, and before the token is checked. */
+export const bearerOf = (request: FastifyRequest): Bearer | null => request.getDecorator<Bearer | null>(BEARER);
+
 const bearerIn = (context: ExecutionContext): Bearer =>
   context.switchToHttp().getRequest<FastifyRequest>().getDecorator<Bearer>(BEARER);
 

@@ -2,12 +2,12 @@ import { Controller, Get, Param, Post, Res } from '@nestjs/common';
 import { ApiCreatedResponse, ApiNoContentResponse, ApiOkResponse, ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { MAX_SPILLED_BYTES } from '#contracts';
-import type { Identity, Package, Page, Task, TaskLog, Why } from '#contracts';
+import type { Bearer, Identity, Package, Page, Task, TaskLog, Why } from '#contracts';
 import { RootSpecDto } from '#contracts/dto';
 import { Backend } from '../backend.js';
 import { ResumeQuery } from '../events/cursors.js';
 import { Streams } from '../events/streams.js';
-import { Caller } from '../http/auth.js';
+import { Caller, CallerWithRole } from '../http/auth.js';
 import { ApiIdempotencyKey, CheckedBody, CheckedQuery, IdempotencyKey, Nothing } from '../http/inputs.js';
 import { ApiEventStream, ApiGroup } from '../http/openapi.js';
 import { ApiWait, ListQuery, LogQuery, PackageQuery, Wait } from './requests.js';
@@ -32,7 +32,7 @@ export class TasksController {
   @ApiCreatedResponse({ type: TaskDto, description: 'The task, once it is on disk.' })
   @ApiEventStream("With `Accept: text/event-stream`: its tree's events, until it is settled.")
   async submit(
-    @Caller() by: Identity,
+    @CallerWithRole() by: Bearer,
     @CheckedBody(RootSpecDto, MAX_SPILLED_BYTES) spec: RootSpecDto,
     @Wait() millis: number,
     @IdempotencyKey() key: string | undefined,
@@ -74,7 +74,7 @@ export class TasksController {
   @Get(':id/why')
   @ApiOperation({ summary: 'Say what a task waits for, what was refused, and which command would move it' })
   @ApiOkResponse({ type: WhyDto })
-  why(@Caller() by: Identity, @Param('id') task_id: string, @CheckedQuery(Nothing) _query: object): Promise<Why> {
+  why(@CallerWithRole() by: Bearer, @Param('id') task_id: string, @CheckedQuery(Nothing) _query: object): Promise<Why> {
     return this.backend.command({ type: 'why', task_id, by });
   }
 

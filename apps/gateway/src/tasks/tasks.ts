@@ -3,7 +3,7 @@ import type { ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { stringify } from 'safe-stable-stringify';
 import { CONTEXT_CAP, isAtRest, isSettled, isTaskId, noSuchTask, rootIds, rootOf, sessionKeyOf } from '#contracts';
-import type { Bearer, CreateCommand, EventRecord, Identity, Move, RootSpec, Snapshot, Task, TaskRef } from '#contracts';
+import type { Bearer, CreateCommand, EventRecord, Move, RootSpec, Snapshot, Task, TaskRef } from '#contracts';
 import { Spill } from '#service';
 import { Backend } from '../backend.js';
 import { Feed } from '../events/feed.js';
@@ -27,7 +27,7 @@ export class Tasks {
     private readonly feed: Feed,
   ) {}
 
-  async submit(by: Identity, spec: RootSpec, key: string | undefined, waiting?: Waiting): Promise<Task> {
+  async submit(by: Bearer, spec: RootSpec, key: string | undefined, waiting?: Waiting): Promise<Task> {
     const { task_id, session_id } = rootIds(by, spec.session_id, key);
     const terms = await new Spill(this.backend.artifacts(by.tenant), task_id, CONTEXT_CAP).terms(spec, 'The task');
     const waits = waiting?.millis ? true : undefined;

@@ -20,7 +20,7 @@ const existing = (values: readonly string[]): field.Kind => ({
 });
 
 class BearerDto implements Partial<Bearer> {
-  @Optional(existing([ADMIN.tenant]), 'The default is `default`.')
+  @Optional(field.identifier, 'The default is `default`.')
   tenant?: string;
 
   @Required(field.name, 'Who the token stands for. Any text.')
@@ -28,6 +28,9 @@ class BearerDto implements Partial<Bearer> {
 
   @Optional(existing(ROLES), 'The default is `user`.')
   role?: Bearer['role'];
+
+  @Optional(field.identifiers, 'With the role `worker`: the agents that it may serve. The default is `user` alone.')
+  agents?: string[];
 }
 
 @ApiGroup('tokens')
@@ -40,7 +43,9 @@ export class TokensController {
   @Header('Cache-Control', 'no-store')
   @ApiOperation({ summary: 'Issue a token. It cannot be read again, or revoked.' })
   @ApiCreatedResponse({ type: TokenDto })
-  async issue(@CheckedBody(BearerDto) { tenant = ADMIN.tenant, user, role = 'user' }: BearerDto): Promise<TokenDto> {
-    return { token: await this.tokens.issue({ tenant, user, role }) };
+  async issue(
+    @CheckedBody(BearerDto) { tenant = ADMIN.tenant, user, role = 'user', agents = [user] }: BearerDto,
+  ): Promise<TokenDto> {
+    return { token: await this.tokens.issue({ tenant, user, role, agents: role === 'worker' ? agents : undefined }) };
   }
 }

@@ -1,11 +1,9 @@
 import { hash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { ADMIN, type Bearer } from '#contracts';
+import { ADMIN, fingerprintOf, TOKEN_PREFIX, type Bearer } from '#contracts';
 import type { Backend } from '../backend.js';
 
 const MAX_CACHED = 10_000;
-/** Lets a secret scanner know a token, and spares state the look-up of what cannot be one. */
-const PREFIX = 'hb_';
 const ADMINISTRATOR: Bearer = { ...ADMIN, role: 'admin' };
 
 const digestOf = (token: string): Buffer => hash('sha256', token, 'buffer');
@@ -23,9 +21,9 @@ export class Tokens {
     this.adminDigest = digestOf(adminToken);
   }
 
-  async issue(bearer: Bearer): Promise<string> {
-    const token = PREFIX + randomBytes(32).toString('base64url');
-    await this.backend.state('putToken', { ...bearer, hash: digestOf(token).toString('hex') });
+  async issue(bearer: Bearer & { agents?: string[] }): Promise<string> {
+    const token = TOKEN_PREFIX + randomBytes(32).toString('base64url');
+    await this.backend.state('putToken', { ...bearer, ...fingerprintOf(token), expires_at: null });
     return token;
   }
 
@@ -33,9 +31,9 @@ export class Tokens {
   async bearerOf(token: string): Promise<Bearer | null> {
     const digest = digestOf(token);
     if (timingSafeEqual(digest, this.adminDigest)) return ADMINISTRATOR;
-    if (!token.startsWith(PREFIX)) return null;
+    if (!token.startsWith(TOKEN_PREFIX)) return null;
     const hex = digest.toString('hex');
-    const bearer = this.known.get(hex) ?? (await this.backend.state('token', { hash: hex }));
+    const bearer = this.known.get(hex) ?? (await this.backend.state('token', fingerprintOf(token)));
     if (bearer) this.known.set(hex, bearer);
     return bearer;
   }

@@ -3,12 +3,11 @@ import { MessagePattern } from '@nestjs/microservices';
 import { EMPTY_DIRECTORY, subjects, type In, type Out } from '#contracts';
 import { Orders } from '../orders.js';
 import { OutageFilter } from '../outage.filter.js';
-import { Tokens } from '../tokens.js';
 import { Agents } from './agents.js';
 import { Auditor } from './audit.js';
 import { DirectoryStore } from './directory.js';
 
-/** Who and what is in the mesh: agents, teams, users, and operators' orders. */
+/** Who and what is in the mesh: agents, teams, and operators' orders. */
 @Controller()
 @UseFilters(OutageFilter)
 export class DirectoryController {
@@ -17,7 +16,6 @@ export class DirectoryController {
     private readonly agents: Agents,
     private readonly auditor: Auditor,
     private readonly orders: Orders,
-    private readonly tokens: Tokens,
   ) {}
 
   @MessagePattern(subjects.state('register'))
@@ -72,16 +70,5 @@ export class DirectoryController {
   @MessagePattern(subjects.state('directory'))
   async directory({ tenant }: In<'directory'>): Out<'directory'> {
     return new Map(await this.store.directories()).get(tenant) ?? EMPTY_DIRECTORY;
-  }
-
-  @MessagePattern(subjects.state('putToken'))
-  async putToken(request: In<'putToken'>): Out<'putToken'> {
-    await this.tokens.put(request);
-    return null;
-  }
-
-  @MessagePattern(subjects.state('token'))
-  token({ hash }: In<'token'>): Out<'token'> {
-    return this.tokens.find(hash);
   }
 }

@@ -15,7 +15,15 @@ export function address(d: Draft, task: Readonly<TaskRecord>, kind: InboxKind, o
   const millis =
     expires_in === undefined ? (kind === 'sign_off' ? sign_off_after : undefined) : parseDuration(expires_in);
   const to = first('to') ?? d.head.owner;
+  involve(d, rootOf(task.task_id), to);
   return millis === undefined ? { to, at: now } : { to, at: now, due: now + millis, default: first('default') };
+}
+
+/** Whoever is asked for something takes part in the tree from then on, and so can see it. */
+function involve(d: Draft, rootId: string, user: string): void {
+  const { people = [] } = d.read(rootId);
+  if (user === d.head.owner || people.includes(user)) return;
+  d.edit(rootId).people = [...people, user];
 }
 
 export function assertAddressee({ user, role }: Bearer, item: Addressed | undefined, what: string): void {

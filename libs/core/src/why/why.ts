@@ -1,7 +1,8 @@
-import { CAUSE_CODES, INBOX_KINDS, isoTime, isSettled, noSuchTask, rootOf, standingOf } from '#contracts';
+import { CAUSE_CODES, INBOX_KINDS, isoTime, isSettled, rootOf, standingOf } from '#contracts';
 import type { Cause, Why, WhyCommand } from '#contracts';
 import type { Facts, World } from '../decision.js';
 import { Draft } from '../draft.js';
+import { assertVisible } from '../people/access.js';
 import { clipped, grouped, type Found, type Task } from './found.js';
 import { fromPeople } from './people.js';
 import { refusalsUnder } from './refusals.js';
@@ -74,6 +75,6 @@ function whyOf(d: Draft, taskId: string): Why {
 export const explain = (facts: Facts, taskId: string, world: World): Why => whyOf(new Draft(facts, world), taskId);
 
 export function why(d: Draft, { task_id, by }: WhyCommand): Why {
-  if (by.tenant !== d.head.tenant) throw noSuchTask(task_id);
+  assertVisible(d, task_id, by);
   return whyOf(d, task_id);
 }

@@ -5,10 +5,12 @@ import type { Resumption, RootSpec, Session, SessionEvent, Spilled, SuspensionVi
 import type { Task, TaskFilter, TeamFile } from '#contracts';
 import { directoryClient, type DirectoryClient } from './agents.js';
 import { artifactsClient, type ArtifactsClient } from './artifacts.js';
+import { auditTrailClient, type AuditTrailClient } from './audit-trail.js';
 import { get, HEADER_VALUE, invalid, pathTo, post, put } from './calls.js';
 import type { Call, Gateway } from './gateway.js';
 import { memoryClient, type MemoryClient } from './memory.js';
 import { POLL_MILLIS, request } from './request.js';
+import { rulesClient, type RulesClient } from './rules.js';
 import { run, type RunOptions } from './run.js';
 import { carriesTask, stream, type StreamOptions } from './stream.js';
 
@@ -28,7 +30,7 @@ interface WaitOptions {
 }
 
 /** `run`, `submit`, `get` and `package` fetch a result that was too large to travel with its task. */
-export interface Client extends DirectoryClient {
+export interface Client extends DirectoryClient, AuditTrailClient, RulesClient {
   /** Submits a task and resolves once it has halted or settled, failed or not. Its team's `transport.human` says how. */
   run: <Result = unknown>(spec: RootSpec, options?: RunOptions) => Promise<Task<Result>>;
   /** The same `idempotency_key` gives the same task. */
@@ -157,6 +159,8 @@ export function createClient(options: ClientOptions = {}): Client {
     },
     session: async (sessionId, query) => read(pathTo('sessions', sessionId), query),
     ...directoryClient(gateway),
+    ...rulesClient(gateway),
+    ...auditTrailClient(gateway),
     artifacts,
     memory: memoryClient(gateway),
     teams: () => read('/v1/teams'),

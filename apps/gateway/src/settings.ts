@@ -1,0 +1,10 @@
+import { z } from 'zod';
+import { commonSettings, required } from '#service';
+
+export const gatewaySettings = commonSettings.extend({
+  HANDBRAIN_TOKEN: required,
+  HANDBRAIN_HOST: z.string().default('127.0.0.1'),
+  HANDBRAIN_PORT: z.coerce.number().int().min(0).max(65_535).default(7400),
+});
+
+export type GatewaySettings = z.infer<typeof gatewaySettings>;

@@ -1,0 +1,6 @@
+import type { ModuleMetadata } from '@nestjs/common';
+import type { Environment } from '#service';
+
+export function auditTrailParts(_env: Environment): Required<Pick<ModuleMetadata, 'controllers' | 'providers'>> {
+  return { controllers: [], providers: [] };
+}
