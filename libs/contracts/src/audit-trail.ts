@@ -1,3 +1,11 @@
+import { randomInt } from 'node:crypto';
+import { sortable, timeOf } from './indexes.js';
+import type { Page } from './task.js';
+
+export * from './secrets.js';
+
+export const ACT_OUTCOMES = ['done', 'refused'] as const;
+
 /** Who did what, and on whose behalf. It holds names and ids, and never a payload. */
 export interface Act {
   at: number;
@@ -9,15 +17,65 @@ export interface Act {
   action: string;
   /** What it was done to, such as a task's id. */
   target?: string;
-  outcome: 'done' | 'refused';
+  outcome: (typeof ACT_OUTCOMES)[number];
   /** The permission that was used, asked for or lacking. */
   permission?: string;
   /** The code of a refusal. */
   code?: string;
+  /** The actor's tenant, if that is not the one acted on. */
+  actor_tenant?: string;
 }
 
-/** Part of the stored format. Each partition has this index for each tenant, of `time JSON`. */
+/** An act as it is read. */
+export interface AuditEntry extends Omit<Act, 'at'> {
+  id: string;
+  timestamp: string;
+}
+
+export interface AuditFilter extends Partial<Pick<Act, 'actor' | 'on_behalf_of' | 'action' | 'target' | 'outcome'>> {
+  /** A time, or a duration back from now. */
+  since?: string;
+}
+
+/** Part of the stored format. Each partition has this index for each tenant, of what `packAct` gives. */
 export const auditIndex = (tenant: string): string => `audit:${tenant}`;
 
-// eslint-disable-next-line @typescript-eslint/no-empty-object-type
-export interface AuditTrailApi {}
+/** Part of the stored format: the order of an act's fields. The rare ones come last, and are left off. */
+const FIELDS = ['action', 'actor', 'target', 'on_behalf_of', 'permission', 'outcome', 'code', 'actor_tenant'] as const;
+
+const SERIAL_LENGTH = 5;
+const SERIALS = 36 ** SERIAL_LENGTH;
+/** Keeps the acts of one millisecond apart, and in order. Each process starts somewhere else. */
+let serial = randomInt(SERIALS);
+
+/** `id JSON`, where the id starts with the time. Each call gives another member, so pack an act once. */
+export function packAct(act: Act): string {
+  serial = (serial + 1) % SERIALS;
+  const values = FIELDS.map((field) => (field === 'outcome' && act.outcome === 'done' ? undefined : act[field]));
+  const given = values.slice(0, values.findLastIndex((value) => value !== undefined) + 1);
+  return `${sortable(act.at)}${serial.toString(36).padStart(SERIAL_LENGTH, '0')} ${JSON.stringify(given)}`;
+}
+
+export function unpackAct(member: string): AuditEntry {
+  const space = member.indexOf(' ');
+  const values = JSON.parse(member.slice(space)) as (string | null)[];
+  const fields = FIELDS.flatMap((field, nth) => (typeof values[nth] === 'string' ? [[field, values[nth]]] : []));
+  const timestamp = new Date(timeOf(member)).toISOString();
+  return { id: member.slice(0, space), timestamp, outcome: 'done', ...Object.fromEntries(fields) } as AuditEntry;
+}
+
+/** Each kind has a cap of its own, so that neither work nor refusals can push out what an administrator did. */
+export type ActKind = 'work' | 'administration' | 'refusals';
+
+export interface AuditTrailApi {
+  /** Takes what `packAct` gave, so that it can be sent again. */
+  recordAct: (request: { tenant: string; kind: ActKind; member: string }) => null;
+  /** Newest first. */
+  auditTrail: (request: {
+    tenant: string;
+    filter: Omit<AuditFilter, 'since'>;
+    since: number;
+    limit: number;
+    cursor?: string;
+  }) => Page<AuditEntry>;
+}

@@ -12,6 +12,8 @@ export const MAX_SCHEMA_BYTES = 32 * 1024;
 export const MAX_MESSAGE_BYTES = 32 * 1024;
 export const MAX_COST = 1e12;
 export const MAX_HISTORY = 1000;
+/** Journal entries in one round of a task. */
+export const MAX_STEPS = 100_000;
 
 /** Agents, capabilities, teams, environments and versions. */
 export const IDENTIFIER = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.+-]{0,63}$/u;
