@@ -40,7 +40,7 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
   const tokens = {
     provide: Tokens,
     inject: [Backend],
-    useFactory: (backend: Backend) => new Tokens(backend, settings.HANDBRAIN_TOKEN),
+    useFactory: (backend: Backend) => new Tokens(mesh, backend, settings.HANDBRAIN_TOKEN),
   };
   const module = nestModule(mesh, {
     controllers: [

@@ -6,7 +6,7 @@ import { Optional } from '#contracts/dto';
 import { Backend } from './backend.js';
 import { ResumeQuery } from './events/cursors.js';
 import { Streams } from './events/streams.js';
-import { Caller } from './http/auth.js';
+import { Caller, ForReaders } from './http/auth.js';
 import { CheckedQuery, digits } from './http/inputs.js';
 import { ApiEventStream, ApiGroup } from './http/openapi.js';
 import { SessionDto } from './events/responses.js';
@@ -28,6 +28,7 @@ export class SessionsController {
   ) {}
 
   @Get()
+  @ForReaders()
   @ApiOperation({ summary: "Read a session's history and state" })
   @ApiOkResponse({ type: SessionDto })
   async get(
@@ -42,6 +43,7 @@ export class SessionsController {
   }
 
   @Get('events')
+  @ForReaders()
   @ApiOperation({ summary: "Follow a session's events. It need not exist yet." })
   @ApiEventStream('Its events from the start or the cursor, and then live.')
   events(

@@ -23,7 +23,7 @@ export const keys = {
   teams: 'handbrain:{directory}:teams',
   rates: 'handbrain:{directory}:rates',
   suspensions: 'handbrain:{directory}:suspensions',
-  tokens: 'handbrain:tokens',
+
   bucket: (tenant: string, name: string): string => `handbrain:{ledger:${tenant}}:bucket:${name}`,
   line: (name: string): string => `handbrain:{lines}:line:${name}`,
   bids: (partition: number): string => `handbrain:{lines}:bids:${partition}`,

@@ -6,7 +6,7 @@ import type { Artifact, Identity } from '#contracts';
 import { field, Optional, Required } from '#contracts/dto';
 import { artifactsOn, Mesh } from '#service';
 import { Backend } from '../backend.js';
-import { Caller } from '../http/auth.js';
+import { Caller, ForReaders, ForWriters } from '../http/auth.js';
 import { CheckedQuery, digits, Nothing } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
 import { sendProblem } from '../http/problems.js';
@@ -51,6 +51,7 @@ export class ArtifactsController {
   }
 
   @Post('artifacts')
+  @ForWriters()
   @ApiOperation({ summary: 'Store the body as an artifact, with its Content-Type as the media type' })
   @ApiConsumes('*/*')
   @ApiBody(BYTES)
@@ -78,6 +79,7 @@ export class ArtifactsController {
   }
 
   @Get('artifacts')
+  @ForReaders()
   @ApiOperation({ summary: "Read an artifact, or a task's input and log as `{ input, items }`, by its reference" })
   @ApiDownload
   read(
@@ -93,6 +95,7 @@ export class ArtifactsController {
   }
 
   @Get('tasks/:id/artifacts/:name')
+  @ForReaders()
   @ApiOperation({ summary: 'Read one version of what a task stored under a name' })
   @ApiDownload
   async readNamed(

@@ -3,7 +3,7 @@ import { ApiOkResponse, ApiOperation } from '@nestjs/swagger';
 import { parseDuration, type ChannelReport, type Identity, type Resumption, type SuspensionView } from '#contracts';
 import { assertNamesChannel, Optional, ResumeDto, SuspendDto } from '#contracts/dto';
 import { Backend } from '../backend.js';
-import { AdminOnly, Caller } from '../http/auth.js';
+import { AdminOnly, Caller, ForOverseers } from '../http/auth.js';
 import { CheckedBody, CheckedQuery, digits } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
 import { suspensionView } from './backlogs.js';
@@ -16,7 +16,6 @@ class ReportQuery {
 }
 
 @ApiGroup('channels')
-@AdminOnly()
 @Controller('v1/channels')
 export class ChannelsController {
   constructor(
@@ -25,6 +24,7 @@ export class ChannelsController {
   ) {}
 
   @Get()
+  @ForOverseers()
   @ApiOperation({ summary: 'List the classes of channel, with their contracts and deepest backlogs' })
   @ApiOkResponse({ type: ChannelReportDto })
   list(
@@ -35,6 +35,7 @@ export class ChannelsController {
   }
 
   @Post('suspend')
+  @AdminOnly()
   @HttpCode(200)
   @ApiOperation({ summary: "Stop a user's new roots, or a session's turns, from starting" })
   @ApiOkResponse({ type: SuspensionDto })
@@ -49,6 +50,7 @@ export class ChannelsController {
   }
 
   @Post('resume')
+  @AdminOnly()
   @HttpCode(200)
   @ApiOperation({ summary: 'End the suspension of exactly this key' })
   @ApiOkResponse({ type: ResumptionDto })

@@ -4,7 +4,7 @@ import { ChannelError } from '#channels';
 import { Refusal, type DeadLetter, type Page } from '#contracts';
 import { Optional } from '#contracts/dto';
 import { Mesh } from '#service';
-import { AdminOnly } from '../http/auth.js';
+import { AdminOnly, ForOverseers } from '../http/auth.js';
 import { CheckedBody, CheckedQuery, digits, Nothing } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
 import { DeadLetterPageDto, RemovedLetterDto } from './responses.js';
@@ -27,12 +27,12 @@ function refuse(error: unknown, id?: string): never {
 const commandIn = (message: unknown): unknown => (message as { data?: unknown } | null)?.data ?? message;
 
 @ApiGroup('channels')
-@AdminOnly()
 @Controller('v1/channels/dead-letters')
 export class DeadLettersController {
   constructor(private readonly mesh: Mesh) {}
 
   @Get()
+  @ForOverseers()
   @ApiOperation({ summary: 'List the commands that the inbox gave up, as they kept failing' })
   @ApiOkResponse({ type: DeadLetterPageDto })
   async list(@CheckedQuery(LettersQuery) { limit = '50', cursor }: LettersQuery): Promise<Page<DeadLetter>> {
@@ -45,6 +45,7 @@ export class DeadLettersController {
   }
 
   @Post(':id/replay')
+  @AdminOnly()
   @HttpCode(200)
   @ApiOperation({ summary: "Send a dead letter again, at the end of its session's channel" })
   @ApiOkResponse({ type: RemovedLetterDto })
@@ -54,6 +55,7 @@ export class DeadLettersController {
   }
 
   @Delete(':id')
+  @AdminOnly()
   @ApiOperation({ summary: 'Discard a dead letter' })
   @ApiOkResponse({ type: RemovedLetterDto })
   async discard(@Param('id') id: string, @CheckedQuery(Nothing) _query: object): Promise<RemovedLetterDto> {

@@ -3,7 +3,7 @@ import { ApiBody, ApiOkResponse, ApiOperation } from '@nestjs/swagger';
 import type { Identity } from '#contracts';
 import { checkRates, RatesDto } from '#contracts/dto';
 import { Backend } from '../backend.js';
-import { AdminOnly, Caller } from '../http/auth.js';
+import { AdminOnly, Caller, ForReaders } from '../http/auth.js';
 import { CheckedQuery, FileBody, Nothing } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
 
@@ -13,6 +13,7 @@ export class RatesController {
   constructor(private readonly backend: Backend) {}
 
   @Get()
+  @ForReaders()
   @ApiOperation({ summary: "Read how fast each user's new roots may start" })
   @ApiOkResponse({ type: RatesDto })
   async get(@Caller() { tenant }: Identity, @CheckedQuery(Nothing) _query: object): Promise<RatesDto> {

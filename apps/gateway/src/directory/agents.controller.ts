@@ -4,7 +4,7 @@ import { searchAgents } from '#contracts';
 import type { AgentListing, AgentOrder, AgentQuery, Audit, Identity, Page } from '#contracts';
 import { AgentFilterDto, field, Optional, Required } from '#contracts/dto';
 import { Backend } from '../backend.js';
-import { AdminOnly, Caller } from '../http/auth.js';
+import { AdminOnly, Caller, ForReaders } from '../http/auth.js';
 import { CheckedBody, CheckedQuery, digits, Nothing } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
 import { assertUnneeded } from './forgetting.js';
@@ -43,6 +43,7 @@ export class AgentsController {
   constructor(private readonly backend: Backend) {}
 
   @Get()
+  @ForReaders()
   @ApiOperation({ summary: 'Search the agents that have registered' })
   @ApiOkResponse({ type: AgentPageDto })
   agents(@Caller() { tenant }: Identity, @CheckedQuery(SearchQuery) { input_tokens, ...query }: SearchQuery): Listings {
@@ -50,6 +51,7 @@ export class AgentsController {
   }
 
   @Get('audit')
+  @ForReaders()
   @ApiOperation({ summary: 'Set each declaration against what was seen, and list recent refusals by reason' })
   @ApiOkResponse({ type: AuditDto })
   audit(@Caller() { tenant }: Identity, @CheckedQuery(AuditQuery) { agent }: AuditQuery): Promise<Audit> {

@@ -3,7 +3,7 @@ import { ApiBody, ApiOkResponse, ApiOperation } from '@nestjs/swagger';
 import { Refusal, type Identity, type Page, type Team, type TeamFile } from '#contracts';
 import { checkTeamFile, Required, TeamFileDto } from '#contracts/dto';
 import { Backend } from '../backend.js';
-import { AdminOnly, Caller } from '../http/auth.js';
+import { AdminOnly, Caller, ForReaders } from '../http/auth.js';
 import { CheckedQuery, FileBody, Nothing } from '../http/inputs.js';
 import { listOf, orNull, string } from '../http/kinds.js';
 import { ApiGroup } from '../http/openapi.js';
@@ -21,6 +21,7 @@ export class TeamsController {
   constructor(private readonly backend: Backend) {}
 
   @Get()
+  @ForReaders()
   @ApiOperation({ summary: 'List the teams' })
   @ApiOkResponse({ type: TeamPageDto })
   async teams(@Caller() { tenant }: Identity, @CheckedQuery(Nothing) _query: object): Promise<Page<TeamFile>> {
@@ -29,6 +30,7 @@ export class TeamsController {
   }
 
   @Get(':name')
+  @ForReaders()
   @ApiOperation({ summary: 'Read a team, as its file' })
   @ApiOkResponse({ type: TeamFileDto })
   async team(

@@ -1,49 +1,76 @@
-import { applyDecorators, createParamDecorator, UseGuards, type ExecutionContext } from '@nestjs/common';
+import { applyDecorators, createParamDecorator, type ExecutionContext } from '@nestjs/common';
+import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiForbiddenResponse } from '@nestjs/swagger';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { Refusal, type Bearer, type Identity } from '#contracts';
+import { Refusal, ROLES, type Bearer, type Identity, type Me } from '#contracts';
 import type { Tokens } from '../tokens/tokens.js';
 import { PROBLEM } from './openapi.js';
 
+type Role = Bearer['role'];
+
 const OPEN_ROUTES = ['/healthz', '/readyz', '/openapi.json'];
-const BEARER = 'bearer';
+const CALLER = 'caller';
+
+const anyOf = (roles: readonly Role[]): string => roles.map((role) => `"${role}"`).join(' or ');
+
+export const invalidToken = (): Refusal =>
+  new Refusal('unauthorized', 'The token is not valid. It may have expired, or been revoked.');
+
+function assertAdmitted({ routeOptions }: FastifyRequest, role: Role): void {
+  const { roles } = routeOptions.config as { roles?: Role[] };
+  if (!roles) throw new Refusal('forbidden', 'This route names no role, so it is closed');
+  if (!roles.includes(role))
+    throw new Refusal('forbidden', `This takes the role ${anyOf(roles)}, and the token has the role "${role}"`);
+}
 
 /** A hook, not a guard, so that it runs before a body is read and no route can be left out. */
-export function requireToken(fastify: FastifyInstance, tokens: Tokens): void {
-  fastify.decorateRequest(BEARER, null);
+export function requireToken(fastify: FastifyInstance, tokens: Pick<Tokens, 'identify'>): void {
+  fastify.decorateRequest(CALLER, null);
   fastify.addHook('onRequest', async (request) => {
     if (OPEN_ROUTES.includes(request.routeOptions.url ?? '')) return;
     const token = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? '')?.[1];
     if (token === undefined) throw new Refusal('unauthorized', 'Send a token as "Authorization: Bearer TOKEN"');
-    const bearer = await tokens.bearerOf(token);
-    if (!bearer) throw new Refusal('unauthorized', 'The token is not valid');
-    request.setDecorator<Bearer>(BEARER, bearer);
+    const me = await tokens.identify(token);
+    if (!me) throw invalidToken();
+    request.setDecorator<Me>(CALLER, me);
+    if (!request.is404) assertAdmitted(request, me.role);
   });
 }
 
-/** Null on an open route, and before the token is checked. */
-export const bearerOf = (request: FastifyRequest): Bearer | null => request.getDecorator<Bearer | null>(BEARER);
+/** Every route behind the token names its roles. One that names none is closed to all. */
+function ForRoles(...roles: Role[]): MethodDecorator {
+  const refusal = ApiForbiddenResponse({ description: `It takes the role ${anyOf(roles)}.`, content: PROBLEM });
+  return applyDecorators(RouteConfig({ roles }), refusal);
+}
 
-const bearerIn = (context: ExecutionContext): Bearer =>
-  context.switchToHttp().getRequest<FastifyRequest>().getDecorator<Bearer>(BEARER);
+export const AnyRole = (): MethodDecorator => RouteConfig({ roles: ROLES });
+export const ForReaders = (): MethodDecorator => ForRoles('admin', 'user', 'viewer');
+export const ForWriters = (): MethodDecorator => ForRoles('admin', 'user');
+/** For reading what concerns all of a tenant's users. */
+export const ForOverseers = (): MethodDecorator => ForRoles('admin', 'viewer');
+export const AdminOnly = (): MethodDecorator => ForRoles('admin');
+
+/** Null on an open route, and before the token is checked. */
+export const bearerOf = (request: FastifyRequest): Me | null => request.getDecorator<Me | null>(CALLER);
+
+/** For a route behind the token. */
+export const callerOf = (request: FastifyRequest): Me => request.getDecorator<Me>(CALLER);
+
+const callerIn = (context: ExecutionContext): Me => callerOf(context.switchToHttp().getRequest<FastifyRequest>());
 
 /** Who the request's token stands for. Its role stays at the door. */
 export const Caller = createParamDecorator((_, context): Identity => {
-  const { tenant, user } = bearerIn(context);
+  const { tenant, user } = callerIn(context);
   return { tenant, user };
 });
 
-export const CallerWithRole = createParamDecorator((_, context): Bearer => bearerIn(context));
+/** No more than a `Bearer`, as it is sent in commands and hashed into their ids. */
+export const CallerWithRole = createParamDecorator((_, context): Bearer => {
+  const { tenant, user, role } = callerIn(context);
+  return { tenant, user, role };
+});
 
-function canActivate(context: ExecutionContext): boolean {
-  const { role } = bearerIn(context);
-  if (role === 'admin') return true;
-  throw new Refusal('forbidden', `This takes the role "admin", and the token has the role "${role}"`);
-}
+export const WholeCaller = createParamDecorator((_, context): Me => callerIn(context));
 
-export function AdminOnly(): MethodDecorator & ClassDecorator {
-  return applyDecorators(
-    UseGuards({ canActivate }),
-    ApiForbiddenResponse({ description: "The token is not an administrator's.", content: PROBLEM }),
-  );
-}
+/** Whether the caller is an administrator of the tenant `default`. */
+export const IsOperator = createParamDecorator((_, context): boolean => callerIn(context).operator);

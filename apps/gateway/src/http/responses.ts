@@ -14,10 +14,6 @@ export class ProblemDto implements C.Problem {
   @Required(string, 'The cause, for people.') detail!: string;
 }
 
-export class TokenDto {
-  @Required(string, 'Send it as `Authorization: Bearer TOKEN`.') token!: string;
-}
-
 export class HealthDto {
   @Required(field.oneOf(['ok']), 'Always `ok`.') status!: 'ok';
 }

@@ -4,7 +4,7 @@ import { INBOX_KINDS, Refusal } from '#contracts';
 import type { Bearer, InboxFilter, InboxItem, InboxKind, Page } from '#contracts';
 import { field, Optional } from '#contracts/dto';
 import { Backend } from '../backend.js';
-import { CallerWithRole } from '../http/auth.js';
+import { CallerWithRole, ForReaders } from '../http/auth.js';
 import { CheckedQuery, digits } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
 import { InboxPageDto } from './responses.js';
@@ -32,6 +32,7 @@ export class InboxController {
   constructor(private readonly backend: Backend) {}
 
   @Get()
+  @ForReaders()
   @ApiOperation({ summary: 'List what waits for a person. A page may be short, or empty, and still have a cursor.' })
   @ApiOkResponse({ type: InboxPageDto })
   list(@CallerWithRole() by: Bearer, @CheckedQuery(InboxQuery) query: InboxQuery): Promise<Page<InboxItem>> {

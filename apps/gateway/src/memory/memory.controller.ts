@@ -4,7 +4,7 @@ import { ApiCreatedResponse, ApiOkResponse, ApiOperation } from '@nestjs/swagger
 import { Refusal } from '#contracts';
 import type { Bearer, MemoryEntry, MemoryEntryWithHistory, MemoryMove, Page } from '#contracts';
 import { Backend } from '../backend.js';
-import { CallerWithRole } from '../http/auth.js';
+import { CallerWithRole, ForReaders, ForWriters } from '../http/auth.js';
 import { ApiIdempotencyKey, CheckedBody, CheckedQuery, IdempotencyKey, Nothing } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
 import { MemoryAdditionDto, MemoryReasonDto, MemorySearchQuery, MemoryUpdateDto } from './requests.js';
@@ -12,7 +12,7 @@ import { MemoryEntryDto, MemoryEntryWithHistoryDto, MemoryPageDto } from './resp
 
 function ChangeRoute(route: MethodDecorator, summary: string): MethodDecorator {
   const answer = ApiOkResponse({ type: MemoryEntryDto, description: 'The entry afterwards. A retired one gets 409.' });
-  return applyDecorators(route, HttpCode(200), ApiOperation({ summary }), ApiIdempotencyKey(), answer);
+  return applyDecorators(route, ForWriters(), HttpCode(200), ApiOperation({ summary }), ApiIdempotencyKey(), answer);
 }
 
 type Key = string | undefined;
@@ -23,6 +23,7 @@ export class MemoryController {
   constructor(private readonly backend: Backend) {}
 
   @Get()
+  @ForReaders()
   @ApiOperation({ summary: "Search a team's memory by keyword, or list it" })
   @ApiOkResponse({ type: MemoryPageDto })
   async search(
@@ -35,6 +36,7 @@ export class MemoryController {
   }
 
   @Post()
+  @ForWriters()
   @ApiOperation({ summary: 'Add an entry, which the caller vouches for' })
   @ApiIdempotencyKey()
   @ApiCreatedResponse({ type: MemoryEntryDto, description: 'The new entry, or the one of its scope with that text.' })
@@ -48,6 +50,7 @@ export class MemoryController {
   }
 
   @Get(':id')
+  @ForReaders()
   @ApiOperation({ summary: 'Read an entry, with its history' })
   @ApiOkResponse({ type: MemoryEntryWithHistoryDto })
   async get(

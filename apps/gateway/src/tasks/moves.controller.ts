@@ -1,7 +1,7 @@
 import { applyDecorators, Controller, HttpCode, Param, Post } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation } from '@nestjs/swagger';
 import type { Bearer, Task } from '#contracts';
-import { CallerWithRole } from '../http/auth.js';
+import { CallerWithRole, ForWriters } from '../http/auth.js';
 import { ApiIdempotencyKey, CheckedBody, IdempotencyKey, Nothing } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
 import {
@@ -19,7 +19,14 @@ import { Tasks } from './tasks.js';
 
 function MoveRoute(path: string, summary: string): MethodDecorator {
   const answer = ApiOkResponse({ type: TaskDto, description: 'The task after the move. A forbidden one gets 409.' });
-  return applyDecorators(Post(path), HttpCode(200), ApiOperation({ summary }), ApiIdempotencyKey(), answer);
+  return applyDecorators(
+    Post(path),
+    ForWriters(),
+    HttpCode(200),
+    ApiOperation({ summary }),
+    ApiIdempotencyKey(),
+    answer,
+  );
 }
 
 type Key = string | undefined;

@@ -7,7 +7,7 @@ import { RootSpecDto } from '#contracts/dto';
 import { Backend } from '../backend.js';
 import { ResumeQuery } from '../events/cursors.js';
 import { Streams } from '../events/streams.js';
-import { Caller, CallerWithRole } from '../http/auth.js';
+import { Caller, CallerWithRole, ForReaders, ForWriters } from '../http/auth.js';
 import { ApiIdempotencyKey, CheckedBody, CheckedQuery, IdempotencyKey, Nothing } from '../http/inputs.js';
 import { ApiEventStream, ApiGroup } from '../http/openapi.js';
 import { ApiWait, ListQuery, LogQuery, PackageQuery, Wait } from './requests.js';
@@ -26,6 +26,7 @@ export class TasksController {
   ) {}
 
   @Post()
+  @ForWriters()
   @ApiOperation({ summary: 'Submit a task' })
   @ApiIdempotencyKey()
   @ApiWait
@@ -51,6 +52,7 @@ export class TasksController {
   }
 
   @Get()
+  @ForReaders()
   @ApiOperation({ summary: 'List tasks, children included. A page may be short, or empty, and still have a cursor.' })
   @ApiOkResponse({ type: TaskPageDto })
   list(@Caller() { tenant }: Identity, @CheckedQuery(ListQuery) query: ListQuery): Promise<Page<Task>> {
@@ -59,6 +61,7 @@ export class TasksController {
   }
 
   @Get(':id')
+  @ForReaders()
   @ApiOperation({ summary: 'Read a task' })
   @ApiWait
   @ApiOkResponse({ type: TaskDto })
@@ -72,6 +75,7 @@ export class TasksController {
   }
 
   @Get(':id/why')
+  @ForReaders()
   @ApiOperation({ summary: 'Say what a task waits for, what was refused, and which command would move it' })
   @ApiOkResponse({ type: WhyDto })
   why(@CallerWithRole() by: Bearer, @Param('id') task_id: string, @CheckedQuery(Nothing) _query: object): Promise<Why> {
@@ -79,6 +83,7 @@ export class TasksController {
   }
 
   @Get(':id/events')
+  @ForReaders()
   @ApiOperation({ summary: "Follow a task's tree until the task is settled" })
   @ApiEventStream('The last event carries the task.')
   @ApiNoContentResponse({ description: 'The task is settled, and the cursor is past that.' })
@@ -92,6 +97,7 @@ export class TasksController {
   }
 
   @Get(':id/package')
+  @ForReaders()
   @ApiOperation({ summary: "Read one version of a task's result" })
   @ApiOkResponse({ type: PackageDto })
   package(
@@ -107,6 +113,7 @@ export class TasksController {
   }
 
   @Get(':id/log')
+  @ForReaders()
   @ApiOperation({ summary: "Read a task's input and journal, which its `context_ref` names" })
   @ApiOkResponse({ type: TaskLogDto })
   log(

@@ -1,28 +1,82 @@
 import { Injectable } from '@nestjs/common';
-import { FORMAT, type Credential, type In } from '#contracts';
-import { keys } from '../keys.js';
+import type { ChainableCommander } from 'ioredis';
+import { FORMAT, hasExpired, isoTime, sortable, wordOf, type In, type Page, type TokenInfo } from '#contracts';
+import { newestIn, walk } from '../listing/walk.js';
 import { Store } from '../store.js';
+import { tokenKeys as keys } from './keys.js';
+
+/** Each new token takes up to so many expired ones away, so they cannot pile up. */
+const SWEPT = 100;
 
 interface TokenRecord {
   format: number;
   hash: string;
-  credential: Credential;
+  info: TokenInfo;
 }
 
+const memberOf = ({ created_at, token_id }: TokenInfo): string => `${sortable(Date.parse(created_at))} ${token_id}`;
+
+/** Tokens by their hashes. One that is revoked is deleted. */
 @Injectable()
 export class Tokens {
   constructor(private readonly store: Store) {}
 
-  async put({ hash, ...credential }: In<'putToken'>): Promise<void> {
-    const record: TokenRecord = { format: FORMAT, hash, credential };
-    await this.store.redis.hset(keys.tokens, credential.token_id, JSON.stringify(record));
+  async put({ hash, kind, ...credential }: In<'putToken'>): Promise<TokenInfo> {
+    const { token_id, tenant, role, expires_at } = credential;
+    const now = Date.now();
+    const expired = await this.store.redis.zrangebyscore(keys.expiring, '-inf', now, 'LIMIT', 0, SWEPT);
+    // A repeated request replaces what it stored before.
+    const gone = await Promise.all([token_id, ...expired].map((id) => this.read(id)));
+    kind ??= role === 'worker' ? 'agent' : 'person';
+    const info: TokenInfo = { ...credential, kind, created_at: isoTime(now) };
+    const record: TokenRecord = { format: FORMAT, hash, info };
+    const writes = this.removing(gone.flatMap((one) => one?.info ?? []))
+      .hset(keys.records, token_id, JSON.stringify(record))
+      .zadd(keys.listed(), 0, memberOf(info))
+      .zadd(keys.listed(tenant), 0, memberOf(info));
+    await commit(expires_at === null ? writes : writes.zadd(keys.expiring, Date.parse(expires_at), token_id));
+    return info;
   }
 
-  async find({ token_id, hash }: In<'token'>): Promise<Credential | null> {
-    const json = await this.store.redis.hget(keys.tokens, token_id);
-    const record = json === null ? undefined : (JSON.parse(json) as TokenRecord);
-    if (!record || record.hash !== (hash ?? record.hash)) return null;
-    const { expires_at } = record.credential;
-    return expires_at === null || Date.parse(expires_at) > Date.now() ? record.credential : null;
+  async find({ token_id, hash }: In<'token'>): Promise<TokenInfo | null> {
+    const record = await this.read(token_id);
+    return record && record.hash === (hash ?? record.hash) && !hasExpired(record.info) ? record.info : null;
   }
+
+  list({ tenant, limit, cursor }: In<'listTokens'>): Promise<Page<TokenInfo>> {
+    const read = async (member: string): Promise<{ item: TokenInfo }[]> => {
+      const item = await this.find({ token_id: wordOf(member, 1) });
+      return item && memberOf(item) === member ? [{ item }] : [];
+    };
+    return walk([{ members: newestIn(this.store.redis, [keys.listed(tenant)]), read }], limit, cursor);
+  }
+
+  async revoke({ token_id, tenant }: In<'revokeToken'>): Promise<TokenInfo | null> {
+    const info = await this.find({ token_id });
+    if (!info || info.tenant !== (tenant ?? info.tenant)) return null;
+    await commit(this.removing([info]));
+    return info;
+  }
+
+  private async read(tokenId: string): Promise<TokenRecord | undefined> {
+    const json = await this.store.redis.hget(keys.records, tokenId);
+    return json === null ? undefined : (JSON.parse(json) as TokenRecord);
+  }
+
+  private removing(tokens: TokenInfo[]): ChainableCommander {
+    return tokens.reduce(
+      (writes, info) =>
+        writes
+          .hdel(keys.records, info.token_id)
+          .zrem(keys.listed(), memberOf(info))
+          .zrem(keys.listed(info.tenant), memberOf(info))
+          .zrem(keys.expiring, info.token_id),
+      this.store.redis.multi(),
+    );
+  }
+}
+
+/** The client gives a transaction's errors as values. */
+async function commit(writes: ChainableCommander): Promise<void> {
+  for (const [error] of (await writes.exec()) ?? []) if (error) throw error;
 }

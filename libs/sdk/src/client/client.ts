@@ -1,8 +1,8 @@
 import { isAtRest, parseDuration, unspill } from '#contracts';
-import type { Bearer, ChannelKey, ChannelReport, DeadLetter, Package, Page, PageQuery, Rate } from '#contracts';
+import type { ChannelKey, ChannelReport, DeadLetter, Package, Page, PageQuery, Rate } from '#contracts';
 import type { Criteria, InboxFilter, InboxItem, Limits, Why } from '#contracts';
 import type { Resumption, RootSpec, Session, SessionEvent, Spilled, SuspensionView } from '#contracts';
-import type { Task, TaskFilter, TeamFile } from '#contracts';
+import type { IssuedToken, Me, Task, TaskFilter, TeamFile, TokenInfo, TokenQuery, TokenRequest } from '#contracts';
 import { directoryClient, type DirectoryClient } from './agents.js';
 import { artifactsClient, type ArtifactsClient } from './artifacts.js';
 import { auditTrailClient, type AuditTrailClient } from './audit-trail.js';
@@ -55,7 +55,7 @@ export interface Client extends DirectoryClient, AuditTrailClient, RulesClient {
   resume: (taskId: string, limits?: Limits) => Promise<Task>;
   /** Leaves a message for an open task, which reads it with `ctx.receive`. */
   message: (taskId: string, data: unknown) => Promise<Task>;
-  /** What waits for the caller or, for an administrator, for anyone. What blocks work comes first. */
+  /** What waits for the caller or, for an administrator or a viewer, for anyone. What blocks work comes first. */
   inbox: (query?: InboxFilter & PageQuery) => Promise<Page<InboxItem>>;
   /** Confirms a fact for the task's tree. It replaces an earlier one of the same `name`. */
   confirm: (taskId: string, fact: unknown, options?: { name?: string }) => Promise<Task>;
@@ -73,8 +73,13 @@ export interface Client extends DirectoryClient, AuditTrailClient, RulesClient {
   rates: () => Promise<{ rates: Rate[] }>;
   /** Replaces all rates. */
   putRates: (file: { rates: Rate[] }) => Promise<{ rates: Rate[] }>;
-  /** The defaults are the tenant `default` and the role `user`. */
-  createToken: (bearer: Pick<Bearer, 'user'> & Partial<Bearer>) => Promise<{ token: string }>;
+  /** Who the client's token stands for. */
+  me: () => Promise<Me>;
+  /** The defaults are the caller's tenant, the role `user` and no expiry. */
+  createToken: (terms: TokenRequest) => Promise<IssuedToken>;
+  /** Those in force, newest first. */
+  tokens: (query?: TokenQuery) => Promise<Page<TokenInfo>>;
+  revokeToken: (tokenId: string) => Promise<TokenInfo>;
   /** Each class of channel, with its contract and its `limit` deepest backlogs. */
   channels: (query?: { limit?: number }) => Promise<ChannelReport>;
   /** For a duration, or until it is resumed. */
@@ -171,7 +176,10 @@ export function createClient(options: ClientOptions = {}): Client {
     },
     rates: () => read('/v1/rates'),
     putRates: (file) => request(gateway, put('/v1/rates', file)),
-    createToken: (bearer) => request(gateway, post('/v1/tokens', bearer)),
+    me: () => read('/v1/me'),
+    createToken: (terms) => request(gateway, post('/v1/tokens', terms)),
+    tokens: (query) => read('/v1/tokens', query),
+    revokeToken: async (tokenId) => request(gateway, { method: 'DELETE', path: pathTo('tokens', tokenId) }),
     channels: (query) => read('/v1/channels', query),
     suspendChannel: (key, options) => request(gateway, post('/v1/channels/suspend', { key, for: options?.for })),
     resumeChannel: (key) => request(gateway, post('/v1/channels/resume', { key })),
