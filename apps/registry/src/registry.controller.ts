@@ -38,6 +38,16 @@ export class RegistryController {
     return this.announce(this.mesh.bus.state('putRates', request));
   }
 
+  @MessagePattern(subjects.registry(GATEWAY, 'putPolicy'))
+  putPolicy(request: In<'putPolicy'>): Out<'putPolicy'> {
+    return this.announce(this.mesh.bus.state('putPolicy', request));
+  }
+
+  @MessagePattern(subjects.registry(GATEWAY, 'putQuotas'))
+  putQuotas(request: In<'putQuotas'>): Out<'putQuotas'> {
+    return this.announce(this.mesh.bus.state('putQuotas', request));
+  }
+
   @MessagePattern(subjects.registry(GATEWAY, 'suspend'))
   suspend(request: In<'suspend'>): Out<'suspend'> {
     return this.announce(this.mesh.bus.state('suspend', request));

@@ -1,5 +1,13 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { artifactRef, assertArtifactFits, assertMediaType, assertReadable, CHUNK_BYTES, FORMAT } from '#contracts';
+import {
+  artifactRef,
+  assertArtifactFits,
+  assertMediaType,
+  assertReadable,
+  CHUNK_BYTES,
+  FORMAT,
+  UPLOAD,
+} from '#contracts';
 import { isArtifactFault, isTaskId, noSuchTask, parseArtifactRef, Refusal, rootOf, UPLOADS } from '#contracts';
 import type { Artifact, ArtifactsApi, ChunkPlace } from '#contracts';
 
@@ -11,6 +19,8 @@ type Source = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 /** Part of the stored format. */
 interface Manifest extends Omit<Artifact, 'ref'> {
   format: number;
+  /** What its task calls it. Permissions go by this. A spilled value has none. */
+  name?: string;
   /** Each but the last is of `CHUNK_BYTES`. */
   chunks: string[];
   /** So that knowing the content does not give the reference. */
@@ -31,7 +41,10 @@ export class Artifacts {
   ) {}
 
   /** Without a task, it is an upload. Resolves once all of it is on disk. */
-  async write(source: Source, { task_id, media_type }: { task_id?: string; media_type: string }): Promise<Artifact> {
+  async write(
+    source: Source,
+    { task_id, name, media_type }: { task_id?: string; name?: string; media_type: string },
+  ): Promise<Artifact> {
     assertMediaType(media_type);
     if (task_id !== undefined && !isTaskId(task_id)) throw noSuchTask(task_id);
     const hash = createHash('sha256');
@@ -47,13 +60,15 @@ export class Artifacts {
       await puts.at(-WINDOW);
     }
     const facts = { media_type, size, digest: `sha256:${hash.digest('hex')}` };
-    const manifest: Manifest = { format: FORMAT, ...facts, chunks: await Promise.all(puts), salt: randomUUID() };
+    const manifest: Manifest = { format: FORMAT, name, ...facts, chunks: await Promise.all(puts), salt: randomUUID() };
     const address = await this.put(task_id, 'manifest', Buffer.from(JSON.stringify(manifest)));
     return { ref: artifactRef(address, task_id), ...facts };
   }
 
   /** Each call of `chunks` reads afresh, from the start or from a byte, and holds one chunk at a time. */
-  async open(ref: string): Promise<Artifact & { chunks: (from?: number) => AsyncGenerator<Uint8Array> }> {
+  async open(
+    ref: string,
+  ): Promise<Artifact & { name?: string; chunks: (from?: number) => AsyncGenerator<Uint8Array> }> {
     const { task_id, address } = parseArtifactRef(ref);
     const get = async (kind: ChunkPlace['kind'], address: string): Promise<Buffer> => {
       const request = { tenant: this.tenant, owner: ownerOf(task_id), kind, address };
@@ -71,7 +86,8 @@ export class Artifacts {
       for (const [i, address] of manifest.chunks.slice(Math.floor(from / CHUNK_BYTES)).entries())
         yield (await get('bytes', address)).subarray(i === 0 ? from % CHUNK_BYTES : 0);
     }
-    return { ref, media_type: manifest.media_type, size: manifest.size, digest: manifest.digest, chunks };
+    const name = task_id === undefined ? UPLOAD : manifest.name;
+    return { ref, name, media_type: manifest.media_type, size: manifest.size, digest: manifest.digest, chunks };
   }
 
   /** Has done with the buffer by the time that it returns. */

@@ -34,6 +34,8 @@ export const CHUNK_BYTES = 512 << 10;
 export const MAX_ARTIFACT_BYTES = 2 ** 31;
 /** Stands for the task in an artifact that has none. */
 export const UPLOADS = 'uploads';
+/** In permissions, the name of each of them. */
+export const UPLOAD = 'upload';
 
 export interface ChunkPlace {
   tenant: string;

@@ -1,6 +1,8 @@
 import type { Rate, Suspension, Transport } from './channels.js';
 import type { InboxRules } from './inbox.js';
 import type { PlanTask, Sources } from './plan.js';
+import type { PolicyVersion } from './policy.js';
+import type { Quota } from './quotas.js';
 import type { StopConditions } from './stop-conditions.js';
 import type { HandoffField } from './task.js';
 
@@ -127,6 +129,10 @@ export interface Directory {
   teams: Team[];
   rates: Rate[];
   suspensions: Suspension[];
+  /** The latest version. */
+  policy?: PolicyVersion;
+  /** Those that it has set for its users, and those that the operator has set for tenants. */
+  quotas?: Quota[];
 }
 
 export const EMPTY_DIRECTORY: Directory = { agents: [], teams: [], rates: [], suspensions: [] };

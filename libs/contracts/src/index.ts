@@ -20,6 +20,7 @@ export * from './listings.js';
 export * from './memory.js';
 export * from './negotiation.js';
 export * from './pending-turns.js';
+export * from './permissions.js';
 export * from './plan.js';
 export * from './policy.js';
 export * from './quotas.js';

@@ -173,6 +173,8 @@ export interface RegistryApi {
   };
   putTeam: StateApi['putTeam'];
   putRates: StateApi['putRates'];
+  putPolicy: StateApi['putPolicy'];
+  putQuotas: StateApi['putQuotas'];
   suspend: StateApi['suspend'];
   resume: StateApi['resume'];
   orderAgent: StateApi['orderAgent'];

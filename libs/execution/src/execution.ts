@@ -53,7 +53,7 @@ export class Execution {
     readonly capability: ServedCapability,
     private readonly host: Host,
   ) {
-    this.artifacts = host.artifacts(() => !this.aborted);
+    this.artifacts = host.artifacts(() => !this.aborted, assignment.task.task_id);
     this.spill = new Spill(this.artifacts, assignment.task.task_id, assignment.context_cap);
   }
 

@@ -8,7 +8,8 @@ export type Unsigned<C = WorkerCommand> = C extends unknown ? Omit<C, 'worker'> 
 export interface Host {
   /** Resolves to the runtime's reply, or throws its refusal. */
   send: <C extends Unsigned>(partition: number, command: C, wanted: () => boolean) => Promise<ReplyTo<C>>;
-  artifacts: (wanted: () => boolean) => Artifacts;
+  /** For a run of this task. */
+  artifacts: (wanted: () => boolean, taskId: string) => Artifacts;
   /** Milliseconds on a clock that never goes back. Leases are measured by it. */
   now: () => number;
   onFailure: (error: unknown, run: { task_id: string; run_id: string }) => void;
