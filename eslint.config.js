@@ -17,7 +17,7 @@ const depConstraints = [
   may('contracts', []),
   may('core', ['contracts'], { allowedExternalImports: ['@jest/globals', 'fast-check', 'fastest-levenshtein'] }),
   may('channels', [], { allowedExternalImports: ['@jest/globals', '@nats-io/*', '@nestjs/*', 'rxjs'] }),
-  may('telemetry', []),
+  may('telemetry', ['contracts']),
   may('servers', []),
   may('sdk', ['contracts'], serverless),
   may('adapters', ['contracts', 'sdk']),

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { withoutSecrets } from '#contracts';
 import { addDailyCommands } from './commands/index.js';
 import { addDemoCommand } from './demo/command.js';
 import { addHostingCommands } from './hosting/commands.js';
@@ -21,7 +22,7 @@ for (const stream of [process.stdout, process.stderr]) {
 const program = new Command('handbrain')
   .description(description)
   .version(version)
-  .configureOutput({ outputError: (text, write) => write(safeText(text)) });
+  .configureOutput({ outputError: (text, write) => write(safeText(withoutSecrets(text))) });
 addHostingCommands(program);
 addDemoCommand(program);
 addDailyCommands(program);
@@ -32,7 +33,7 @@ try {
   await program.parseAsync();
 } catch (error) {
   const errors: unknown[] = error instanceof AggregateError ? error.errors : [error];
-  const lines = errors.map((one) => `error: ${safeLine(one instanceof Error ? one.message : String(one))}\n`);
+  const lines = errors.map((one) => `error: ${safeLine(withoutSecrets(one instanceof Error ? one.message : String(one)))}\n`);
   // Exits outright, as a command that failed halfway may have left something open.
   process.stderr.write(lines.join(''), () => process.exit(1));
 }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { index, type Commit } from '#contracts';
+import { AUDIT_INDEX, index, type Commit } from '#contracts';
 import { keys, partitionPrefix } from './keys.js';
 import { NOW, Store, type Script } from './store.js';
 
@@ -49,6 +49,7 @@ while at <= #text do
   until word_end == line_end
   if words[1] == 'add' then
     redis.call('ZADD', prefix .. 'index:' .. words[2], '0', words[3])
+    if sub(words[2], 1, ${AUDIT_INDEX.length}) == '${AUDIT_INDEX}' then redis.call('SADD', prefix .. 'trails', words[2]) end
   elseif words[1] == 'count' then
     for i = 3, #words, 2 do redis.call('HINCRBY', prefix .. 'counts:' .. words[2], words[i], words[i + 1]) end
   elseif words[1] == 'note' then

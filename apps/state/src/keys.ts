@@ -14,7 +14,9 @@ export const keys = {
   removed: (partition: number, key: string): string => `${partitionPrefix(partition)}removed:${key}`,
   /** Stands while a root's artifacts are being deleted. */
   sweeping: (partition: number, rootId: string): string => `${partitionPrefix(partition)}sweeping:${rootId}`,
-  counts: (partition: number, tenant: string): string => `${partitionPrefix(partition)}counts:${tenant}`,
+  /** The names of the partition's indexes that hold acts. */
+  trails: (partition: number): string => `${partitionPrefix(partition)}trails`,
+ counts: (partition: number, tenant: string): string => `${partitionPrefix(partition)}counts:${tenant}`,
   agents: 'handbrain:{directory}:agents',
   workers: 'handbrain:{directory}:workers',
   /** For each presence in `workers`: how many turns it is running, and the digest of its declaration. */

@@ -1,10 +1,12 @@
 import { randomInt } from 'node:crypto';
 import { sortable, timeOf } from './indexes.js';
+import { withoutSecrets } from './secrets.js';
 import type { Page } from './task.js';
 
-export * from './secrets.js';
 
-export const ACT_OUTCOMES = ['done', 'refused'] as const;
+
+/** `unknown`: the mesh failed while it had the request, which may still have had its effect. */
+export const ACT_OUTCOMES = ['done', 'refused', 'unknown'] as const;
 
 /** Who did what, and on whose behalf. It holds names and ids, and never a payload. */
 export interface Act {
@@ -24,6 +26,8 @@ export interface Act {
   code?: string;
   /** The actor's tenant, if that is not the one acted on. */
   actor_tenant?: string;
+  /** What the target does not tell, such as whom a token is for. */
+  detail?: string;
 }
 
 /** An act as it is read. */
@@ -32,16 +36,22 @@ export interface AuditEntry extends Omit<Act, 'at'> {
   timestamp: string;
 }
 
-export interface AuditFilter extends Partial<Pick<Act, 'actor' | 'on_behalf_of' | 'action' | 'target' | 'outcome'>> {
-  /** A time, or a duration back from now. */
+export type ActFilter = Partial<Pick<Act, 'actor' | 'on_behalf_of' | 'action' | 'target' | 'outcome'>>;
+
+export interface AuditFilter extends ActFilter {
+  /** Each is a time, or a duration back from now. */
   since?: string;
+  until?: string;
 }
 
+/** Part of the stored format. */
+export const AUDIT_INDEX = 'audit:';
+
 /** Part of the stored format. Each partition has this index for each tenant, of what `packAct` gives. */
-export const auditIndex = (tenant: string): string => `audit:${tenant}`;
+export const auditIndex = (tenant: string): string => AUDIT_INDEX + tenant;
 
 /** Part of the stored format: the order of an act's fields. The rare ones come last, and are left off. */
-const FIELDS = ['action', 'actor', 'target', 'on_behalf_of', 'permission', 'outcome', 'code', 'actor_tenant'] as const;
+const FIELDS = ['action', 'actor', 'target', 'on_behalf_of', 'permission', 'outcome', 'code', 'detail', 'actor_tenant'] as const;
 
 const SERIAL_LENGTH = 5;
 const SERIALS = 36 ** SERIAL_LENGTH;
@@ -52,7 +62,7 @@ let serial = randomInt(SERIALS);
 export function packAct(act: Act): string {
   serial = (serial + 1) % SERIALS;
   const values = FIELDS.map((field) => (field === 'outcome' && act.outcome === 'done' ? undefined : act[field]));
-  const given = values.slice(0, values.findLastIndex((value) => value !== undefined) + 1);
+  const given = values.slice(0, values.findLastIndex((value) => value !== undefined) + 1).map((value) => value && withoutSecrets(value));
   return `${sortable(act.at)}${serial.toString(36).padStart(SERIAL_LENGTH, '0')} ${JSON.stringify(given)}`;
 }
 
@@ -64,8 +74,10 @@ export function unpackAct(member: string): AuditEntry {
   return { id: member.slice(0, space), timestamp, outcome: 'done', ...Object.fromEntries(fields) } as AuditEntry;
 }
 
-/** Each kind has a cap of its own, so that neither work nor refusals can push out what an administrator did. */
-export type ActKind = 'work' | 'administration' | 'refusals';
+/** What the gateway records. Each kind has a cap of its own, so that no flood can push out what an administrator did. */
+export const ACT_KINDS = ['administration', 'changes', 'refusals'] as const;
+
+export type ActKind = (typeof ACT_KINDS)[number];
 
 export interface AuditTrailApi {
   /** Takes what `packAct` gave, so that it can be sent again. */
@@ -73,8 +85,9 @@ export interface AuditTrailApi {
   /** Newest first. */
   auditTrail: (request: {
     tenant: string;
-    filter: Omit<AuditFilter, 'since'>;
-    since: number;
+    filter: ActFilter;
+ since?: number;
+ until?: number;
     limit: number;
     cursor?: string;
   }) => Page<AuditEntry>;

@@ -27,6 +27,7 @@ export * from './quotas.js';
 export * from './records.js';
 export * from './refusal.js';
 export * from './review.js';
+export * from './secrets.js';
 export type * from './session.js';
 export * from './spilled.js';
 export * from './state-api.js';

@@ -1,3 +1,5 @@
+import { withoutSecrets } from './secrets.js';
+
 /** Every stable error code, with its HTTP status. */
 export const REFUSAL_STATUS = {
   invalid_request: 400,
@@ -26,6 +28,9 @@ export const REFUSAL_STATUS = {
 
 export type RefusalCode = keyof typeof REFUSAL_STATUS;
 
+/** A message may quote what was sent, which can be megabytes. */
+const MAX_MESSAGE_LENGTH = 8000;
+
 /** An expected "no". Only after `unavailable` or `internal` may the request still have had its effect. */
 export class Refusal extends Error {
   override readonly name = 'Refusal';
@@ -34,7 +39,8 @@ export class Refusal extends Error {
     readonly code: RefusalCode,
     message: string,
   ) {
-    super(message);
+    const safe = withoutSecrets(message);
+ super(safe.length > MAX_MESSAGE_LENGTH ? `${safe.slice(0, MAX_MESSAGE_LENGTH)}…` : safe);
   }
 
   /** Whether the same request may succeed later. */

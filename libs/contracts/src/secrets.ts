@@ -4,17 +4,20 @@ import { TOKEN_PREFIX } from './tokens.js';
 const HIDDEN = '[secret]';
 /** A shorter one would also match ordinary words. Within a URL it is hidden all the same. */
 const SHORTEST = 8;
+/** Of another program's variable, whose value may well be a word such as `postgres`. */
+const SHORTEST_FOREIGN = 16;
 
 const TOKEN = new RegExp(`${TOKEN_PREFIX}[\\w-]{43,}`, 'g');
-/** A URL's user and password. It stops at a quote or a backslash, so JSON stays JSON. */
-const USERINFO = /(?<=:\/\/)[^\s/?#"\\]+(?=@)/g;
-const SECRET_SETTING = /^(HANDBRAIN|AWS)_\w*(TOKEN|PASSWORD|SECRET|SEED)/;
+/** A URL's password, or the token that NATS takes in its place. It stops at a quote or a backslash, so JSON stays JSON. */
+const IN_URL = /(:\/\/[^\s/?#"\\:]*:|\b(?:nats|tls):\/\/)[^\s/?#"\\]+(?=@)/g;
+const SECRET_NAME = /(TOKEN|PASSWORD|SECRET|SEED|(API|ACCESS|SECRET)_KEY)$/;
 
 const known = new Set<string>();
 
 function secretsIn(name: string, value: string): string[] {
-  if (SECRET_SETTING.test(name)) return [value.trim()];
-  if (!name.startsWith('HANDBRAIN_')) return [];
+  const isOurs = name.startsWith('HANDBRAIN_');
+  if (SECRET_NAME.test(name)) return isOurs || value.length >= SHORTEST_FOREIGN ? [value.trim()] : [];
+  if (!isOurs && !name.startsWith('AWS_ENDPOINT_URL')) return [];
   // Without a colon, all of it is a token.
   const passwords = [...value.matchAll(/:\/\/([^\s,]+)@/g)].map(([, both = '']) => both.slice(both.indexOf(':') + 1));
   return passwords.flatMap((password) => [password, unescape(password)]);
@@ -23,14 +26,15 @@ function secretsIn(name: string, value: string): string[] {
 /** From now on, `withoutSecrets` also hides the tokens and passwords in these settings. */
 export function noteSecrets(env: Record<string, string | undefined>): void {
   for (const secret of Object.entries(env).flatMap(([name, value = '']) => secretsIn(name, value))) {
-    if (secret.length >= SHORTEST) known.add(secret).add(JSON.stringify(secret).slice(1, -1));
+    if (secret.length >= SHORTEST) known.add(JSON.stringify(secret).slice(1, -1)).add(secret);
   }
 }
 
 noteSecrets(process.env);
 
-/** Hides the mesh's tokens, the credentials in any URL, and those that this process was given. Cut text afterwards. */
+/** Hides the mesh's tokens, the password in any URL, and the secrets that this process was given. Cut text afterwards. */
 export function withoutSecrets(text: string): string {
   for (const secret of known) text = text.replaceAll(secret, HIDDEN);
-  return text.replace(TOKEN, HIDDEN).replace(USERINFO, HIDDEN);
+  text = text.replace(TOKEN, HIDDEN);
+  return text.includes('://') ? text.replace(IN_URL, `$1${HIDDEN}`) : text;
 }

@@ -8,7 +8,8 @@ export { estimateTokens } from '#contracts';
 export type {
   AgentListing,
   Artifact,
-  ChannelKey,
+ AuditEntry,
+ ChannelKey,
   ChannelReport,
   ChildSpec,
   ContextPackage,

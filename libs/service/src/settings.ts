@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseDuration } from '#contracts';
+import { noteSecrets, parseDuration } from '#contracts';
 import { LOG_LEVELS } from '#telemetry';
 
 export type Environment = Record<string, string | undefined>;
@@ -30,9 +30,10 @@ export const commonSettings = z.object({
 
 export type CommonSettings = z.infer<typeof commonSettings>;
 
-/** An empty variable counts as unset. */
+/** An empty variable counts as unset. From now on, the secrets among them are hidden. */
 export function readSettings<T>(schema: z.ZodType<T>, env: Environment): T {
-  const read = schema.safeParse(Object.fromEntries(Object.entries(env).filter(([, value]) => value !== '')));
+  noteSecrets(env);
+const read = schema.safeParse(Object.fromEntries(Object.entries(env).filter(([, value]) => value !== '')));
   if (read.success) return read.data;
   throw new Error(read.error.issues.map((issue) => `${issue.path.join('.')}: ${issue.message}`).join('; '));
 }

@@ -1,4 +1,5 @@
 import { destination, pino, type Logger } from 'pino';
+import { withoutSecrets } from '#contracts';
 
 export type { Logger };
 
@@ -12,6 +13,7 @@ export function createLogger(service: string, level: (typeof LOG_LEVELS)[number]
       base: { service },
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (level) => ({ level }) },
+ hooks: { streamWrite: withoutSecrets },
     },
     destination({ dest: 2, sync: true }),
   );

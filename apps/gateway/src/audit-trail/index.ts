@@ -1,7 +1,5 @@
-import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import { AuditTrailController } from './audit-trail.controller.js';
 
-export const auditTrail = { controllers: [] };
+export { recordActs } from './recording.js';
 
-export function recordActs(_app: NestFastifyApplication): void {
-  return;
-}
+export const auditTrail = { controllers: [AuditTrailController] };
