@@ -34,8 +34,12 @@ export class Backend {
     return artifactsOn(this.mesh, tenant, () => performance.now() - start < PATIENCE);
   }
 
+  async find(ref: TaskRef): Promise<Snapshot | null> {
+    return isTaskId(ref.task_id) ? this.attempt(() => this.readSnapshot(ref)) : null;
+  }
+
   async snapshot(ref: TaskRef): Promise<Snapshot> {
-    const snapshot = isTaskId(ref.task_id) && (await this.attempt(() => this.readSnapshot(ref)));
+    const snapshot = await this.find(ref);
     if (!snapshot) throw noSuchTask(ref.task_id);
     return snapshot;
   }

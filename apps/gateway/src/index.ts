@@ -8,11 +8,13 @@ import { auditTrail, recordActs } from './audit-trail/index.js';
 import { Backend } from './backend.js';
 import { ChannelsController } from './channels/channels.controller.js';
 import { DeadLettersController } from './channels/dead-letters.controller.js';
+import { DeadLetters } from './channels/dead-letters.js';
 import { RatesController } from './channels/rates.controller.js';
 import { Survey } from './channels/survey.js';
 import { AgentsController } from './directory/agents.controller.js';
 import { TeamsController } from './directory/teams.controller.js';
 import { Feed } from './events/feed.js';
+import { Holds } from './events/holds.js';
 import { SessionReader } from './events/session-reader.js';
 import { Streams } from './events/streams.js';
 import { HealthController } from './health.controller.js';
@@ -42,6 +44,11 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
     inject: [Backend],
     useFactory: (backend: Backend) => new Tokens(mesh, backend, settings.HANDBRAIN_TOKEN),
   };
+  const holds = {
+    provide: Holds,
+    inject: [Tokens],
+    useFactory: (known: Tokens) => new Holds(known, settings.HANDBRAIN_MAX_STREAMS),
+  };
   const module = nestModule(mesh, {
     controllers: [
       TasksController,
@@ -60,7 +67,7 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
       ...auditTrail.controllers,
       ...rules.controllers,
     ],
-    providers: [Backend, Feed, SessionReader, Streams, Survey, Tasks, tokens],
+    providers: [Backend, DeadLetters, Feed, SessionReader, Streams, Survey, Tasks, holds, tokens],
   });
   const app = await NestFactory.create<NestFastifyApplication>(module, adapter, {
     ...nestOptions(mesh),

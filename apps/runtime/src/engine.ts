@@ -132,10 +132,11 @@ export class Engine {
     const settled = settles && tree.bytes < SMALL_TREE ? taskView(facts.tree, tree.id) : undefined;
     const committed = committer.commit({ tenure, writes: all });
     dispatch.follow(tenure.partition, decision, committed);
+    const channel = { key: session.id, owner: facts.session.get(sessionField.session)?.owner };
     const published = committed.then((stored) => {
       if (!stored) throw moved(tenure);
       this.onCommitted(decision);
-      return outbox.publish(session.id, decision, head?.team?.transport?.internal?.persistent ?? true, settled);
+      return outbox.publish(channel, decision, head?.team?.transport?.internal?.persistent ?? true, settled);
     });
     return { decision, published };
   }

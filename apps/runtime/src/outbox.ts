@@ -48,7 +48,12 @@ export class Outbox {
   }
 
   /** Resolves once the broker has the output, which slows a handler that emits faster than it can be kept. */
-  async publish(key: string, { events, notices }: Decision, persistent: boolean, settled?: Task): Promise<void> {
+  async publish(
+    { key, owner }: { key: string; owner?: string },
+    { events, notices }: Decision,
+    persistent: boolean,
+    settled?: Task,
+  ): Promise<void> {
     const { mesh } = this;
     const log = persistent ? this.output : this.transientOutput;
     for (const { worker, notice } of notices) mesh.broadcast(subjects.notices(worker), notice);
@@ -56,7 +61,7 @@ export class Outbox {
     for (const batch of chunks(events, sizeOf, MAX_EVENT_BYTES)) {
       const output = batch.filter((event) => event.type === 'output');
       if (output.length > 0) kept.push(log.append(key, output).catch(mesh.complain));
-      const live: LiveEvents = { events: batch, settled: batch.at(-1) === events.at(-1) ? settled : undefined };
+      const live: LiveEvents = { owner, events: batch, settled: batch.at(-1) === events.at(-1) ? settled : undefined };
       mesh.broadcast(subjects.events(key), live);
     }
     if (kept.length > 0) await Promise.all(kept);

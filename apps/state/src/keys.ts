@@ -1,3 +1,5 @@
+import { range } from '#contracts';
+
 // Part of the stored format. A partition is a hash tag, so all that one commit touches lies in one cluster slot.
 
 export const partitionPrefix = (partition: number): string => `handbrain:{${partition}}:`;
@@ -30,3 +32,7 @@ export const keys = {
   line: (name: string): string => `handbrain:{lines}:line:${name}`,
   bids: (partition: number): string => `handbrain:{lines}:bids:${partition}`,
 };
+
+/** The keys of these indexes, by partition. */
+export const inEveryPartition = (partitions: number, names: string[]): string[] =>
+  range(0, partitions - 1).flatMap((partition) => names.map((name) => keys.index(partition, name)));

@@ -3,7 +3,7 @@ import { FORMAT, keyText, Refusal, type In } from '#contracts';
 import { keys } from './keys.js';
 import { Store } from './store.js';
 
-/** Every runtime reads them all, again and again. */
+/** Of one tenant. Every runtime reads them all, again and again. */
 const MAX_SUSPENSIONS = 10_000;
 
 const fieldOf = ({ tenant, key }: In<'resume'>): string => tenant + keyText(key);
@@ -27,7 +27,7 @@ export class Orders {
     const all = await this.all<In<'suspend'>>(keys.suspensions);
     const field = fieldOf(suspension);
     const others = all.filter((other) => fieldOf(other) !== field);
-    if (others.filter(stands).length >= MAX_SUSPENSIONS) {
+    if (others.filter((other) => other.tenant === suspension.tenant && stands(other)).length >= MAX_SUSPENSIONS) {
       throw new Refusal('too_large', `${MAX_SUSPENSIONS} channels are suspended already, which is the limit`);
     }
     const ended = others.filter((other) => !stands(other)).map(fieldOf);

@@ -1,20 +1,23 @@
 import { Injectable } from '@nestjs/common';
-import { chunks, historyFields, historyItem, jsonBytes, MAX_VALUE_BYTES, partitionOf, range } from '#contracts';
+import { chunks, historyFields, historyItem, jsonBytes, MAX_VALUE_BYTES, maySee, partitionOf, range } from '#contracts';
 import { sessionField, treeField, unpackEvent } from '#contracts';
-import type { HistoryItem, Session, Span, StateApi, StoredEvents } from '#contracts';
+import type { Bearer, HistoryItem, Ownership, Session, SessionRecord, Span, StateApi, StoredEvents } from '#contracts';
 import { keys } from './keys.js';
 import { Store } from './store.js';
 
 const EVENTS_PAGE = 256;
 const HISTORY_STEP = 25;
 
+const seenBy = (by: Bearer | undefined, session: SessionRecord | undefined): SessionRecord | undefined =>
+  session && (!by || maySee(by, session)) ? session : undefined;
+
 @Injectable()
 export class Sessions {
   constructor(private readonly store: Store) {}
 
-  async read({ key, limit, before }: Parameters<StateApi['session']>[0]): Promise<Session | null> {
+  async read({ key, by, limit, before }: Parameters<StateApi['session']>[0]): Promise<Session | null> {
     const records = await this.store.read('session', key, [sessionField.session, sessionField.state]);
-    const session = records.get(sessionField.session);
+    const session = seenBy(by, records.get(sessionField.session));
     if (!session) return null;
     const last = Math.min(session.roots, (before ?? Infinity) - 1);
     const { history, ended } = await this.history(key, range(Math.max(1, last - limit + 1), last));
@@ -27,8 +30,8 @@ export class Sessions {
     };
   }
 
-  async events({ key, after }: Parameters<StateApi['events']>[0]): Promise<StoredEvents> {
-    const session = (await this.store.read('session', key, [sessionField.session])).get(sessionField.session);
+  async events({ key, by, after }: Parameters<StateApi['events']>[0]): Promise<StoredEvents> {
+    const session = seenBy(by, await this.head(key));
     const { seq: last = 0, at: last_at = 0, after: start = 0 } = session ?? {};
     const from = Math.max(after, start);
     const through = Math.min(last, from + EVENTS_PAGE);
@@ -42,6 +45,15 @@ export class Sessions {
     // To a cursor of an earlier session of this id, all before the start is removed too.
     if (after < start) removed.unshift([1, removed[0]?.[0] === start + 1 ? (removed.shift() as Span)[1] : start]);
     return { events, removed, through, last, last_at };
+  }
+
+  async ownership(key: string): Promise<Ownership | null> {
+    const session = await this.head(key);
+    return session ? { tenant: session.tenant, owner: session.owner } : null;
+  }
+
+  private async head(key: string): Promise<SessionRecord | undefined> {
+    return (await this.store.read('session', key, [sessionField.session])).get(sessionField.session);
   }
 
   private async removedSpans(key: string, after: number, through: number): Promise<Span[]> {

@@ -87,6 +87,11 @@ export class StateController {
     return this.sessions.events(request);
   }
 
+  @MessagePattern(subjects.state('sessionOwners'))
+  sessionOwners(keys: In<'sessionOwners'>): Out<'sessionOwners'> {
+    return Promise.all(keys.map((key) => this.sessions.ownership(key)));
+  }
+
   @MessagePattern(subjects.state('permits'))
   permits(requests: In<'permits'>): Out<'permits'> {
     return Promise.all(requests.map((request) => this.ledger.permits(request)));

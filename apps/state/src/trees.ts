@@ -5,9 +5,11 @@ import {
   isoTime,
   isTaskId,
   jsonBytes,
+  maySee,
   must,
   noSuchTask,
   outputView,
+  ownershipOf,
   payloadView,
 } from '#contracts';
 import {
@@ -45,9 +47,9 @@ export class Trees {
     return next === '0' ? { fields } : { fields, cursor: next };
   }
 
-  async snapshot({ tenant, task_id }: TaskRef): Promise<Snapshot | null> {
+  async snapshot({ by, task_id }: TaskRef): Promise<Snapshot | null> {
     const root = treeField.task(rootOf(task_id));
-    const found = await this.find({ tenant, task_id }, [treeField.tally, root, ...viewedFields(task_id)]);
+    const found = await this.find({ by, task_id }, [treeField.tally, ...viewedFields(task_id)]);
     if (!found) return null;
     const records = recordsOf(found);
     const { children, event } = must(records, treeField.task(task_id));
@@ -62,6 +64,10 @@ export class Trees {
       event,
       needs_person: (records.get(treeField.tally)?.open_questions ?? 0) > 0 || must(records, root).halt !== undefined,
     };
+  }
+
+  async isVisible(ref: TaskRef): Promise<boolean> {
+    return (await this.find(ref, [])) !== undefined;
   }
 
   async inboxItems(ref: TaskRef): Promise<InboxItem[]> {
@@ -115,13 +121,12 @@ export class Trees {
     return recordsOf(found);
   }
 
-  /** The task's record, its tree's, and the fields named. Another tenant's task looks like a missing one. */
-  private async find({ tenant, task_id }: TaskRef, fields: string[]): Promise<Map<string, unknown> | undefined> {
+  /** The records of the task, its root and its tree, and the fields named. */
+  private async find({ by, task_id }: TaskRef, fields: string[]): Promise<Map<string, unknown> | undefined> {
     if (!isTaskId(task_id)) return undefined;
     const task = treeField.task(task_id);
-    const found = new Map(
-      await this.store.fields('tree', rootOf(task_id), [...new Set([treeField.tree, task, ...fields])]),
-    );
-    return found.has(task) && recordsOf(found).get(treeField.tree)?.tenant === tenant ? found : undefined;
+    const names = new Set([treeField.tree, treeField.task(rootOf(task_id)), task, ...fields]);
+    const found = new Map(await this.store.fields('tree', rootOf(task_id), [...names]));
+    return found.has(task) && maySee(by, ownershipOf(recordsOf(found), task_id)) ? found : undefined;
   }
 }

@@ -8,7 +8,16 @@ import {
   FORMAT,
   UPLOAD,
 } from '#contracts';
-import { isArtifactFault, isTaskId, noSuchTask, parseArtifactRef, Refusal, rootOf, UPLOADS } from '#contracts';
+import {
+  isArtifactFault,
+  notInStore,
+  isTaskId,
+  noSuchTask,
+  parseArtifactRef,
+  Refusal,
+  rootOf,
+  UPLOADS,
+} from '#contracts';
 import type { Artifact, ArtifactsApi, ChunkPlace } from '#contracts';
 
 /** How many chunks of one artifact are on their way to state at once. */
@@ -25,6 +34,14 @@ interface Manifest extends Omit<Artifact, 'ref'> {
   chunks: string[];
   /** So that knowing the content does not give the reference. */
   salt: string;
+  /** Of an upload: the user who made it. */
+  uploader?: string;
+}
+
+/** The task that stored an artifact, or else the user. */
+export interface Origin {
+  task_id?: string;
+  uploader?: string;
 }
 
 /** The way to wherever chunks are kept. */
@@ -43,7 +60,7 @@ export class Artifacts {
   /** Without a task, it is an upload. Resolves once all of it is on disk. */
   async write(
     source: Source,
-    { task_id, name, media_type }: { task_id?: string; name?: string; media_type: string },
+    { task_id, name, media_type, uploader }: Origin & { name?: string; media_type: string },
   ): Promise<Artifact> {
     assertMediaType(media_type);
     if (task_id !== undefined && !isTaskId(task_id)) throw noSuchTask(task_id);
@@ -60,14 +77,25 @@ export class Artifacts {
       await puts.at(-WINDOW);
     }
     const facts = { media_type, size, digest: `sha256:${hash.digest('hex')}` };
-    const manifest: Manifest = { format: FORMAT, name, ...facts, chunks: await Promise.all(puts), salt: randomUUID() };
+    const manifest: Manifest = {
+      format: FORMAT,
+      name,
+      ...facts,
+      chunks: await Promise.all(puts),
+      salt: randomUUID(),
+      uploader,
+    };
     const address = await this.put(task_id, 'manifest', Buffer.from(JSON.stringify(manifest)));
     return { ref: artifactRef(address, task_id), ...facts };
   }
 
-  /** Each call of `chunks` reads afresh, from the start or from a byte, and holds one chunk at a time. */
+  /**
+   * Each call of `chunks` reads afresh, from the start or from a byte, and holds one chunk at a time.
+   * What `isVisible` denies looks missing.
+   */
   async open(
     ref: string,
+    isVisible?: (origin: Origin) => Promise<boolean>,
   ): Promise<Artifact & { name?: string; chunks: (from?: number) => AsyncGenerator<Uint8Array> }> {
     const { task_id, address } = parseArtifactRef(ref);
     const get = async (kind: ChunkPlace['kind'], address: string): Promise<Buffer> => {
@@ -76,11 +104,12 @@ export class Artifacts {
         return Buffer.from(await this.call('get', request), 'base64');
       } catch (error) {
         if (!(error instanceof Refusal && isArtifactFault(error))) throw error;
-        const fault = error.code === 'artifact_missing' ? 'missing' : 'damaged';
-        throw new Refusal(error.code, `The artifact ${ref} is ${fault}: ${error.message}`);
+        throw faultOf(ref, error);
       }
     };
     const manifest = JSON.parse((await get('manifest', address)).toString()) as Manifest;
+    if (isVisible && !(await isVisible({ task_id, uploader: manifest.uploader })))
+      throw faultOf(ref, notInStore('its manifest'));
     assertReadable(manifest.format, `The artifact ${ref}`);
     async function* chunks(from = 0): AsyncGenerator<Uint8Array> {
       for (const [i, address] of manifest.chunks.slice(Math.floor(from / CHUNK_BYTES)).entries())
@@ -96,6 +125,9 @@ export class Artifacts {
     return this.call('put', request);
   }
 }
+
+const faultOf = (ref: string, { code, message }: Refusal): Refusal =>
+  new Refusal(code, `The artifact ${ref} is ${code === 'artifact_missing' ? 'missing' : 'damaged'}: ${message}`);
 
 const ownerOf = (taskId?: string): string => (taskId === undefined ? UPLOADS : rootOf(taskId));
 

@@ -1,7 +1,7 @@
 import { isTaskId } from './ids.js';
 import { Refusal } from './refusal.js';
 
-/** Bytes that never change. Whoever in the tenant has been given `ref` can read them. */
+/** Bytes that never change. A person reads them if they uploaded them, or may see their task. */
 export interface Artifact {
   /** `ctx-store://…` */
   ref: string;
@@ -88,6 +88,8 @@ export const defaultMediaType = (data: unknown): string =>
 
 /** Whether an error says that an artifact is missing or damaged. */
 export const isArtifactFault = ({ code }: { code: string }): boolean => code.startsWith('artifact_');
+export const notInStore = (what: string): Refusal => new Refusal('artifact_missing', `${what} is not in the store`);
+
 const MAX_MEDIA_TYPE_LENGTH = 255;
 const MEDIA_TYPE = /^[\w!#$&^.+-]+\/[\w!#$&^.+-]+( *;[ -~]*)?$/;
 

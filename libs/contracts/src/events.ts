@@ -53,6 +53,8 @@ export type EventRecord = EventBody & { seq: number; at: number; task_id: string
 
 /** What is published of one decision. */
 export interface LiveEvents {
+  /** Of the session. */
+  owner?: string;
   events: EventRecord[];
   /** The root, if these events settle it and it is small, which spares those who wait for it a read. */
   settled?: Task;

@@ -10,6 +10,8 @@ export const index = {
   all: (tenant: string): string => `all:${tenant}`,
   state: (tenant: string, state: TaskState): string => `${state}:${tenant}`,
   session: (key: string): string => `in:${key}`,
+  /** A user's own tasks and, of other trees that they take part in, the root and what waits for them. */
+  user: (tenant: string, user: string): string => `of:${tenant}:${JSON.stringify(user)}`,
   /** The tasks that have a question or a review open. Other items of the inbox are found by their state. */
   asking: (tenant: string): string => `asking:${tenant}`,
   /** `time task_id` */
@@ -50,14 +52,16 @@ export const asksOf = ({ questions = [], review }: Partial<TaskRecord> = {}): nu
 
 /** Where a task is listed. A commit writes the difference between before and after. */
 export function indexEntries(tree: Records, task: TaskRecord): Map<string, string> {
-  const { tenant } = must(tree, treeField.tree);
-  const { task_id, turn } = task;
+  const { tenant, owner } = must(tree, treeField.tree);
+  const { task_id, turn, people = [], questions = [], review } = task;
   const listed = `${sortable(task.created_at)}${ordinalOf(task_id).toString(36).padStart(4, '0')} ${task_id}`;
   const entries = new Map([
     [index.all(tenant), listed],
     [index.state(tenant, standingOf(task).state), listed],
     [index.session(sessionKeyOf(task_id)), listed],
   ]);
+  for (const user of [owner, ...people, ...questions.map(({ to }) => to), review?.to ?? owner])
+    entries.set(index.user(tenant, user), listed);
   if (asksOf(task) > 0) entries.set(index.asking(tenant), listed);
   const due = dueOf(task);
   if (due < Infinity) entries.set(index.timers, `${sortable(due)} ${task_id}`);

@@ -55,7 +55,7 @@ export interface MemoryEntry {
   id: string;
   text: string;
   scope: MemoryScope;
-  /** Null unless the scope is `user`. */
+  /** Whose tasks find it. Null for the scope `team`. */
   user: string | null;
   /** Null unless the scope is `session`. */
   session_id: string | null;
@@ -92,7 +92,7 @@ export interface MemoryQuery extends PageQuery {
 
 /** A person's entry. */
 export interface MemoryAddition extends Omit<MemoryProposal, 'replaces'> {
-  /** For the scope `user`. The default is the caller, and only an administrator may name another. */
+  /** Whose it is, unless the scope is `team`. Only an administrator may name another than themselves. */
   user?: string;
   /** For the scope `session`. */
   session_id?: string;

@@ -3,6 +3,7 @@ import type { Audit } from './audit.js';
 import type { ChannelKey, Rate, Suspension } from './channels.js';
 import type { Declaration, Directory, Team } from './directory.js';
 import type { EventRecord } from './events.js';
+import type { Bearer } from './ids.js';
 import type { InboxFilter, InboxItem } from './inbox.js';
 import type { TaskLog } from './journal.js';
 import type { MemoryApi } from './memory.js';
@@ -12,6 +13,7 @@ import type { Span } from './records.js';
 import type { Session } from './session.js';
 import type { Package, Page, Task, TaskFilter } from './task.js';
 import type { TokensApi } from './tokens.js';
+import type { Ownership } from './visibility.js';
 
 export type Write =
   /** Field, JSON, field, JSON, ... */
@@ -56,8 +58,9 @@ export interface Loaded {
   cursor?: string;
 }
 
+/** A task as one caller asks for it. What they may not see looks missing. */
 export interface TaskRef {
-  tenant: string;
+  by: Bearer;
   task_id: string;
 }
 
@@ -137,13 +140,15 @@ export interface StateApi extends AuditTrailApi, MemoryApi, PolicyApi, QuotasApi
   /** The members of an index between two bounds, both excluded, in order. */
   scan: (request: { partition: number; index: string; after?: string; before?: string; limit: number }) => string[];
   snapshots: (request: TaskRef[]) => (Snapshot | null)[];
-  list: (request: { tenant: string; filter: TaskFilter; limit: number; cursor?: string }) => Page<Task>;
-  inbox: (request: { tenant: string; filter: InboxFilter; limit: number; cursor?: string }) => Page<InboxItem>;
+  list: (request: { by: Bearer; filter: TaskFilter; limit: number; cursor?: string }) => Page<Task>;
+  inbox: (request: { by: Bearer; filter: InboxFilter; limit: number; cursor?: string }) => Page<InboxItem>;
   package: (request: TaskRef & { version?: number }) => Package;
   log: (request: TaskRef & { after: number }) => TaskLog;
-  /** With `before`, the history ends before the root of that number. */
-  session: (request: { key: string; limit: number; before?: number }) => Session | null;
-  events: (request: { key: string; after: number }) => StoredEvents;
+  /** With `before`, the history ends before the root of that number. With `by`, it is what that caller may see. */
+  session: (request: { key: string; by?: Bearer; limit: number; before?: number }) => Session | null;
+  events: (request: { key: string; by?: Bearer; after: number }) => StoredEvents;
+  /** Whose each session is, by its key. */
+  sessionOwners: (request: string[]) => (Ownership | null)[];
   /** Answers whether the directory changed, and for each agent whether it holds another worker's declaration. */
   register: (request: Registration) => { changed: boolean; superseded: boolean[] };
   /** Takes offline the workers that have not registered in time, and answers whether there were any. */

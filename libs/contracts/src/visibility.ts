@@ -7,8 +7,11 @@ export interface Ownership {
   people?: string[];
 }
 
-/** Administrators and viewers see all of their tenant, and a user what they own or take part in. */
-export function maySee({ tenant, user, role }: Bearer, { owner, people = [], ...of }: Ownership): boolean {
-  if (tenant !== of.tenant) return false;
-  return role === 'admin' || role === 'viewer' || (role === 'user' && (user === owner || people.includes(user)));
+/** Administrators and viewers see all of their tenant. */
+export const seesAll = ({ role }: Bearer): boolean => role === 'admin' || role === 'viewer';
+
+/** A user sees what they own or take part in. */
+export function maySee(by: Bearer, { tenant, owner, people = [] }: Ownership): boolean {
+  if (by.tenant !== tenant) return false;
+  return seesAll(by) || (by.role === 'user' && (by.user === owner || people.includes(by.user)));
 }

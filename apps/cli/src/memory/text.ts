@@ -10,7 +10,7 @@ const EXCERPT_WIDTH = 200;
 
 const excerpt = (text: string): string => truncate(safeLine(text), EXCERPT_WIDTH);
 const nameOf = (source: MemorySource): string => (source.kind === 'person' ? source.user : source.agent_id);
-const scopeText = ({ scope, user, session_id }: MemoryEntry): string => `${scope} ${user ?? session_id ?? ''}`;
+const scopeText = ({ scope, user, session_id }: MemoryEntry): string => `${scope} ${session_id ?? user ?? ''}`;
 
 function sourceText(source: MemorySource): string {
   if (source.kind === 'person') return `the user ${source.user}`;

@@ -1,12 +1,13 @@
 import { applyDecorators, Controller, Get, Param, Post, Res } from '@nestjs/common';
 import { ApiBody, ApiConsumes, ApiCreatedResponse, ApiHeader, ApiOperation, ApiResponse } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { assertArtifactFits, DEFAULT_MEDIA_TYPE, namedArtifact, Refusal, taskInLogRef } from '#contracts';
-import type { Artifact, Identity } from '#contracts';
+import type { Origin } from '#artifacts';
+import { assertArtifactFits, DEFAULT_MEDIA_TYPE, namedArtifact, Refusal, seesAll, taskInLogRef } from '#contracts';
+import type { Artifact, Bearer } from '#contracts';
 import { field, Optional, Required } from '#contracts/dto';
 import { artifactsOn, Mesh } from '#service';
 import { Backend } from '../backend.js';
-import { Caller, ForReaders, ForWriters } from '../http/auth.js';
+import { CallerWithRole, ForReaders, ForWriters } from '../http/auth.js';
 import { CheckedQuery, digits, Nothing } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
 import { sendProblem } from '../http/problems.js';
@@ -57,7 +58,7 @@ export class ArtifactsController {
   @ApiBody(BYTES)
   @ApiCreatedResponse({ type: ArtifactDto, description: 'The artifact, once all of it is on disk.' })
   async upload(
-    @Caller() { tenant }: Identity,
+    @CallerWithRole() by: Bearer,
     @CheckedQuery(Nothing) _query: object,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Artifact> {
@@ -65,9 +66,9 @@ export class ArtifactsController {
     const { 'content-type': media_type = DEFAULT_MEDIA_TYPE, 'content-length': size = 0 } = raw.headers;
     try {
       assertArtifactFits(Number(size));
-      const artifact = await this.transfers.run(reply.raw, (transfer) => {
+      const artifact = await this.transfers.run(reply, (transfer) => {
         const body = transfer.moving(raw.iterator({ destroyOnReturn: false }));
-        return artifactsOn(this.mesh, tenant, transfer.wanted).write(body, { media_type });
+        return artifactsOn(this.mesh, by.tenant, transfer.wanted).write(body, { media_type, uploader: by.user });
       });
       reply.header('Location', `/v1/artifacts?ref=${artifact.ref}`);
       return artifact;
@@ -83,15 +84,15 @@ export class ArtifactsController {
   @ApiOperation({ summary: "Read an artifact, or a task's input and log as `{ input, items }`, by its reference" })
   @ApiDownload
   read(
-    @Caller() { tenant }: Identity,
+    @CallerWithRole() by: Bearer,
     @CheckedQuery(RefQuery) { ref }: RefQuery,
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const task_id = taskInLogRef(ref);
-    if (task_id === undefined) return this.send(reply, tenant, ref);
-    const body = fullLog(this.backend, { tenant, task_id });
+    if (task_id === undefined) return this.send(reply, by, ref);
+    const body = fullLog(this.backend, { by, task_id });
     const headers = { 'Content-Type': 'application/json' };
-    return this.transfers.run(reply.raw, () => sendDownload(reply, { status: 200, headers, body }));
+    return this.transfers.run(reply, () => sendDownload(reply, { status: 200, headers, body }));
   }
 
   @Get('tasks/:id/artifacts/:name')
@@ -99,20 +100,26 @@ export class ArtifactsController {
   @ApiOperation({ summary: 'Read one version of what a task stored under a name' })
   @ApiDownload
   async readNamed(
-    @Caller() { tenant }: Identity,
+    @CallerWithRole() by: Bearer,
     @Param('id') task_id: string,
     @Param('name') name: string,
     @CheckedQuery(VersionQuery) { version }: VersionQuery,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const { task } = await this.backend.snapshot({ tenant, task_id });
+    const { task } = await this.backend.snapshot({ by, task_id });
     const { ref } = namedArtifact(task, name, version === undefined ? undefined : Number(version));
-    await this.send(reply, tenant, ref, name);
+    await this.send(reply, by, ref, name);
   }
 
-  private send(reply: FastifyReply, tenant: string, ref: string, filename?: string): Promise<void> {
-    return this.transfers.run(reply.raw, async (transfer) => {
-      const { media_type, size, digest, chunks } = await artifactsOn(this.mesh, tenant, transfer.wanted).open(ref);
+  private async mayRead(by: Bearer, { task_id, uploader }: Origin): Promise<boolean> {
+    if (seesAll(by)) return true;
+    return task_id === undefined ? uploader === by.user : (await this.backend.find({ by, task_id })) !== null;
+  }
+
+  private send(reply: FastifyReply, by: Bearer, ref: string, filename?: string): Promise<void> {
+    return this.transfers.run(reply, async (transfer) => {
+      const artifacts = artifactsOn(this.mesh, by.tenant, transfer.wanted);
+      const { media_type, size, digest, chunks } = await artifacts.open(ref, (origin) => this.mayRead(by, origin));
       const etag = `"${digest}"`;
       const range = rangeIn(reply.request.headers, size, etag);
       const { start, end } = range ?? { start: 0, end: size };

@@ -1,6 +1,7 @@
-import type { ServerResponse } from 'node:http';
-import { Refusal } from '#contracts';
+import type { FastifyReply } from 'fastify';
 import type { Mesh } from '#service';
+import { callerOf } from '../http/auth.js';
+import { Places } from '../http/places.js';
 
 const MAX_TRANSFERS = 128;
 /** Longer than for other requests, as a streamed upload cannot be sent again. */
@@ -29,18 +30,18 @@ class Transfer {
 
 /** Bounds how many there are, as each holds a few chunks. */
 export class Transfers {
-  private count = 0;
+  private readonly places = new Places(MAX_TRANSFERS, 'artifacts in transfer');
 
   constructor(private readonly mesh: Mesh) {}
 
-  async run<T>(response: ServerResponse, work: (transfer: Transfer) => Promise<T>): Promise<T> {
-    if (this.count >= MAX_TRANSFERS) throw new Refusal('busy', 'The gateway has too many artifacts in transfer');
+  async run<T>({ request, raw: response }: FastifyReply, work: (transfer: Transfer) => Promise<T>): Promise<T> {
+    const giveBack = this.places.take(callerOf(request));
     response.setTimeout(MAX_IDLE, () => response.destroy());
-    this.count += 1;
+
     try {
       return await work(new Transfer(() => !response.closed && !this.mesh.signal.aborted));
     } finally {
-      this.count -= 1;
+      giveBack();
     }
   }
 }

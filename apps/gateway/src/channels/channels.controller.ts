@@ -1,9 +1,10 @@
 import { Controller, Get, HttpCode, Post } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation } from '@nestjs/swagger';
 import { parseDuration, type ChannelReport, type Identity, type Resumption, type SuspensionView } from '#contracts';
+import type { Me } from '#contracts';
 import { assertNamesChannel, Optional, ResumeDto, SuspendDto } from '#contracts/dto';
 import { Backend } from '../backend.js';
-import { AdminOnly, Caller, ForOverseers } from '../http/auth.js';
+import { AdminOnly, Caller, ForOverseers, WholeCaller } from '../http/auth.js';
 import { CheckedBody, CheckedQuery, digits } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
 import { suspensionView } from './backlogs.js';
@@ -27,11 +28,8 @@ export class ChannelsController {
   @ForOverseers()
   @ApiOperation({ summary: 'List the classes of channel, with their contracts and deepest backlogs' })
   @ApiOkResponse({ type: ChannelReportDto })
-  list(
-    @Caller() { tenant }: Identity,
-    @CheckedQuery(ReportQuery) { limit = '10' }: ReportQuery,
-  ): Promise<ChannelReport> {
-    return this.survey.report(tenant, Number(limit));
+  list(@WholeCaller() me: Me, @CheckedQuery(ReportQuery) { limit = '10' }: ReportQuery): Promise<ChannelReport> {
+    return this.survey.report(me, Number(limit));
   }
 
   @Post('suspend')

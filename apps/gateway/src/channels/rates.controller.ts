@@ -1,9 +1,9 @@
 import { Controller, Get, Put } from '@nestjs/common';
 import { ApiBody, ApiOkResponse, ApiOperation } from '@nestjs/swagger';
-import type { Identity } from '#contracts';
+import { seesAll, type Bearer, type Identity } from '#contracts';
 import { checkRates, RatesDto } from '#contracts/dto';
 import { Backend } from '../backend.js';
-import { AdminOnly, Caller, ForReaders } from '../http/auth.js';
+import { AdminOnly, Caller, CallerWithRole, ForReaders } from '../http/auth.js';
 import { CheckedQuery, FileBody, Nothing } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
 
@@ -16,9 +16,9 @@ export class RatesController {
   @ForReaders()
   @ApiOperation({ summary: "Read how fast each user's new roots may start" })
   @ApiOkResponse({ type: RatesDto })
-  async get(@Caller() { tenant }: Identity, @CheckedQuery(Nothing) _query: object): Promise<RatesDto> {
-    const { rates } = await this.backend.state('directory', { tenant });
-    return { rates };
+  async get(@CallerWithRole() by: Bearer, @CheckedQuery(Nothing) _query: object): Promise<RatesDto> {
+    const { rates } = await this.backend.state('directory', { tenant: by.tenant });
+    return { rates: rates.filter(({ user = by.user }) => seesAll(by) || user === by.user) };
   }
 
   @Put()

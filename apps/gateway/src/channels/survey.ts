@@ -1,16 +1,20 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { CHANNEL_CLASSES, GATEWAY, partitionOf, range, subjects } from '#contracts';
-import type { ChannelClass, ChannelClassName, ChannelReport, PartitionBacklogs } from '#contracts';
+import type { ChannelClass, ChannelClassName, ChannelReport, Me, PartitionBacklogs } from '#contracts';
 import { Mesh } from '#service';
 import { Backend } from '../backend.js';
 import { distinct, waitingIn, type Waiting } from './backlogs.js';
 import { CONTRACTS } from './contracts.js';
+import { concerns } from './ownership.js';
 
 /** An owner that is slower counts as missing, so that a stalled one does not hold up the report. */
 const OWNER_PATIENCE = 1000;
 /** The broker has to read the inbox to count it. */
 const BROKER_PATIENCE = 3000;
+
+/** How many of the inbox's deepest channels are looked through for a tenant's. */
+const INSPECTED = 100;
 
 type Owners = (PartitionBacklogs | undefined)[];
 type Inspection = Awaited<ReturnType<Mesh['bus']['inbox']['inspect']>>;
@@ -26,11 +30,12 @@ export class Survey {
     private readonly backend: Backend,
   ) {}
 
-  async report(tenant: string, limit: number): Promise<ChannelReport> {
+  async report(me: Me, limit: number): Promise<ChannelReport> {
+    const { tenant } = me;
     const [{ agents, rates, suspensions }, answers, inspection] = await Promise.all([
       this.backend.state('directory', { tenant }),
       this.askOwners(tenant),
-      this.within(BROKER_PATIENCE, this.mesh.bus.inbox.inspect(limit)),
+      this.within(BROKER_PATIENCE, this.mesh.bus.inbox.inspect(INSPECTED)),
     ]);
     const owners = answers.filter((answer) => answer !== undefined);
     const runtimes = distinct(owners.map(({ runtime }) => runtime));
@@ -44,7 +49,10 @@ export class Survey {
     const found: Partial<Record<ChannelClassName, Partial<ChannelClass>>> = {
       user: { ...waiting('user', 'user'), consumers: runtimes },
       work: { ...waiting('work', 'session_id'), consumers: workers },
-      inbox: { ...(inspection ? await this.inInbox(inspection, answers) : { backlog: null }), consumers: runtimes },
+      inbox: {
+        ...(inspection ? await this.inInbox(me, inspection, answers, limit) : { backlog: null }),
+        consumers: runtimes,
+      },
     };
     return {
       items: CHANNEL_CLASSES.map((name) => ({ class: name, contract: CONTRACTS[name], ...NOTHING, ...found[name] })),
@@ -64,8 +72,16 @@ export class Survey {
     return Promise.all(partitions.map((partition) => this.within(OWNER_PATIENCE, ask(partition))));
   }
 
-  private async inInbox({ partitions, backlogs }: Inspection, owners: Owners): Promise<Partial<Waiting>> {
-    const deepest = backlogs.map(async ({ key, messages, age_ms, suspended }) => {
+  private async inInbox(
+    me: Me,
+    { partitions, backlogs }: Inspection,
+    owners: Owners,
+    limit: number,
+  ): Promise<Partial<Waiting>> {
+    const keys = backlogs.map(({ key }) => key);
+    const sessions = await this.backend.state('sessionOwners', keys);
+    const own = backlogs.filter((_, nth) => concerns(me, sessions[nth]?.tenant));
+    const deepest = own.slice(0, limit).map(async ({ key, messages, age_ms, suspended }) => {
       // State does not know a session whose first task still waits here.
       const session = await this.within(OWNER_PATIENCE, this.mesh.bus.state('session', { key, limit: 1 }));
       const owner = owners[partitionOf(key, owners.length)];
@@ -79,7 +95,7 @@ export class Survey {
       };
     });
     return {
-      backlog: partitions.reduce((sum, { messages }) => sum + messages, 0),
+      backlog: (me.operator ? partitions : own).reduce((sum, { messages }) => sum + messages, 0),
       deepest: await Promise.all(deepest),
     };
   }

@@ -1,10 +1,10 @@
 import { applyDecorators, Controller, Delete, Get, Param, Put } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation } from '@nestjs/swagger';
-import { searchAgents } from '#contracts';
-import type { AgentListing, AgentOrder, AgentQuery, Audit, Identity, Page } from '#contracts';
+import { searchAgents, seesAll } from '#contracts';
+import type { AgentListing, AgentOrder, AgentQuery, Audit, Bearer, Identity, Page } from '#contracts';
 import { AgentFilterDto, field, Optional, Required } from '#contracts/dto';
 import { Backend } from '../backend.js';
-import { AdminOnly, Caller, ForReaders } from '../http/auth.js';
+import { AdminOnly, Caller, CallerWithRole, ForReaders } from '../http/auth.js';
 import { CheckedBody, CheckedQuery, digits, Nothing } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
 import { assertUnneeded } from './forgetting.js';
@@ -54,8 +54,10 @@ export class AgentsController {
   @ForReaders()
   @ApiOperation({ summary: 'Set each declaration against what was seen, and list recent refusals by reason' })
   @ApiOkResponse({ type: AuditDto })
-  audit(@Caller() { tenant }: Identity, @CheckedQuery(AuditQuery) { agent }: AuditQuery): Promise<Audit> {
-    return this.backend.state('audit', { tenant, agent });
+  async audit(@CallerWithRole() by: Bearer, @CheckedQuery(AuditQuery) { agent }: AuditQuery): Promise<Audit> {
+    const audit = await this.backend.state('audit', { tenant: by.tenant, agent });
+    // A refusal names its task, and may quote it.
+    return seesAll(by) ? audit : { ...audit, refusals: [] };
   }
 
   @OrderRoute(Put(':id/maintenance'), 'Have an agent take no new runs. Those under way go on.')
@@ -90,13 +92,13 @@ export class AgentsController {
     'Forget a version that no worker serves, so that no new task waits for it',
   )
   async forget(
-    @Caller() { tenant }: Identity,
+    @CallerWithRole() by: Bearer,
     @Param('id') agent_id: string,
     @Param('version') version: string,
     @CheckedQuery(Nothing) _query: object,
   ): Listings {
-    await assertUnneeded(this.backend, tenant, agent_id, version);
-    return this.order({ tenant, agent_id, order: 'forget', version });
+    await assertUnneeded(this.backend, by, agent_id, version);
+    return this.order({ tenant: by.tenant, agent_id, order: 'forget', version });
   }
 
   private async order(order: AgentOrder): Listings {

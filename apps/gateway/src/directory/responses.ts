@@ -71,5 +71,6 @@ class RefusalGroupDto implements C.RefusalGroup {
 
 export class AuditDto implements C.Audit {
   @Required(listOf(AuditItemDto), 'One for each capability of each version.') items!: C.AuditItem[];
-  @Required(listOf(RefusalGroupDto), 'Those of the last week, the most frequent first.') refusals!: C.RefusalGroup[];
+  @Required(listOf(RefusalGroupDto), 'Those of the last week, the most frequent first. A user gets none.')
+  refusals!: C.RefusalGroup[];
 }

@@ -1,17 +1,14 @@
-import type { ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
-import { Refusal, subjects, type EventRecord, type LiveEvents } from '#contracts';
+import { subjects, type LiveEvents } from '#contracts';
 import { Mesh } from '#service';
 import { Backend } from '../backend.js';
-import { Listener } from './listener.js';
-
-const MAX_LISTENERS = 50_000;
+import type { Hold } from './holds.js';
+import { Listener, type Matters } from './listener.js';
 
 /** Live events. All readers of a session share one plain subscription, which goes when the last of them does. */
 @Injectable()
 export class Feed {
   private readonly sessions = new Map<string, { listeners: Set<Listener>; unsubscribe: () => void }>();
-  private count = 0;
 
   constructor(
     private readonly mesh: Mesh,
@@ -21,25 +18,18 @@ export class Feed {
     mesh.listen(subjects.resync, (partition: number) => this.resync((key) => backend.mayBeIn(partition, key)));
   }
 
-  /** To be called before a request that will listen has changed anything. */
-  assertRoom(): void {
-    if (this.count >= MAX_LISTENERS) throw new Refusal('busy', 'The gateway has too many open streams and waits');
-  }
-
-  /** Listens until the response closes. */
-  listen(key: string, response: ServerResponse, matters: (event: EventRecord) => boolean = () => true): Listener {
+  /** Listens until the hold ends. */
+  listen(key: string, hold: Hold, matters: Matters = () => true): Listener {
     const session = this.sessions.get(key) ?? this.subscribe(key);
     const listener = new Listener(matters, () => {
-      this.count -= 1;
       session.listeners.delete(listener);
       if (session.listeners.size > 0) return;
       session.unsubscribe();
       this.sessions.delete(key);
     });
-    this.count += 1;
     session.listeners.add(listener);
-    if (response.closed) listener.close();
-    else response.once('close', listener.close);
+    if (hold.ended) listener.close();
+    else hold.onEnd = listener.close;
     return listener;
   }
 

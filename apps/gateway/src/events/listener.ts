@@ -5,6 +5,9 @@ const EVENT_BYTES = 256;
 /** How long it trusts silence. A message between two NATS servers can be lost without anyone being told. */
 const LOOK_AGAIN = 30_000;
 
+/** Whether a reader is to hear an event of a session that has this owner. */
+export type Matters = (event: EventRecord, owner: string | undefined) => boolean;
+
 /** One reader's bounded share of a session's live events. When it falls behind it drops them, and says so. */
 export class Listener {
   closed = false;
@@ -15,14 +18,14 @@ export class Listener {
   private wake?: () => void;
 
   constructor(
-    private readonly matters: (event: EventRecord) => boolean,
+    private readonly matters: Matters,
     private readonly onClose: () => void,
   ) {}
 
-  hear({ events, settled }: LiveEvents): void {
+  hear({ events, owner, settled }: LiveEvents): void {
     this.settled = settled;
     for (const event of events) {
-      if (!this.buffer || !this.matters(event)) continue;
+      if (!this.buffer || !this.matters(event, owner)) continue;
       this.buffer.push(event);
       this.bytes += EVENT_BYTES + (event.type === 'output' ? event.text.length : 0);
       if (this.bytes > MAX_BUFFERED) this.buffer = undefined;

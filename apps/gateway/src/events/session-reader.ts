@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { KeyedLog } from '#channels';
 import { MESSAGE_FORMAT, Refusal, streams, type EventRecord, type StoredEvents } from '#contracts';
+import type { Bearer } from '#contracts';
 import { Mesh, pause, persist } from '#service';
 import type { Listener } from './listener.js';
 
@@ -27,6 +28,12 @@ export const removedThrough = (seq: number): GapRecord => ({ type: 'gap', seq, d
 /** Output is committed before it is published, so the broker may lack the newest for a moment. */
 const IN_TRANSIT = 3000;
 
+/** A session and who asks for all of it. One that they may not see is to them one that does not exist yet. */
+export interface Source {
+  key: string;
+  by?: Bearer;
+}
+
 /** Reads a session in order: lifecycle events from state, output from the broker, and then both live. */
 @Injectable()
 export class SessionReader {
@@ -40,10 +47,10 @@ export class SessionReader {
    * Gives each number after `after` once, or a gap in its place, until the listener closes. An empty batch says
    * that the session's first events are not stored, which is no gap to a reader who starts from what is retained.
    */
-  async *read(key: string, listener: Listener, after: number, start: number): AsyncGenerator<Read[]> {
+  async *read(source: Source, listener: Listener, after: number, start: number): AsyncGenerator<Read[]> {
     let cursor = after;
     while (!listener.closed) {
-      for await (const batch of this.catchUp(key, listener, cursor, start)) {
+      for await (const batch of this.catchUp(source, listener, cursor, start)) {
         cursor = batch.at(-1)?.seq ?? cursor;
         yield batch;
       }
@@ -56,17 +63,17 @@ export class SessionReader {
     }
   }
 
-  private async *catchUp(key: string, listener: Listener, after: number, start: number): AsyncGenerator<Read[]> {
+  private async *catchUp(source: Source, listener: Listener, after: number, start: number): AsyncGenerator<Read[]> {
     const patiently = <T>(attempt: () => Promise<T>): Promise<T> => persist(attempt, () => !listener.closed);
     const page = (from: number): Promise<StoredEvents> =>
-      patiently(() => this.mesh.bus.state('events', { key, after: from }));
-    const readOutput = merged(this.logs.map((log) => log.reader(key)));
+      patiently(() => this.mesh.bus.state('events', { ...source, after: from }));
+    const readOutput = merged(this.logs.map((log) => log.reader(source.key)));
     const outputAfter = (seq: number): Promise<EventRecord[]> => patiently(() => readOutput(seq).catch(brokerIsAway));
 
     let stored = await page(after);
     if (after > stored.last) {
       yield [foreignCursor(start)];
-      yield* this.catchUp(key, listener, Math.min(start, stored.last), start);
+      yield* this.catchUp(source, listener, Math.min(start, stored.last), start);
       return;
     }
 

@@ -1,11 +1,25 @@
 import type { ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { isoTime, isSettled, Refusal, rootOf, sessionKeyOf, type Snapshot, type Task, type TaskRef } from '#contracts';
+import {
+  isoTime,
+  isSettled,
+  Refusal,
+  rootOf,
+  seesAll,
+  sessionKey,
+  sessionKeyOf,
+  type Snapshot,
+  type Task,
+  type TaskRef,
+} from '#contracts';
+import type { Bearer } from '#contracts';
 import { Backend } from '../backend.js';
 import { cursorOf, readCursor } from './cursors.js';
 import { Feed } from './feed.js';
-import { foreignCursor, REMOVED, removedThrough, SessionReader, type Read } from './session-reader.js';
+import { Holds, type Hold } from './holds.js';
+import type { Matters } from './listener.js';
+import { foreignCursor, REMOVED, removedThrough, SessionReader, type Read, type Source } from './session-reader.js';
 
 const KEEP_ALIVE = 10_000;
 
@@ -17,27 +31,32 @@ export class Streams {
   constructor(
     private readonly backend: Backend,
     private readonly feed: Feed,
+    private readonly holds: Holds,
     private readonly reader: SessionReader,
   ) {}
 
-  session(reply: FastifyReply, key: string, after?: string): Promise<void> {
-    this.feed.assertRoom();
-    return send(reply, key, this.open(reply, key, resumePoint(reply, key, after, 0), 0));
+  session(reply: FastifyReply, by: Bearer, sessionId: string, after?: string): Promise<void> {
+    const hold = this.holds.take(reply);
+    const key = sessionKey(by.tenant, sessionId);
+    return send(reply, hold, key, this.open(hold, { key, by }, resumePoint(reply, key, after, 0), 0));
   }
 
   /** `find` may create the task. It is called once there is room for the stream. */
   async task(reply: FastifyReply, find: () => TaskRef | Promise<TaskRef>, after?: string): Promise<void> {
-    this.feed.assertRoom();
+    const hold = this.holds.take(reply);
     const ref = await find();
     const { task, event, after: start } = await this.backend.snapshot(ref);
     const key = sessionKeyOf(ref.task_id);
     const from = resumePoint(reply, key, after, start);
     if (isSettled(task.state) && from !== undefined && from >= event) reply.status(204).send();
-    else await send(reply, key, this.untilSettled(ref, start, this.open(reply, key, from, start)));
+    else await send(reply, hold, key, this.untilSettled(ref, start, this.open(hold, { key }, from, start)));
   }
 
-  private open(reply: FastifyReply, key: string, from: number | undefined, start: number): AsyncIterable<Read[]> {
-    const batches = this.reader.read(key, this.feed.listen(key, reply.raw), Math.max(from ?? 0, start), start);
+  private open(hold: Hold, source: Source, from: number | undefined, start: number): AsyncIterable<Read[]> {
+    const { key, by } = source;
+    // Asked of each event, as the session may begin later, or be removed and begun again by another user.
+    const matters: Matters = (_, owner) => !by || seesAll(by) || owner === by.user;
+    const batches = this.reader.read(source, this.feed.listen(key, hold, matters), Math.max(from ?? 0, start), start);
     return (async function* () {
       if (from === undefined) yield [foreignCursor(start)];
       yield* batches;
@@ -85,7 +104,7 @@ function resumePoint(
   return cursor === undefined ? start : readCursor(key, String(cursor));
 }
 
-async function send(reply: FastifyReply, key: string, batches: AsyncIterable<Sent[]>): Promise<void> {
+async function send(reply: FastifyReply, hold: Hold, key: string, batches: AsyncIterable<Sent[]>): Promise<void> {
   const response = reply.hijack().raw;
   response.writeHead(200, {
     'Content-Type': 'text/event-stream',
@@ -96,7 +115,7 @@ async function send(reply: FastifyReply, key: string, batches: AsyncIterable<Sen
   const keepAlive = setInterval(() => response.writableNeedDrain || response.write(': keep-alive\n\n'), KEEP_ALIVE);
   try {
     for await (const batch of batches) {
-      if (response.closed) break;
+      if (hold.ended) break;
       if (!response.write(batch.map((read) => frame(key, read)).join(''))) await drained(response);
     }
     response.end();

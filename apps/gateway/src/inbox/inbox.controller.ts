@@ -1,6 +1,6 @@
 import { Controller, Get } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation } from '@nestjs/swagger';
-import { INBOX_KINDS, Refusal } from '#contracts';
+import { INBOX_KINDS, Refusal, seesAll } from '#contracts';
 import type { Bearer, InboxFilter, InboxItem, InboxKind, Page } from '#contracts';
 import { field, Optional } from '#contracts/dto';
 import { Backend } from '../backend.js';
@@ -13,7 +13,7 @@ class InboxQuery implements InboxFilter {
   @Optional(field.oneOf(INBOX_KINDS), 'Only items of this kind.')
   kind?: InboxKind;
 
-  @Optional(field.name, "Only items for this user. Only an administrator sees another's.")
+  @Optional(field.name, 'Only items for this user. A user can name only themselves.')
   to?: string;
 
   @Optional(field.name, 'Only items of this tree.')
@@ -37,8 +37,8 @@ export class InboxController {
   @ApiOkResponse({ type: InboxPageDto })
   list(@CallerWithRole() by: Bearer, @CheckedQuery(InboxQuery) query: InboxQuery): Promise<Page<InboxItem>> {
     const { limit = '50', cursor, ...filter } = query;
-    if (by.role !== 'admin' && (filter.to ??= by.user) !== by.user)
-      throw new Refusal('forbidden', "Only an administrator can list another user's inbox");
-    return this.backend.state('inbox', { tenant: by.tenant, filter, limit: Number(limit), cursor });
+    if (!seesAll(by) && (filter.to ??= by.user) !== by.user)
+      throw new Refusal('forbidden', "Only an administrator or a viewer can list another user's inbox");
+    return this.backend.state('inbox', { by, filter, limit: Number(limit), cursor });
   }
 }

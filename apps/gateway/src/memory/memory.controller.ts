@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { applyDecorators, Controller, Get, HttpCode, Param, Post, Put } from '@nestjs/common';
 import { ApiCreatedResponse, ApiOkResponse, ApiOperation } from '@nestjs/swagger';
-import { Refusal } from '#contracts';
+import { Refusal, sessionKey } from '#contracts';
 import type { Bearer, MemoryEntry, MemoryEntryWithHistory, MemoryMove, Page } from '#contracts';
 import { Backend } from '../backend.js';
 import { CallerWithRole, ForReaders, ForWriters } from '../http/auth.js';
@@ -40,12 +40,13 @@ export class MemoryController {
   @ApiOperation({ summary: 'Add an entry, which the caller vouches for' })
   @ApiIdempotencyKey()
   @ApiCreatedResponse({ type: MemoryEntryDto, description: 'The new entry, or the one of its scope with that text.' })
-  add(
+  async add(
     @CallerWithRole() by: Bearer,
     @Param('name') team: string,
     @IdempotencyKey() key: Key,
     @CheckedBody(MemoryAdditionDto) { text, scope, user, session_id, expires_in }: MemoryAdditionDto,
   ): Promise<MemoryEntry> {
+    if (by.role === 'admin' && session_id !== undefined) user ??= await this.ownerOf(by, session_id);
     return this.move(by, team, { type: 'add', text, scope, user, session_id, expires_in }, key);
   }
 
@@ -103,6 +104,11 @@ export class MemoryController {
   private async move(by: Bearer, team: string, move: MemoryMove, key: string = randomUUID()): Promise<MemoryEntry> {
     await this.assertTeam(by, team);
     return this.backend.state('moveMemory', { by, team, move, key });
+  }
+
+  private async ownerOf({ tenant }: Bearer, sessionId: string): Promise<string | undefined> {
+    const [session] = await this.backend.state('sessionOwners', [sessionKey(tenant, sessionId)]);
+    return session?.owner;
   }
 
   private async assertTeam({ tenant }: Bearer, name: string): Promise<void> {

@@ -34,7 +34,10 @@ export class MemoryAdditionDto implements MemoryAddition {
   @Optional(field.oneOf(MEMORY_SCOPES), 'Whose tasks find it. The default is `team`.')
   scope?: MemoryScope;
 
-  @Optional(field.name, 'For the scope `user`. The default is the caller, and only an administrator may name another.')
+  @Optional(
+    field.name,
+    'Whose it is, unless the scope is `team`. Only an administrator may name another than themselves.',
+  )
   user?: string;
 
   @Optional(field.name, 'For the scope `session`.')

@@ -21,7 +21,7 @@ export class MemoryEntryDto implements C.MemoryEntry {
   @Required(string, 'Stays the same through updates.') id!: string;
   @Required(string, 'What is remembered.') text!: string;
   @Required(field.oneOf(MEMORY_SCOPES), 'Whose tasks find it.') scope!: C.MemoryScope;
-  @Required(orNull(string), 'Null unless the scope is `user`.') user!: string | null;
+  @Required(orNull(string), 'Whose tasks find it. Null for the scope `team`.') user!: string | null;
   @Required(orNull(string), 'Null unless the scope is `session`.') session_id!: string | null;
   @Required(field.oneOf(MEMORY_STATUSES), 'Agents find only `verified` entries.') status!: C.MemoryStatus;
   @Required(count, 'Counts its revisions, from 1.') version!: number;

@@ -2,12 +2,12 @@ import { Controller, Get, Param, Post, Res } from '@nestjs/common';
 import { ApiCreatedResponse, ApiNoContentResponse, ApiOkResponse, ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { MAX_SPILLED_BYTES } from '#contracts';
-import type { Bearer, Identity, Package, Page, Task, TaskLog, Why } from '#contracts';
+import type { Bearer, Package, Page, Task, TaskLog, Why } from '#contracts';
 import { RootSpecDto } from '#contracts/dto';
 import { Backend } from '../backend.js';
 import { ResumeQuery } from '../events/cursors.js';
 import { Streams } from '../events/streams.js';
-import { Caller, CallerWithRole, ForReaders, ForWriters } from '../http/auth.js';
+import { CallerWithRole, ForReaders, ForWriters } from '../http/auth.js';
 import { ApiIdempotencyKey, CheckedBody, CheckedQuery, IdempotencyKey, Nothing } from '../http/inputs.js';
 import { ApiEventStream, ApiGroup } from '../http/openapi.js';
 import { ApiWait, ListQuery, LogQuery, PackageQuery, Wait } from './requests.js';
@@ -45,9 +45,9 @@ export class TasksController {
       return task;
     };
     if (reply.request.headers.accept?.includes('text/event-stream')) {
-      await this.streams.task(reply, async () => ({ tenant: by.tenant, task_id: (await submit()).task_id }));
+      await this.streams.task(reply, async () => ({ by, task_id: (await submit()).task_id }));
     } else {
-      reply.status(201).send(await submit({ millis, response: reply.raw }));
+      reply.status(201).send(await submit({ millis, reply }));
     }
   }
 
@@ -55,9 +55,9 @@ export class TasksController {
   @ForReaders()
   @ApiOperation({ summary: 'List tasks, children included. A page may be short, or empty, and still have a cursor.' })
   @ApiOkResponse({ type: TaskPageDto })
-  list(@Caller() { tenant }: Identity, @CheckedQuery(ListQuery) query: ListQuery): Promise<Page<Task>> {
+  list(@CallerWithRole() by: Bearer, @CheckedQuery(ListQuery) query: ListQuery): Promise<Page<Task>> {
     const { limit = '50', cursor, ...filter } = query;
-    return this.backend.state('list', { tenant, filter, limit: Number(limit), cursor });
+    return this.backend.state('list', { by, filter, limit: Number(limit), cursor });
   }
 
   @Get(':id')
@@ -66,12 +66,12 @@ export class TasksController {
   @ApiWait
   @ApiOkResponse({ type: TaskDto })
   get(
-    @Caller() { tenant }: Identity,
+    @CallerWithRole() by: Bearer,
     @Param('id') task_id: string,
     @Wait() millis: number,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Task> {
-    return this.tasks.get({ tenant, task_id }, { millis, response: reply.raw });
+    return this.tasks.get({ by, task_id }, { millis, reply });
   }
 
   @Get(':id/why')
@@ -88,12 +88,12 @@ export class TasksController {
   @ApiEventStream('The last event carries the task.')
   @ApiNoContentResponse({ description: 'The task is settled, and the cursor is past that.' })
   events(
-    @Caller() { tenant }: Identity,
+    @CallerWithRole() by: Bearer,
     @Param('id') task_id: string,
     @CheckedQuery(ResumeQuery) { after }: ResumeQuery,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    return this.streams.task(reply, () => ({ tenant, task_id }), after);
+    return this.streams.task(reply, () => ({ by, task_id }), after);
   }
 
   @Get(':id/package')
@@ -101,12 +101,12 @@ export class TasksController {
   @ApiOperation({ summary: "Read one version of a task's result" })
   @ApiOkResponse({ type: PackageDto })
   package(
-    @Caller() { tenant }: Identity,
+    @CallerWithRole() by: Bearer,
     @Param('id') task_id: string,
     @CheckedQuery(PackageQuery) { version }: PackageQuery,
   ): Promise<Package> {
     return this.backend.state('package', {
-      tenant,
+      by,
       task_id,
       version: version === undefined ? undefined : Number(version),
     });
@@ -117,10 +117,10 @@ export class TasksController {
   @ApiOperation({ summary: "Read a task's input and journal, which its `context_ref` names" })
   @ApiOkResponse({ type: TaskLogDto })
   log(
-    @Caller() { tenant }: Identity,
+    @CallerWithRole() by: Bearer,
     @Param('id') task_id: string,
     @CheckedQuery(LogQuery) { cursor = '0' }: LogQuery,
   ): Promise<TaskLog> {
-    return this.backend.state('log', { tenant, task_id, after: Number(cursor) });
+    return this.backend.state('log', { by, task_id, after: Number(cursor) });
   }
 }

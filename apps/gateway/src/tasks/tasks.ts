@@ -1,12 +1,14 @@
 import { hash, randomUUID } from 'node:crypto';
-import type { ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { stringify } from 'safe-stable-stringify';
 import { CONTEXT_CAP, isAtRest, isSettled, isTaskId, noSuchTask, rootIds, rootOf, sessionKeyOf } from '#contracts';
 import type { Bearer, CreateCommand, EventRecord, Move, RootSpec, Snapshot, Task, TaskRef } from '#contracts';
 import { Spill } from '#service';
 import { Backend } from '../backend.js';
 import { Feed } from '../events/feed.js';
+import { Holds } from '../events/holds.js';
+import { invalidToken } from '../http/auth.js';
 
 /** The same for two bodies that differ only in spacing or the order of their keys. */
 const digest = (value: object): string => hash('sha256', stringify(value)).slice(0, 32);
@@ -16,7 +18,7 @@ const CALLS_A_PERSON: EventRecord['type'][] = ['question.asked', 'review.request
 /** How long a caller will wait, and the response whose closing ends the wait. */
 export interface Waiting {
   millis: number;
-  response: ServerResponse;
+  reply: FastifyReply;
 }
 
 /** What people can do with tasks, whichever route they come by. */
@@ -25,6 +27,7 @@ export class Tasks {
   constructor(
     private readonly backend: Backend,
     private readonly feed: Feed,
+    private readonly holds: Holds,
   ) {}
 
   async submit(by: Bearer, spec: RootSpec, key: string | undefined, waiting?: Waiting): Promise<Task> {
@@ -41,7 +44,7 @@ export class Tasks {
       waits,
     };
     if (!waiting?.millis) return this.backend.command(command) as Promise<Task>;
-    const ref = { tenant: by.tenant, task_id };
+    const ref = { by, task_id };
     return this.wait(ref, waiting, async () => (await this.backend.command(command)) && this.backend.snapshot(ref));
   }
 
@@ -61,19 +64,20 @@ export class Tasks {
   }
 
   /** Listens before it looks, so that nothing can happen unseen in between. `look` gives null for a new task. */
-  private async wait(ref: TaskRef, { millis, response }: Waiting, look: () => Promise<Snapshot | null>): Promise<Task> {
-    this.feed.assertRoom();
+  private async wait(ref: TaskRef, { millis, reply }: Waiting, look: () => Promise<Snapshot | null>): Promise<Task> {
+    const hold = this.holds.take(reply);
     const deadline = performance.now() + millis;
     const matters = (event: EventRecord): boolean =>
       CALLS_A_PERSON.includes(event.type)
         ? rootOf(event.task_id) === rootOf(ref.task_id)
         : 'state' in event && event.task_id === ref.task_id && isSettled(event.state);
-    const listener = this.feed.listen(sessionKeyOf(ref.task_id), response, matters);
+    const listener = this.feed.listen(sessionKeyOf(ref.task_id), hold, matters);
     try {
       for (let seen = await look(); ; seen = await this.backend.snapshot(ref)) {
         const left = deadline - performance.now();
         if (seen && (isAtRest(seen.task.state) || seen.needs_person || left <= 0 || listener.closed)) return seen.task;
         await listener.next(left);
+        if (hold.ended === 'token') throw invalidToken();
         if (listener.settled?.task_id === ref.task_id) return listener.settled;
       }
     } finally {

@@ -7,6 +7,7 @@ import {
   CHUNK_BYTES,
   GATEWAY,
   isTaskId,
+  notInStore,
   Refusal,
   rootOf,
   RUNTIME,
@@ -59,7 +60,7 @@ export class ArtifactsController {
     const { address, ...request } = admitted(getRequest, payload, context);
     const bytes = await this.bounded(() => this.store.get(keyOf(request, address)));
     const what = request.kind === 'manifest' ? 'its manifest' : `its chunk ${address}`;
-    if (!bytes) throw new Refusal('artifact_missing', `${what} is not in the store`);
+    if (!bytes) throw notInStore(what);
     if (hash('sha256', bytes) !== address) throw new Refusal('artifact_damaged', `${what} does not match its hash`);
     return bytes.toString('base64');
   }

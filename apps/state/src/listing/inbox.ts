@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { index, isTaskId, partitionOf, range, rootOf, sortable, wordOf } from '#contracts';
-import type { In, InboxFilter, InboxItem, InboxKind, Page, TaskState } from '#contracts';
-import { keys } from '../keys.js';
+import { index, isTaskId, partitionOf, rootOf, sortable, wordOf } from '#contracts';
+import type { Bearer, In, InboxFilter, InboxItem, InboxKind, Page, TaskState } from '#contracts';
+import { inEveryPartition, keys } from '../keys.js';
 import { Store } from '../store.js';
 import { Trees } from '../trees.js';
-import { newestIn, walk, type Leg } from './walk.js';
+import { newestInShortest, walk, type Leg } from './walk.js';
 
 /** What blocks work comes first. A kind with states belongs to a root in one of them. */
 const ORDER: [kind: InboxKind, states?: TaskState[]][] = [
@@ -28,39 +28,42 @@ export class Inbox {
     private readonly trees: Trees,
   ) {}
 
-  list({ tenant, filter, limit, cursor }: In<'inbox'>): Promise<Page<InboxItem>> {
+  list({ by, filter, limit, cursor }: In<'inbox'>): Promise<Page<InboxItem>> {
     const { root_id } = filter;
     const kinds = root_id === undefined || isTaskId(root_id) ? ORDER : [];
     const legs = kinds
       .filter(([kind]) => kind === (filter.kind ?? kind))
       .map(([kind, states]) => ({
-        members: this.members(tenant, root_id, states),
-        read: (member: string) => this.read(tenant, wordOf(member, 1), { ...filter, kind }, states !== undefined),
+        members: this.members(by.tenant, filter, states),
+        read: (member: string) => this.read(by, wordOf(member, 1), { ...filter, kind }, states !== undefined),
       }));
     return walk(legs, limit, cursor);
   }
 
-  private members(tenant: string, rootId?: string, states?: TaskState[]): Leg<InboxItem>['members'] {
+  private members(
+    tenant: string,
+    { root_id: rootId, to }: InboxFilter,
+    states?: TaskState[],
+  ): Leg<InboxItem>['members'] {
     // One root needs no index.
     if (rootId && states) return (before) => Promise.resolve(before === undefined ? [`0 ${rootId}`] : []);
     const { redis, partitions } = this.store;
     const names = states?.map((state) => index.state(tenant, state)) ?? [index.asking(tenant)];
-    const holders = rootId ? [partitionOf(rootId, partitions)] : range(0, partitions - 1);
-    return newestIn(
-      redis,
-      holders.flatMap((partition) => names.map((name) => keys.index(partition, name))),
-    );
+    const ways = to === undefined ? [names] : [[index.user(tenant, to)], names];
+    const sourcesOf = (way: string[]): string[] =>
+      rootId ? way.map((name) => keys.index(partitionOf(rootId, partitions), name)) : inEveryPartition(partitions, way);
+    return newestInShortest(redis, ways.map(sourcesOf));
   }
 
   private async read(
-    tenant: string,
+    by: Bearer,
     task_id: string,
     { kind, to, root_id }: InboxFilter,
     ofRoots: boolean,
   ): ReturnType<Leg<InboxItem>['read']> {
     const root = rootOf(task_id);
     if (root !== (root_id ?? root) || (ofRoots && root !== task_id)) return [];
-    const items = await this.trees.inboxItems({ tenant, task_id });
+    const items = await this.trees.inboxItems({ by, task_id });
     return items
       .filter((item) => item.kind === kind && item.to === (to ?? item.to))
       .map((item) => ({ item, place: placeOf(item) }))

@@ -25,6 +25,16 @@ export function newestIn(redis: Redis, sources: string[]): Leg<unknown>['members
   };
 }
 
+/** For tasks that are listed in each of several ways. It takes the way that lists the fewest. */
+export function newestInShortest(redis: Redis, ways: string[][]): Leg<unknown>['members'] {
+  const sizeOf = async (sources: string[]): Promise<number> =>
+    (await Promise.all(sources.map((key) => redis.zcard(key)))).reduce((sum, size) => sum + size, 0);
+  return async (before) => {
+    const sizes = ways.length > 1 ? await Promise.all(ways.map(sizeOf)) : [0];
+    return newestIn(redis, ways[sizes.indexOf(Math.min(...sizes))] ?? [])(before);
+  };
+}
+
 function readCursor(cursor: string | undefined): { leg: number; before?: string } {
   if (cursor === undefined) return { leg: 0 };
   const [, leg, before] = CURSOR.exec(cursor) ?? [];
@@ -38,21 +48,23 @@ export async function walk<Item>(legs: Leg<Item>[], limit: number, cursor?: stri
   const items: Item[] = [];
   let [bytes, scanned] = [0, 0];
   let reached = cursor ?? '';
-  const partial = (): Page<Item> => ({ items, next_cursor: reached.replaceAll(' ', '_') });
+  let lastItem = reached;
+  const upTo = (place: string): Page<Item> => ({ items, next_cursor: place.replaceAll(' ', '_') });
   for (const [nth, leg] of [...legs.entries()].slice(start.leg)) {
     let before = nth === start.leg ? start.before : undefined;
     for (let more = true; more;) {
-      if (scanned >= MAX_SCANNED) return partial();
+      if (scanned >= MAX_SCANNED) return upTo(reached);
       const members = await leg.members(before);
       const found = await Promise.all(members.map(leg.read));
       for (const [i, member] of members.entries()) {
         for (const { item, place } of found[i] ?? []) {
           const position = place === undefined ? member : `${member} ${place}`;
           if (before !== undefined && position >= before) continue;
-          if (items.length === limit || bytes > MAX_PAGE_BYTES) return partial();
+          // Not what was passed over since, which may be another user's.
+          if (items.length === limit || bytes > MAX_PAGE_BYTES) return upTo(lastItem);
           items.push(item);
           bytes += jsonBytes(item);
-          reached = `${nth} ${position}`;
+          lastItem = `${nth} ${position}`;
         }
         before = member;
         reached = `${nth} ${member}`;

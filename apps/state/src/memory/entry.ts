@@ -1,4 +1,5 @@
 import type { Bearer, MemoryEntry, MemorySource, MemoryStatus } from '#contracts';
+import { seesAll } from '#contracts';
 
 /** Someone's word for a text. A person's has no proposal, and so is never withdrawn. */
 export interface Backing {
@@ -50,7 +51,6 @@ export function reachesRun({ user, session_id }: Audience, run: { user: string; 
   return (user ?? run.user) === run.user && (session_id ?? run.session_id) === run.session_id;
 }
 
-/** A session is open to every user, and so are its entries. */
 export function reachesPerson({ user }: Audience, by: Bearer): boolean {
-  return user === null || user === by.user || by.role === 'admin';
+  return user === null || user === by.user || seesAll(by);
 }

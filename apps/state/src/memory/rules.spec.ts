@@ -61,9 +61,9 @@ describe('scope', () => {
     const memory = new Memory();
     for (const scope of ['team', 'user', 'session'] as const) memory.file(scope, { scope });
     expect(memory.texts()).toEqual(['session', 'user', 'team']);
-    expect(memory.texts({ user: 'bob' })).toEqual(['session', 'team']);
+    expect(memory.texts({ user: 'bob' })).toEqual(['team']);
     expect(memory.texts({ session_id: 'two' })).toEqual(['user', 'team']);
-    expect([ALICE, BOB, ADMIN].map((by) => memory.search({ by }).items.length)).toEqual([3, 2, 3]);
+    expect([ALICE, BOB, ADMIN].map((by) => memory.search({ by }).items.length)).toEqual([3, 1, 3]);
   });
 
   test('the same text in another scope is another entry', () => {

@@ -43,7 +43,7 @@ export function decideFiling(entries: Entries, filing: MemoryFiling, newId: stri
     text,
     audience: target ?? {
       scope,
-      user: scope === 'user' ? filing.user : null,
+      user: scope === 'team' ? null : filing.user,
       session_id: scope === 'session' ? filing.session_id : null,
     },
     backing: { proposal_id, source },
@@ -98,10 +98,11 @@ function expiry(from: number, expires_in: string = DEFAULT_LIFE): number {
 }
 
 function audienceOf({ scope = 'team', user, session_id }: MemoryAddition, by: Bearer): Audience {
-  if (user !== undefined && scope !== 'user') throw new Refusal('invalid_request', 'user takes the scope "user"');
+  if (user !== undefined && scope === 'team')
+    throw new Refusal('invalid_request', 'user takes the scope "user" or "session"');
   if ((session_id !== undefined) !== (scope === 'session'))
     throw new Refusal('invalid_request', 'session_id and the scope "session" must be given together');
-  const audience = { scope, user: scope === 'user' ? (user ?? by.user) : null, session_id: session_id ?? null };
+  const audience = { scope, user: scope === 'team' ? null : (user ?? by.user), session_id: session_id ?? null };
   if (reachesPerson(audience, by)) return audience;
   throw new Refusal('forbidden', 'Only an administrator may add an entry for another user');
 }
