@@ -2,7 +2,16 @@ import { applyDecorators, Controller, Get, Param, Post, Res } from '@nestjs/comm
 import { ApiBody, ApiConsumes, ApiCreatedResponse, ApiHeader, ApiOperation, ApiResponse } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import type { Origin } from '#artifacts';
-import { assertArtifactFits, DEFAULT_MEDIA_TYPE, namedArtifact, Refusal, seesAll, taskInLogRef } from '#contracts';
+import {
+  assertArtifactFits,
+  assertPersonMay,
+  DEFAULT_MEDIA_TYPE,
+  namedArtifact,
+  Refusal,
+  seesAll,
+  taskInLogRef,
+  UPLOAD,
+} from '#contracts';
 import type { Artifact, Bearer } from '#contracts';
 import { field, Optional, Required } from '#contracts/dto';
 import { artifactsOn, Mesh } from '#service';
@@ -66,6 +75,7 @@ export class ArtifactsController {
     const { 'content-type': media_type = DEFAULT_MEDIA_TYPE, 'content-length': size = 0 } = raw.headers;
     try {
       assertArtifactFits(Number(size));
+      await this.assertMay(by, `artifact:write:${UPLOAD}`);
       const artifact = await this.transfers.run(reply, (transfer) => {
         const body = transfer.moving(raw.iterator({ destroyOnReturn: false }));
         return artifactsOn(this.mesh, by.tenant, transfer.wanted).write(body, { media_type, uploader: by.user });
@@ -111,7 +121,11 @@ export class ArtifactsController {
     await this.send(reply, by, ref, name);
   }
 
-  private async mayRead(by: Bearer, { task_id, uploader }: Origin): Promise<boolean> {
+  private async assertMay({ tenant, user }: Bearer, permission: string): Promise<void> {
+    assertPersonMay((await this.backend.state('directory', { tenant })).policy, user, permission);
+  }
+
+  private async isVisible(by: Bearer, { task_id, uploader }: Origin): Promise<boolean> {
     if (seesAll(by)) return true;
     return task_id === undefined ? uploader === by.user : (await this.backend.find({ by, task_id })) !== null;
   }
@@ -119,7 +133,11 @@ export class ArtifactsController {
   private send(reply: FastifyReply, by: Bearer, ref: string, filename?: string): Promise<void> {
     return this.transfers.run(reply, async (transfer) => {
       const artifacts = artifactsOn(this.mesh, by.tenant, transfer.wanted);
-      const { media_type, size, digest, chunks } = await artifacts.open(ref, (origin) => this.mayRead(by, origin));
+      const { name, media_type, size, digest, chunks } = await artifacts.open(ref, (origin) =>
+        this.isVisible(by, origin),
+      );
+      // A spilled value has no name. It is a part of its task.
+      if (name !== undefined) await this.assertMay(by, `artifact:read:${name}`);
       const etag = `"${digest}"`;
       const range = rangeIn(reply.request.headers, size, etag);
       const { start, end } = range ?? { start: 0, end: size };

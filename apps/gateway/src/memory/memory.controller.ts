@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { applyDecorators, Controller, Get, HttpCode, Param, Post, Put } from '@nestjs/common';
 import { ApiCreatedResponse, ApiOkResponse, ApiOperation } from '@nestjs/swagger';
-import { Refusal, sessionKey } from '#contracts';
+import { assertPersonMay, Refusal, sessionKey } from '#contracts';
 import type { Bearer, MemoryEntry, MemoryEntryWithHistory, MemoryMove, Page } from '#contracts';
 import { Backend } from '../backend.js';
 import { CallerWithRole, ForReaders, ForWriters } from '../http/auth.js';
@@ -31,7 +31,7 @@ export class MemoryController {
     @Param('name') team: string,
     @CheckedQuery(MemorySearchQuery) { q, status, limit = '50', cursor }: MemorySearchQuery,
   ): Promise<Page<MemoryEntry>> {
-    await this.assertTeam(by, team);
+    await this.assertMay(by, 'read', team);
     return this.backend.state('searchMemory', { by, team, q, status, limit: Number(limit), cursor });
   }
 
@@ -60,7 +60,7 @@ export class MemoryController {
     @Param('id') id: string,
     @CheckedQuery(Nothing) _query: object,
   ): Promise<MemoryEntryWithHistory> {
-    await this.assertTeam(by, team);
+    await this.assertMay(by, 'read', team);
     return this.backend.state('memoryEntry', { by, team, id });
   }
 
@@ -102,7 +102,7 @@ export class MemoryController {
 
   /** Without the caller's key it takes one of its own, as the request to state may be repeated too. */
   private async move(by: Bearer, team: string, move: MemoryMove, key: string = randomUUID()): Promise<MemoryEntry> {
-    await this.assertTeam(by, team);
+    await this.assertMay(by, 'write', team);
     return this.backend.state('moveMemory', { by, team, move, key });
   }
 
@@ -111,9 +111,10 @@ export class MemoryController {
     return session?.owner;
   }
 
-  private async assertTeam({ tenant }: Bearer, name: string): Promise<void> {
-    const { teams } = await this.backend.state('directory', { tenant });
+  private async assertMay({ tenant, user }: Bearer, access: 'read' | 'write', name: string): Promise<void> {
+    const { teams, policy } = await this.backend.state('directory', { tenant });
     if (!teams.some((team) => team.name === name))
       throw new Refusal('not_found', `There is no team ${JSON.stringify(name)}`);
+    assertPersonMay(policy, user, `memory:${access}:${name}`);
   }
 }
