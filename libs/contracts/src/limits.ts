@@ -8,7 +8,7 @@ export const MAX_SESSION_STATE_BYTES = 64 * 1024;
 /** Session ids, idempotency keys, and the names of steps, children, questions and timers. */
 export const MAX_NAME_LENGTH = 256;
 export const MAX_REASON_LENGTH = 8000;
-export const MAX_SCHEMA_BYTES = 32 * 1024;
+export const MAX_SCHEMA_BYTES = 128 * 1024;
 export const MAX_MESSAGE_BYTES = 32 * 1024;
 export const MAX_COST = 1e12;
 export const MAX_HISTORY = 1000;

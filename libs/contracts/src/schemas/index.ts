@@ -1,8 +1,8 @@
-import { Ajv, type ValidateFunction } from 'ajv';
-import { Ajv2020 } from 'ajv/dist/2020.js';
-import { LRUCache } from 'lru-cache';
 import type { JsonSchema } from '../directory.js';
+import { jsonBytes } from '../limits.js';
 import { Refusal } from '../refusal.js';
+import { compile, type Compiled } from './compile.js';
+import { OutOfTime, within } from './deadline.js';
 
 const JSON_TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'null'];
 const SHORTHAND_TYPES = new Map([...JSON_TYPES.map((type) => [type, type] as const), ['float', 'number']]);
@@ -29,29 +29,34 @@ export function toJsonSchema(schema: JsonSchema): JsonSchema {
   return { type: 'object', properties: Object.fromEntries(properties), required: Object.keys(schema) };
 }
 
-const compiled = new LRUCache<string, ValidateFunction>({ max: 256 });
+/** A check within both of these is sure to be quick, and is spared the cost of a deadline. */
+const SMALL_BYTES = 16 * 1024;
+const LITTLE_WORK = 1_000_000;
+/** A check may take this long, and as long again for each MiB of its value. */
+const CHECK_MILLIS = 100;
+const MAX_ERRORS_TOLD = 10;
 
-function compile(schema: JsonSchema): ValidateFunction {
-  const text = JSON.stringify(schema);
-  let validate = compiled.get(text);
-  if (!validate) {
-    // Ajv would answer with a promise, which passes for "valid".
-    if ('$async' in schema) throw new Refusal('invalid_request', 'The schema is invalid: $async is not JSON Schema');
-    const Dialect = String(schema.$schema).includes('draft-07') ? Ajv : Ajv2020;
-    try {
-      // An instance keeps all that it has compiled, so each schema gets its own.
-      validate = new Dialect({ strict: false, validateSchema: false, validateFormats: false }).compile(schema);
-    } catch (error) {
-      throw new Refusal('invalid_request', `The schema is invalid: ${(error as Error).message}`);
-    }
-    compiled.set(text, validate);
-  }
-  return validate;
+function passes({ validate, patterns, weight }: Compiled, value: unknown): boolean {
+  const bytes = jsonBytes(value);
+  if (bytes <= SMALL_BYTES && bytes * weight <= LITTLE_WORK) return validate(value);
+  const reset = (): void => patterns.forEach((pattern) => pattern.reset());
+  return within(CHECK_MILLIS * (1 + bytes / 2 ** 20), () => validate(value), reset);
 }
 
-/** Returns a function that says what is wrong with a value, if anything. An invalid schema is refused. */
+/**
+ * Returns a function that says what is wrong with a value, if anything. An invalid schema is refused. A value that
+ * is too costly to check does not meet the schema.
+ */
 export function checkerFor(schema: JsonSchema): (value: unknown, what: string) => string | undefined {
-  const validate = compile(schema);
-  return (value, what) =>
-    validate(value) ? undefined : validate.errors?.map((e) => `${what}${e.instancePath} ${e.message ?? ''}`).join('; ');
+  const compiled = compile(schema);
+  return (value, what) => {
+    try {
+      if (passes(compiled, value)) return undefined;
+    } catch (error) {
+      const hint = error instanceof OutOfTime ? ". Simplify the schema's patterns or references" : '';
+      return `${what} cannot be checked against its schema: ${(error as Error).message}${hint}`;
+    }
+    const errors = compiled.validate.errors?.slice(0, MAX_ERRORS_TOLD) ?? [];
+    return errors.map(({ instancePath, message = '' }) => `${what}${instancePath} ${message}`).join('; ');
+  };
 }
