@@ -7,7 +7,15 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { DeleteObjectCommand, ListObjectsV2Command, PutObjectCommand } from '@aws-sdk/client-s3';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { CHUNK_BYTES, logRef, MAX_ARTIFACT_BYTES, MAX_SPILLED_BYTES, MESSAGE_FORMAT, subjects } from '#contracts';
+import {
+  CHUNK_BYTES,
+  GATEWAY,
+  logRef,
+  MAX_ARTIFACT_BYTES,
+  MAX_SPILLED_BYTES,
+  MESSAGE_FORMAT,
+  subjects,
+} from '#contracts';
 import { CONTEXT_CAP, range, type Artifact } from '#contracts';
 import { createClient, type Client } from '#sdk';
 import { FaultyProxy } from '../fixtures/cli/proxy.js';
@@ -51,11 +59,11 @@ async function cli(args: string[], env = {}) {
   return { code: await run.exited, stdout: run.stdout, stderr: run.stderr };
 }
 
-/** Asks as a worker for the chunk that holds "first", once. */
+/** Asks as the gateway for the chunk that holds "first", once. */
 function askState(change: object): Promise<{ response?: string; err?: { code: string } }> {
   const data = { tenant: 'default', owner: 'uploads', kind: 'bytes', address: hash('sha256', 'first'), ...change };
   const message = JSON.stringify({ format: MESSAGE_FORMAT, id: '1', data });
-  const subject = subjects.artifacts('a-worker', 'get');
+  const subject = subjects.artifacts(GATEWAY, 'get');
   return mesh.inNats(async (_, nats) => (await nats.request(subject, message, { timeout: 30_000 })).json());
 }
 
@@ -120,10 +128,16 @@ describe('in a folder', () => {
     expect(failure).toMatchObject(refusal('internal', 'folder of artifacts: file already exists'));
   });
 
-  test("state checks each part of a key, and keeps a worker to its tenant's", async () => {
+  test('state checks each part of a key', async () => {
     const changes = [{}, { owner: '..' }, { address: '../first' }, { kind: 'other' }, { tenant: 'other' }];
     const replies = (await Promise.all(changes.map(askState))).map(({ response, err }) => err?.code ?? response);
-    expect(replies).toEqual([btoa('first'), 'invalid_request', 'invalid_request', 'invalid_request', 'forbidden']);
+    expect(replies).toEqual([
+      btoa('first'),
+      'invalid_request',
+      'invalid_request',
+      'invalid_request',
+      'artifact_missing',
+    ]);
   });
 });
 

@@ -4,6 +4,8 @@ import { jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
 import { connect, type NatsConnection } from '@nats-io/transport-node';
 import { Redis } from 'ioredis';
 import type { Task } from '#contracts';
+import { GATEWAY, subjects } from '#contracts';
+import { natsConfig, urlFor } from '#contracts/nats';
 import { findServers, startNats, startRedis, type Server, type ServerOptions } from '#servers';
 import { Api, TOKEN } from './api.js';
 import { CHECKOUT, Project, until, type Launched } from './up.js';
@@ -67,12 +69,12 @@ export class Member {
 /** NATS or Redis, which comes back under the same URL. */
 export class Backing {
   private constructor(
-    private readonly launch: typeof startNats,
+    private readonly launch: typeof startRedis,
     readonly options: ServerOptions,
     public server: Server,
   ) {}
 
-  static async start(launch: typeof startNats, options: ServerOptions): Promise<Backing> {
+  static async start(launch: typeof startRedis, options: ServerOptions): Promise<Backing> {
     return new Backing(launch, options, await launch(options));
   }
 
@@ -107,7 +109,10 @@ export class Mesh {
     this.project = await Project.create();
     const programs = await findServers();
     [this.nats, this.redis] = await Promise.all([
-      Backing.start(startNats, { program: programs.nats, dir: join(this.project.dir, 'nats') }),
+      Backing.start((options) => startNats({ ...options, access: natsConfig }), {
+        program: programs.nats,
+        dir: join(this.project.dir, 'nats'),
+      }),
       Backing.start(startRedis, { program: programs.redis, dir: join(this.project.dir, 'redis') }),
     ]);
     [this.state, this.registry, this.runtime, this.gateway] = await Promise.all([
@@ -124,10 +129,11 @@ export class Mesh {
     await until('the mesh is ready', async () => (await this.api.send('GET', '/readyz')).status === 200);
   }
 
-  /** Starts a process without waiting for it. Only state is told where Redis is. */
+  /** Starts a process without waiting for it. Each service has its own login, and only state is told where Redis is. */
   launch(args: string[], env: Environment = {}): Launched {
     return this.project.launch(args, {
-      HANDBRAIN_NATS_URL: this.nats.server.url,
+      HANDBRAIN_NATS_URL:
+        args[0] === 'serve' ? urlFor(args[1] as ServiceName, this.nats.server.url) : this.nats.server.url,
       HANDBRAIN_REDIS_URL: args[1] === 'state' ? this.redis.server.url : undefined,
       HANDBRAIN_TOKEN: args[1] === 'gateway' ? TOKEN : undefined,
       HANDBRAIN_ARTIFACTS: undefined,
@@ -142,15 +148,22 @@ export class Mesh {
     return new Member(() => this.launch(['serve', service], env)).ready();
   }
 
+  /** What a worker with a token is given. Without one it has the operator's URL, and serves the tenant `default`. */
+  envWith(token: string): Environment {
+    return { HANDBRAIN_NATS_URL: `nats://127.0.0.1:${this.nats.server.port}`, HANDBRAIN_TOKEN: token };
+  }
+
   worker(
     fixtures: string[],
-    { env, ...options }: { environment?: string; concurrency?: number; env?: Environment } = {},
+    { env, token, ...options }: { environment?: string; concurrency?: number; token?: string; env?: Environment } = {},
   ): Promise<Member> {
     const files = fixtures.map((name) =>
       join(CHECKOUT, 'test/fixtures/mesh', name.includes('.') ? name : `${name}.mjs`),
     );
     const flags = Object.entries(options).flatMap(([flag, value]) => [`--${flag}`, String(value)]);
-    return new Member(() => this.launch(['worker', ...files, ...flags], env)).ready();
+    return new Member(() =>
+      this.launch(['worker', ...files, ...flags], { ...(token && this.envWith(token)), ...env }),
+    ).ready();
   }
 
   /** Runs a command against the gateway, to its end. */
@@ -167,7 +180,9 @@ export class Mesh {
 
   async inNats<T>(use: (manager: JetStreamManager, nats: NatsConnection) => Promise<T>): Promise<T> {
     const { host, username: user, password: pass } = new URL(this.nats.server.url);
-    const nats = await connect({ servers: host, user, pass, noAsyncTraces: true });
+    // Services answer only there.
+    const inboxPrefix = subjects.replies(GATEWAY);
+    const nats = await connect({ servers: host, user, pass, inboxPrefix, noAsyncTraces: true });
     return use(await jetstreamManager(nats), nats).finally(() => nats.close());
   }
 

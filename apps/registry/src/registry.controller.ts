@@ -1,22 +1,24 @@
 import { Controller } from '@nestjs/common';
 import { Ctx, MessagePattern, NatsContext, Payload } from '@nestjs/microservices';
-import { ADMIN, GATEWAY, senderOf, subjects, type In, type Out, type RegistryApi } from '#contracts';
-import { Mesh } from '#service';
+import { assertMayServe, GATEWAY, partitionOf, subjects, type In, type Out, type RegistryApi } from '#contracts';
+import { checked, Mesh, Workers } from '#service';
+import { posting, registration } from './requests.js';
 
 @Controller()
 export class RegistryController {
-  constructor(private readonly mesh: Mesh) {}
+  constructor(private readonly mesh: Mesh, private readonly workers: Workers) {}
 
   /** A worker repeats this to stay online. */
   @MessagePattern(subjects.registry('*', 'register'))
   async register(
-    @Payload() request: In<'register', RegistryApi>,
+    @Payload() payload: unknown,
     @Ctx() context: NatsContext,
   ): Out<'register', RegistryApi> {
-    const { environment, agents, leaving } = request;
+    const identity = await this.workers.identify(context.getSubject());
+    const { environment, agents, leaving } = checked(registration, payload);
+    for (const { declaration } of agents) assertMayServe(identity, declaration.agent_id);
     const { bus, lease } = this.mesh;
-    const { tenant } = ADMIN;
-    const worker = senderOf(context.getSubject());
+    const { worker, tenant } = identity;
     const { changed, superseded } = await bus.state('register', {
       worker,
       tenant,
@@ -25,7 +27,16 @@ export class RegistryController {
       ttl: leaving ? 0 : lease,
     });
     if (changed) this.mesh.broadcast(subjects.directoryChanged);
-    return { tenant, lease, superseded };
+    return { tenant, lease, partitions: await this.mesh.partitionCount(), superseded }; }
+
+  /** The runtime checks the claim when it takes the result. */
+  @MessagePattern(subjects.registry('*', 'post'))
+  async post(@Payload() payload: unknown, @Ctx() context: NatsContext): Out<'post', RegistryApi> {
+    const { worker } = await this.workers.identify(context.getSubject());
+    const request = checked(posting, payload);
+    const { task_id } = request.data;
+    await this.mesh.bus.leave(worker, partitionOf(task_id, await this.mesh.partitionCount()), task_id, request);
+    return null;
   }
 
   @MessagePattern(subjects.registry(GATEWAY, 'putTeam'))

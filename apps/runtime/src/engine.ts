@@ -1,6 +1,6 @@
 import { assertReadable, isSettled, isTaskId, noSuchTask, recordsOf, Refusal, rootOf } from '#contracts';
 import { sessionField, sessionKeyOf, taskView, teamOf, treeField } from '#contracts';
-import type { Command, Load, Loaded } from '#contracts';
+import type { Command, Load, Loaded, Records } from '#contracts';
 import { decide, type Decision, type Removal } from '#core';
 import { artifactsOn, batched, fetchForReview, persist, type Mesh } from '#service';
 import { Cache, type Cached } from './cache.js';
@@ -17,6 +17,9 @@ const SMALL_TREE = 64 * 1024;
 const nothing = (): void => undefined;
 const moved = ({ partition }: Tenure): Refusal =>
   new Refusal('unavailable', `Partition ${partition} has moved to another runtime`);
+
+/** Throws if the command's sender may not touch the tree. */
+type Admit = (tree: Records) => void;
 
 /** What a runtime's partitions share. */
 export interface Shared {
@@ -49,13 +52,13 @@ export class Engine {
   }
 
   /** A session's commands are decided in the order of these calls. None waits for the commit of the one before. */
-  async execute(command: Command): Promise<unknown> {
+  async execute(command: Command, admit?: Admit): Promise<unknown> {
     if (!isTaskId(command.task_id)) throw noSuchTask(command.task_id);
     const session = this.cache.acquire('session', sessionKeyOf(command.task_id));
     const tree = this.cache.acquire('tree', rootOf(command.task_id), session);
     this.inFlight += 1;
     try {
-      const deciding = this.decideInTurn(command, session, tree);
+      const deciding = this.decideInTurn(command, session, tree, admit);
       session.decided = deciding.then(nothing, nothing);
       const { decision, published } = await deciding;
       await published;
@@ -75,8 +78,7 @@ export class Engine {
   private async decideInTurn(
     command: Command,
     session: Cached,
-    tree: Cached,
-  ): Promise<{ decision: Decision; published: Promise<void> }> {
+    tree: Cached, admit?: Admit): Promise<{ decision: Decision; published: Promise<void> }> {
     const { mesh, settings, directory, dispatch, committer, outbox } = this.shared;
     await session.decided;
     await session.loaded;
@@ -85,6 +87,7 @@ export class Engine {
     const facts = { session: recordsOf(session.records), tree: recordsOf(tree.records) };
     const head = facts.tree.get(treeField.tree);
     if (head) assertReadable(head.format, `Task ${tree.id}`);
+    admit?.(facts.tree);
 
     const task = facts.tree.get(treeField.task(command.task_id));
     if (head && task && 'calls' in command) {

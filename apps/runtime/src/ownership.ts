@@ -1,6 +1,6 @@
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
-import { partitionOf, Refusal, subjects } from '#contracts';
-import { every, Mesh, MeshServer } from '#service';
+import { partitionOf, Refusal, RUNTIME_REQUESTS, subjects, type RuntimeRequest } from '#contracts';
+import { every, Mesh, MeshServer, Workers } from '#service';
 import { Committer } from './committer.js';
 import { DirectoryCopy } from './directory-copy.js';
 import { Dispatch } from './dispatch.js';
@@ -10,7 +10,7 @@ import { Partition } from './partition.js';
 import { reclaimOutput } from './reclaim.js';
 import { SETTINGS, type RuntimeSettings } from './settings.js';
 
-export const PATTERNS = { commands: 'runtime.commands', heartbeat: 'runtime.heartbeat', backlogs: 'runtime.backlogs' };
+export const patternOf = (request: RuntimeRequest): string => `runtime.${request}`;
 const RECLAIM_EVERY = 600_000;
 
 /** Keeps this instance's share of the partitions: renews their leases, opens new ones and drops those that moved. */
@@ -31,7 +31,8 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
     directory: DirectoryCopy,
     dispatch: Dispatch,
     outbox: Outbox,
-  ) {
+private readonly workers: Workers,
+) {
     this.shared = { mesh, settings, committer, directory, dispatch, outbox, load: sharedLoad(mesh) };
   }
 
@@ -102,7 +103,7 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
     }
     for (const [number, epoch] of held) {
       // An epoch is opened once, as its commits are numbered. For one lost meanwhile, the next renewal starts another.
-      if (new Map(before).get(number) !== epoch) this.open(new Partition(this.shared, number, epoch));
+      if (new Map(before).get(number) !== epoch) this.open(new Partition(this.shared, this.workers, number, epoch));
     }
   }
 
@@ -112,8 +113,8 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
     this.partitions.set(number, partition);
     signal.addEventListener('abort', () => this.partitions.delete(number));
     const serve = (): void => {
-      for (const request of ['commands', 'heartbeat', 'backlogs'] as const) {
-        this.server.route(subjects.runtime('*', number, request), PATTERNS[request], signal);
+      for (const request of RUNTIME_REQUESTS) {
+        this.server.route(subjects.runtime('*', number, request), patternOf(request), signal);
       }
       this.shared.dispatch.advance();
     };

@@ -1,26 +1,14 @@
 import { setMaxListeners } from 'node:events';
-import {
-  assertUnderstood,
-  chunks,
-  dueOf,
-  index,
-  Refusal,
-  sortable,
-  subjects,
-  taskOf,
-  timeOf,
-  unpackTurn,
-  wordOf,
-} from '#contracts';
-import type { ClockCommand, Command, PendingTurn } from '#contracts';
+import { assertUnderstood, chunks, dueOf, GATEWAY, index, mayReplyTo, noSuchTask, partitionOf, Refusal, senderOf, sortable, subjects, taskOf, timeOf, unpackTurn, wordOf } from '#contracts';
+import type { ClockCommand, Command, PendingTurn, WorkerCommand } from '#contracts';
 import type { Decision } from '#core';
-import { errorPacket, persist, sendReply, type Reply, type Request } from '#service';
+import { errorPacket, persist, sendReply, type Reply, type Request, type Workers } from '#service';
 import { Alarm } from './alarm.js';
 import { Claims } from './claims.js';
 import type { Tenure } from './committer.js';
 import { Engine, type Shared } from './engine.js';
 import { Rerouting } from './rerouting.js';
-import { signed } from './senders.js';
+import { assertServes, senderOn, signed, type Sender } from './senders.js';
 
 const PAGE = 256;
 const MAX_IN_FLIGHT = 4096;
@@ -35,9 +23,12 @@ export class Partition implements Tenure {
   readonly engine: Engine;
   readonly rerouting: Rerouting;
   private readonly alarm: Alarm;
+/** How many partitions there are. */
+private count = 0;
 
   constructor(
     private readonly shared: Shared,
+private readonly workers: Workers,
     readonly partition: number,
     readonly epoch: number,
   ) {
@@ -52,7 +43,8 @@ export class Partition implements Tenure {
   async open(): Promise<void> {
     const { mesh, dispatch } = this.shared;
     const { partition, epoch, signal } = this;
-    const turns: PendingTurn[] = [];
+    this.count = await persist(() => mesh.partitionCount(), () => !signal.aborted);
+const turns: PendingTurn[] = [];
     for await (const page of this.scan(index.turns)) turns.push(...page.map(unpackTurn));
     for await (const page of this.scan(index.claims)) {
       for (const member of page) this.claims.grant(wordOf(member, 0), wordOf(member, 1));
@@ -95,29 +87,31 @@ export class Partition implements Tenure {
   }
 
   /** Answers a command that was sent straight here. */
-  async answer(command: Command, subject: string): Promise<Reply> {
+  async answer(command: Command, sender: Sender): Promise<Reply> {
     // New tasks are turned away first, to the inbox, so that they cannot crowd out the work that is under way.
     if (this.engine.inFlight >= (command.type === 'create' ? MAX_IN_FLIGHT / 4 : MAX_IN_FLIGHT)) {
       return { err: { code: 'busy', message: 'The runtime has too many commands in hand' } };
     }
-    return this.execute(command, subject);
+    return this.execute(command, sender).catch(this.refuse);
   }
 
   /** Answers a command from the inbox. It is acknowledged last, and not at all if it must be tried again. */
   private async take({ format, data, reply_to }: Request<Command>, subject: string): Promise<void> {
     assertUnderstood(format, 'A message in the inbox');
-    const reply = await this.execute(data, subject);
+    const reply = await senderOn(subject, this.workers).then((sender) => this.execute(data, sender)).catch(this.refuse);
     if (reply.err?.code === 'unavailable') throw new Refusal(reply.err.code, reply.err.message);
-    if (reply_to) sendReply(this.shared.mesh.nats, reply_to, reply);
+    if (reply_to && mayReplyTo(senderOf(subject), reply_to)) sendReply(this.shared.mesh.nats, reply_to, reply);
   }
 
-  private async execute(command: Command, subject: string): Promise<Reply> {
-    try {
-      return { response: await this.engine.execute(signed(command, subject)) };
-    } catch (error) {
-      return { err: errorPacket(error, this.shared.mesh.log) };
-    }
+  private async execute(unsigned: Command, sender: Sender): Promise<Reply> {
+    const command = signed(unsigned, sender);
+    if (sender === GATEWAY) return { response: await this.engine.execute(command) };
+    // It would be decided on a second copy of its tree, and written to the wrong place.
+    if (partitionOf(command.task_id, this.count) !== this.partition) throw noSuchTask(command.task_id);
+    return { response: await this.engine.execute(command, (tree) => assertServes(sender, command as WorkerCommand, tree)) };
   }
+
+  private readonly refuse = (error: unknown): Reply => ({ err: errorPacket(error, this.shared.mesh.log) });
 
   private async forEach(type: 'expire' | 'reroute', turnIds: string[]): Promise<void> {
     for (const chunk of chunks(turnIds, () => 1, PAGE)) {

@@ -1,11 +1,13 @@
 import { Controller, Inject } from '@nestjs/common';
 import { Ctx, MessagePattern, NatsContext, Payload } from '@nestjs/microservices';
-import { partitionIn, senderOf, type Command, type PartitionBacklogs } from '#contracts';
+import { partitionIn, type Command, type PartitionBacklogs } from '#contracts';
 import { backlogsOf } from '#core';
-import type { Reply } from '#service';
+import { Workers, type Reply } from '#service';
 import { Dispatch } from './dispatch.js';
-import { Ownership, PATTERNS } from './ownership.js';
+import { Ownership, patternOf } from './ownership.js';
+import { senderOn } from './senders.js';
 import { SETTINGS, type RuntimeSettings } from './settings.js';
+import { WorkRelay } from './work-relay.js';
 
 /** Requests to a partition's owner. `Ownership` routes each partition's subjects here while it holds it. */
 @Controller()
@@ -13,23 +15,37 @@ export class RuntimeController {
   constructor(
     private readonly ownership: Ownership,
     private readonly dispatch: Dispatch,
+private readonly workers: Workers,
+private readonly relay: WorkRelay,
     @Inject(SETTINGS) private readonly settings: RuntimeSettings,
   ) {}
 
-  @MessagePattern(PATTERNS.commands)
-  commands(@Payload() commands: Command[], @Ctx() context: NatsContext): Promise<Reply[]> {
+  @MessagePattern(patternOf('commands'))
+  async commands(@Payload() commands: Command[], @Ctx() context: NatsContext): Promise<Reply[]> {
     const subject = context.getSubject();
-    const partition = this.ownership.partition(partitionIn(subject));
-    return Promise.all(commands.map((command) => partition.answer(command, subject)));
+    const sender = await senderOn(subject, this.workers);
+const partition = this.ownership.partition(partitionIn(subject));
+    return Promise.all(commands.map((command) => partition.answer(command, sender)));
   }
 
-  @MessagePattern(PATTERNS.heartbeat)
-  heartbeat(@Payload() turns: string[], @Ctx() context: NatsContext): string[] {
+  @MessagePattern(patternOf('heartbeat'))
+  async heartbeat(@Payload() turns: string[], @Ctx() context: NatsContext): Promise<string[]> {
     const subject = context.getSubject();
-    return this.ownership.partition(partitionIn(subject)).claims.renew(senderOf(subject), turns);
+    const { worker } = await this.workers.identify(subject);
+    return this.ownership.partition(partitionIn(subject)).claims.renew(worker, turns);
   }
 
-  @MessagePattern(PATTERNS.backlogs)
+  @MessagePattern(patternOf('work'))
+  async work(@Payload() payload: unknown, @Ctx() context: NatsContext): Promise<null> {
+    const subject = context.getSubject();
+    const identity = await this.workers.identify(subject);
+    // A runtime that was frozen may still hear what the next owner has answered.
+    this.ownership.partition(partitionIn(subject));
+    await this.relay.relay(identity, payload);
+    return null;
+  }
+
+  @MessagePattern(patternOf('backlogs'))
   backlogs(@Payload() { tenant }: { tenant: string }, @Ctx() context: NatsContext): PartitionBacklogs {
     const backlogs = backlogsOf(this.dispatch.dispatcher, partitionIn(context.getSubject()), tenant);
     return { runtime: this.settings.HANDBRAIN_INSTANCE, ...backlogs };

@@ -1,4 +1,6 @@
-import { GATEWAY, Refusal, senderOf, type Command } from '#contracts';
+import { GATEWAY, mayServe, must, noSuchTask, Refusal, runId, senderOf, treeField } from '#contracts';
+import type { Command, Records, WorkerCommand, WorkerIdentity } from '#contracts';
+import type { Workers } from '#service';
 
 const PEOPLES: readonly Command['type'][] = [
   'create',
@@ -14,18 +16,32 @@ const PEOPLES: readonly Command['type'][] = [
   'why',
 ];
 
+const WORKERS: readonly Command['type'][] = ['claim', 'respond', 'report', 'end'];
+
+export type Sender = typeof GATEWAY | WorkerIdentity;
+
 /** Who sent a command is told by its subject, never by what it says. */
-export function signed(command: Command, subject: string): Command {
-  const sender = senderOf(subject);
+export async function senderOn(subject: string, workers: Workers): Promise<Sender> {
+  return senderOf(subject) === GATEWAY ? GATEWAY : workers.identify(subject);
+}
+
+export function signed(command: Command, sender: Sender): Command {
   if (sender === GATEWAY) {
     if (PEOPLES.includes(command.type)) return command;
-  } else if (
-    command.type === 'claim' ||
-    command.type === 'respond' ||
-    command.type === 'report' ||
-    command.type === 'end'
-  ) {
-    return { ...command, worker: sender };
+  } else if (WORKERS.includes(command.type)) {
+    return { ...command, worker: sender.worker } as WorkerCommand;
   }
-  throw new Refusal('invalid_request', `${sender} may not send "${command.type}"`);
+  throw new Refusal('forbidden', `${sender === GATEWAY ? sender : sender.worker} may not send "${command.type}"`);
+}
+
+/** To a worker, another tenant's task and another agent's turn look like missing ones. The rules check the claim. */
+export function assertServes(identity: WorkerIdentity, { task_id, turn_id }: WorkerCommand, tree: Records): void {
+  const task = tree.get(treeField.task(task_id));
+  if (!task) return;
+  const agent =
+    task.turn?.turn_id === turn_id
+      ? task.route?.agent_id
+      : task.runs.find((_, i) => turn_id.startsWith(`${runId(task_id, i + 1)}.`))?.agent_id;
+  const isOwn = must(tree, treeField.tree).tenant === identity.tenant && (!agent || mayServe(identity, agent));
+  if (!isOwn) throw noSuchTask(task_id);
 }

@@ -11,7 +11,7 @@ export function hostOn(mesh: Mesh, tenant: string): Host {
         () => (command.type === 'end' ? bus.post(partition, command) : bus.ask(partition, command)),
         () => wanted() && !signal.aborted,
       ),
-    artifacts: (wanted) => artifactsOn(mesh, tenant, () => wanted() && !signal.aborted),
+    artifacts: (wanted, taskId) => artifactsOn(mesh, tenant, () => wanted() && !signal.aborted, taskId),
     now: () => performance.now(),
     onFailure: (err, run) => log.info({ err, ...run }, 'A run failed'),
   };

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { z } from 'zod';
 import { loadAgents } from '#adapters';
 import { DEFAULT_ENVIRONMENT, IDENTIFIER, IDENTIFIER_RULE } from '#contracts';
 import { serve } from '#execution';
@@ -12,11 +12,13 @@ import {
   type Service,
 } from '#service';
 import { Heartbeats } from './heartbeats.js';
+import { loginOf } from './login.js';
 import { OPTIONS, type WorkerOptions } from './options.js';
 import { Presence } from './presence.js';
 import { Worker } from './worker.js';
 
 const workerSettings = commonSettings.extend({
+  HANDBRAIN_TOKEN: z.string().optional(),
   HANDBRAIN_GRACE: duration('10s', '0ms'),
   HANDBRAIN_OFFER_TIMEOUT: duration('5s'),
 });
@@ -35,7 +37,12 @@ export async function startWorker(
   const agents = serve((await Promise.all(files.map((file) => loadAgents(file)))).flat());
   const { HANDBRAIN_GRACE: grace, HANDBRAIN_OFFER_TIMEOUT: offerTimeout } = settings;
   const options: WorkerOptions = { agents, concurrency, environment, grace, offerTimeout };
-  const mesh = await Mesh.join(`worker-${randomBytes(6).toString('hex')}`, settings);
+  const { name, login } = loginOf(settings.HANDBRAIN_NATS_URL, settings.HANDBRAIN_TOKEN);
+  const mesh = await Mesh.join(name, settings, login);
+  if (settings.HANDBRAIN_TOKEN && !login)
+    mesh.log.warn(
+      `HANDBRAIN_TOKEN is not a worker's token, so this worker has the NATS URL's login, and the tenant "default"`,
+    );
   return startMicroservice(mesh, {
     providers: [{ provide: OPTIONS, useValue: options }, Heartbeats, Presence, Worker],
   });

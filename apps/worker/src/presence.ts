@@ -48,7 +48,7 @@ export class Presence {
     this.leaving.abort();
     // A renewal that came last would put it back online.
     await this.telling.catch(() => undefined);
-    await this.register(true).catch(this.mesh.complain);
+    if (this.told.at > 0) await this.register(true).catch(this.mesh.complain);
   }
 
   private load(): string {

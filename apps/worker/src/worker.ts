@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { WorkQueues, type WorkConsumer } from '#channels';
-import { assertUnderstood, queueOf, streams, type Work } from '#contracts';
+import { WorkConsumer } from '#channels';
+import { assertUnderstood, queueOf, type Work } from '#contracts';
 import { isOver, Runner, type Execution, type ServedAgent, type Turn } from '#execution';
 import { Mesh } from '#service';
 import { Heartbeats } from './heartbeats.js';
@@ -10,6 +10,7 @@ import { hostOn } from './host.js';
 import { OPTIONS, type WorkerOptions } from './options.js';
 import { Presence } from './presence.js';
 import { Quarantine } from './quarantine.js';
+import { relayOn } from './relay.js';
 
 const DEFAULT_MAX_CONCURRENCY = 100_000;
 /** How long a stopping worker tries to hand its turns back, once the grace period is over. */
@@ -45,14 +46,16 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     process.on('unhandledRejection', (error) =>
       mesh.log.error({ err: error }, 'Agent code left a rejection unhandled'),
     );
-    const { tenant, lease } = await this.presence.join();
+    const { tenant, lease, partitions } = await this.presence.join();
     const runner = new Runner(hostOn(mesh, tenant), this.suspended, options.offerTimeout);
     const serving = (): boolean => this.phase === 'serving';
-    const queues = new WorkQueues<Work>(mesh.nats, streams.work);
+    const relay = relayOn(mesh, partitions);
     this.consumers = options.agents.map((agent) => {
-      const queue = queueOf(tenant, agent.declaration.agent_id, agent.declaration.version, options.environment);
-      return queues.consume({
-        queue,
+      const { agent_id, version } = agent.declaration;
+      const { environment } = options;
+      const queue = queueOf(tenant, agent_id, version, environment);
+      return new WorkConsumer<Work>(mesh.nats, {
+        relay: (orders) => relay({ agent_id, version, environment, ...orders }),
         slots: options.concurrency,
         window: agent.max_concurrency ?? DEFAULT_MAX_CONCURRENCY,
         ackWait: lease,

@@ -6,5 +6,5 @@ export { Inbox } from './inbox.js';
 export { KeyedLog, type Retention } from './keyed-log.js';
 export type { StreamName } from './stream.js';
 export { every, pause } from './timing.js';
-export { WorkQueues } from './work-queues.js';
-export type { WorkConsumer } from './work-consumer.js';
+export { ACKS, MAX_ACKS, WorkQueues, type Orders } from './work-queues.js';
+export { WorkConsumer } from './work-consumer.js';

@@ -45,11 +45,16 @@ export interface ChunkPlace {
   kind: 'bytes' | 'manifest';
 }
 
+interface UnderClaim {
+  /** From a worker: the task whose turn it holds. */
+  claimed?: string;
+}
+
 /** What state offers to the gateway and to workers. Bytes are in base64, and an address is their SHA-256 in hex. */
 export interface ArtifactsApi {
   /** Answers with the address, once the chunk is on disk. */
-  put: (request: ChunkPlace & { bytes: string }) => string;
-  get: (request: ChunkPlace & { address: string }) => string;
+  put: (request: ChunkPlace & UnderClaim & { bytes: string }) => string;
+  get: (request: ChunkPlace & UnderClaim & { address: string }) => string;
 }
 
 export function artifactRef(address: string, taskId?: string): string {

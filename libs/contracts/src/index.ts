@@ -40,3 +40,4 @@ export * from './tokens.js';
 export * from './views.js';
 export * from './visibility.js';
 export * from './why.js';
+export * from './workers.js';

@@ -174,8 +174,11 @@ export interface RegistryApi {
   register: (request: Omit<Registration, 'worker' | 'tenant' | 'ttl'> & { leaving?: true }) => {
     tenant: string;
     lease: number;
+    partitions: number;
     superseded: boolean[];
   };
+  /** Leaves a worker's result in the inbox, in its envelope. The runtime answers that. */
+  post: (request: { data: { type: 'end'; task_id: string } }) => null;
   putTeam: StateApi['putTeam'];
   putRates: StateApi['putRates'];
   putPolicy: StateApi['putPolicy'];

@@ -11,13 +11,18 @@ export const RUNTIME = 'runtime';
 /** The tenant and user that the administrator's token stands for. */
 export const ADMIN = { tenant: 'default', user: 'admin' };
 
+const LITERAL = /^[\w.-]{1,256}$/;
+
+export const RUNTIME_REQUESTS = ['commands', 'heartbeat', 'work', 'backlogs'] as const;
+export type RuntimeRequest = (typeof RUNTIME_REQUESTS)[number];
+
 export const subjects = {
   state: (request: keyof StateApi): string => `hb.state.${request}`,
   registry: (sender: string, request: keyof RegistryApi): string => `hb.from.${sender}.registry.${request}`,
   /** Heard by state. */
   artifacts: (sender: string, request: keyof ArtifactsApi): string => `hb.from.${sender}.artifacts.${request}`,
   /** Heard by the partition's owner alone. */
-  runtime: (sender: string, partition: number, request: 'commands' | 'heartbeat' | 'backlogs'): string =>
+  runtime: (sender: string, partition: number | '*', request: RuntimeRequest): string =>
     `hb.from.${sender}.runtime.${partition}.${request}`,
   replies: (receiver: string): string => `hb.to.${receiver}.reply`,
   notices: (worker: string): string => `hb.to.${worker}.notice`,
@@ -28,10 +33,17 @@ export const subjects = {
   directoryChanged: 'hb.news.directory',
   /** A partition changed owner, or its owner was cut off, so some committed events may never have been published. */
   resync: 'hb.news.resync',
+  /** NATS asks here about each login that its configuration does not name. */
+  callout: '$SYS.REQ.USER.AUTH',
 };
 
 export function senderOf(subject: string): string {
   return subject.split('.', 3)[2] ?? '';
+}
+
+/** NATS lets a sender name any subject for the reply. It is answered only where it may read. */
+export function mayReplyTo(sender: string, subject: unknown): boolean {
+  return typeof subject === 'string' && subject.startsWith(`${subjects.replies(sender)}.`) && LITERAL.test(subject);
 }
 
 /** The partition that a request to the runtime is for. */

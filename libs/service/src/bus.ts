@@ -1,6 +1,6 @@
 import type { NatsConnection } from '@nats-io/transport-node';
-import { Inbox, isFull } from '#channels';
-import { chunks, Refusal, sessionKeyOf, streams, subjects } from '#contracts';
+import { Inbox, isFull, type Orders } from '#channels';
+import { chunks, GATEWAY, Refusal, sessionKeyOf, streams, subjects } from '#contracts';
 import type { ArtifactsApi, Command, RegistryApi, ReplyTo, StateApi } from '#contracts';
 import { MeshClient } from './client.js';
 import type { Reply } from './replies.js';
@@ -9,6 +9,9 @@ import type { Reply } from './replies.js';
 export const MAX_REQUEST_TEXT = 300_000;
 
 type Sent<C> = C extends unknown ? Omit<C, 'worker'> : never;
+
+/** The runtime works out the queue, with the tenant of the worker's token. */
+export interface WorkRequest extends Orders { agent_id: string; version: string; environment: string }
 
 interface Asked {
   json: string;
@@ -56,6 +59,12 @@ export class Bus {
     return this.client.request({ service: 'runtime', via }, JSON.stringify(turns));
   }
 
+  /** Has any partition's owner act for a worker on one of its work queues. */
+  work(partition: number, request: WorkRequest): Promise<null> {
+    const via = subjects.runtime(this.sender, partition, 'work');
+    return this.client.request({ service: 'runtime', via }, JSON.stringify(request));
+  }
+
   /** Sends a command to the partition's owner. Those of one turn of the event loop share a request. */
   ask<C extends Sent<Command>>(partition: number, command: C): Promise<ReplyTo<C>> {
     return new Promise((resolve, reject) => {
@@ -70,10 +79,20 @@ export class Bus {
   post<C extends Sent<Command>>(partition: number, command: C): Promise<ReplyTo<C>> {
     return this.ask(partition, command).catch((error: unknown) => {
       if (!(error instanceof Refusal && error.temporary)) throw error;
-      const via = (request: Uint8Array): Promise<void> =>
-        this.inbox.send(this.sender, partition, sessionKeyOf(command.task_id), request).catch(inboxRefused);
+      const via = (request: Buffer): Promise<unknown> =>
+        this.sender === GATEWAY ? this.leave(GATEWAY, partition, command.task_id, request) : this.hand(request);
       return this.client.request({ service: 'runtime', via }, JSON.stringify(command));
     });
+  }
+
+  /** Puts a command, in its envelope, into the inbox. */
+  leave(sender: string, partition: number, taskId: string, request: unknown): Promise<void> {
+    return this.inbox.send(sender, partition, sessionKeyOf(taskId), request).catch(inboxRefused);
+  }
+
+  /** A worker may not use JetStream, so the registry leaves its command for it. */
+  private hand(request: Buffer): Promise<null> {
+    return this.client.request({ service: 'registry', via: subjects.registry(this.sender, 'post') }, request.toString());
   }
 
   private flush(): void {

@@ -11,7 +11,7 @@ export interface Address {
   /** What errors call the receiver. */
   service: string;
   /** A subject, or a function that carries the request there by other means. */
-  via: string | ((request: Uint8Array) => Promise<void>);
+  via: string | ((request: Buffer) => Promise<unknown>);
 }
 
 interface Pending {

@@ -1,10 +1,11 @@
 import { EventEmitter, setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
-import { connect, type NatsConnection } from '@nats-io/transport-node';
-import { coalesceWrites, serversIn } from '#channels';
-import { assertUnderstood, MESSAGE_FORMAT, Refusal, subjects } from '#contracts';
+import { AuthorizationError, PermissionViolationError, type NatsConnection } from '@nats-io/transport-node';
+import { coalesceWrites } from '#channels';
+import { assertUnderstood, MESSAGE_FORMAT, Refusal } from '#contracts';
 import { createLogger, type Logger } from '#telemetry';
 import { Bus } from './bus.js';
+import { Dialer, type Login } from './dialer.js';
 import { persist } from './repeat.js';
 import type { Request } from './replies.js';
 import type { CommonSettings } from './settings.js';
@@ -16,53 +17,52 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
   readonly bus: Bus;
   private readonly stopping = new AbortController();
   readonly signal = this.stopping.signal;
+  private onFailure?: (error: Error) => void;
+  /** Rejects when its credential no longer works. Running on, deaf, would hide that, so unhandled it ends the process. */
+  readonly failed = new Promise<never>((_, reject) => (this.onFailure = reject));
+  private partitions?: number;
 
   private constructor(
     readonly name: string,
     readonly nats: NatsConnection,
     readonly log: Logger,
     readonly lease: number,
-  ) {
+ dialer: Dialer,
+) {
     super();
     coalesceWrites(nats);
     this.bus = new Bus(nats, name);
     setMaxListeners(0, this.signal, this);
-    void this.watch();
+    void this.watch(dialer);
   }
 
   /** `name` is who the service is on the wire. Waits for NATS, and reconnects for as long as it takes. */
-  static async join(name: string, settings: CommonSettings): Promise<Mesh> {
+  static async join(name: string, settings: CommonSettings, login?: Login): Promise<Mesh> {
     const log = createLogger(name, settings.HANDBRAIN_LOG);
-    const options = serversIn(settings.HANDBRAIN_NATS_URL, 'HANDBRAIN_NATS_URL');
-    const connecting = connect({
-      ...options,
-      name,
-      inboxPrefix: subjects.replies(name),
-      waitOnFirstConnect: true,
-      maxReconnectAttempts: -1,
-      reconnectTimeWait: 100,
-      pingInterval: 5000,
-      noAsyncTraces: true,
+    const dialer = new Dialer(name, settings, login);
+    let last = '';
+    const connecting = dialer.connect((error) => {
+      last = error instanceof AuthorizationError ? ', whose logins the state service checks' : ` (${error.message})`;
     });
-    const nats = await sayIfSlow(connecting, log, `NATS at ${String(options.servers)}`).catch((error: unknown) => {
-      throw new Error(`Cannot use NATS at ${String(options.servers)}: ${(error as Error).message}`);
-    });
-    if (nats.info?.jetstream) return new Mesh(name, nats, log, settings.HANDBRAIN_LEASE);
+    const nats = await sayIfSlow(connecting, log, () => dialer.where + last);
+    if (nats.info?.jetstream) return new Mesh(name, nats, log, settings.HANDBRAIN_LEASE, dialer);
     await nats.close();
-    throw new Error(`NATS at ${String(options.servers)} runs without JetStream. Start it with -js.`);
+    throw new Error(`${dialer.where} runs without JetStream. Start it with -js.`);
   }
 
   get connected(): boolean {
     return this.bus.client.connected;
   }
 
+  async partitionCount(): Promise<number> {
+    return (this.partitions ??= (await this.bus.state('mesh', {})).partitions);
+  }
+
   /** Waits for something that the service cannot start without. */
   waitFor<T>(what: string, attempt: () => Promise<T>): Promise<T> {
     return sayIfSlow(
       persist(attempt, () => !this.signal.aborted),
-      this.log,
-      what,
-    );
+      this.log, () => what);
   }
 
   /** Tells whoever listens now. Nothing may depend on it arriving. */
@@ -90,6 +90,7 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
 
   /** For errors in background work that will be tried again. An outage is logged once, not by each of its victims. */
   readonly complain = (error: unknown): void => {
+ if (error instanceof Refusal && error.code === 'unauthorized') {this.fail(error); return;}
     const expected = this.signal.aborted || !this.connected || (error instanceof Refusal && error.temporary);
     this.log[expected ? 'debug' : 'warn']({ err: error }, 'Background work failed, and will be tried again');
   };
@@ -102,27 +103,32 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
     await this.nats.close();
   }
 
-  private async watch(): Promise<void> {
-    for await (const { type } of this.nats.status()) {
-      if (type === 'disconnect') {
+  private async watch(dialer: Dialer): Promise<void> {
+    for await (const status of this.nats.status()) {
+      if (status.type === 'disconnect' && this.connected) {
         this.log.warn('Lost the connection to NATS');
         this.bus.client.close();
-      } else if (type === 'reconnect') {
+      } else if (status.type === 'reconnect') {
         this.log.warn('Reconnected to NATS');
         this.bus.client.connected = true;
         this.emit('reconnect');
+      } else if (status.type === 'error') {
+        const refusal = dialer.refusal(status.error);
+        if (refusal) this.fail(refusal);
+        if (status.error instanceof PermissionViolationError) {
+          this.log.error(`NATS: ${status.error.message}. Is this its own login, from this version's nats-config?`);
+        }
       }
     }
     const error = await this.nats.closed();
-    // NATS gives up only on a credential that no longer works. Running on, deaf, would hide that.
-    if (!error || this.signal.aborted) return;
-    process.nextTick(() => {
-      throw error;
-    });
+    if (error) this.fail(error);
+  }
+
+  private fail(error: Error): void {
+    if (!this.signal.aborted) this.onFailure?.(error);
   }
 }
 
-async function sayIfSlow<T>(waiting: Promise<T>, log: Logger, what: string): Promise<T> {
-  const timer = setTimeout(() => log.warn(`Waiting for ${what}`), PATIENCE);
+async function sayIfSlow<T>(waiting: Promise<T>, log: Logger, what: () => string): Promise<T> { const timer = setTimeout(() => log.warn(`Waiting for ${what()}`), PATIENCE);
   return waiting.finally(() => clearTimeout(timer));
 }

@@ -8,6 +8,8 @@ import { MeshServer } from './server.js';
 /** A started service. */
 export interface Service {
   close: () => Promise<void>;
+/** See `Mesh.failed`. */
+failed?: Promise<never>;
 }
 
 @Module({})
@@ -42,5 +44,5 @@ export async function startMicroservice(mesh: Mesh, { controllers, providers = [
     await close();
     throw error;
   }
-  return { close };
+  return { close, failed: mesh.failed };
 }

@@ -1,6 +1,6 @@
 import { ServerNats } from '@nestjs/microservices';
-import type { Msg, NatsConnection } from '@nats-io/transport-node';
-import { assertUnderstood } from '#contracts';
+import type { Msg, NatsConnection, Subscription } from '@nats-io/transport-node';
+import { assertUnderstood, mayReplyTo, senderOf } from '#contracts';
 import type { Mesh } from './mesh.js';
 import { sendReply, type Reply, type Request } from './replies.js';
 
@@ -8,7 +8,6 @@ import { sendReply, type Reply, type Request } from './replies.js';
 export class MeshServer extends ServerNats {
   constructor(private readonly mesh: Mesh) {
     super({
-      queue: mesh.name,
       deserializer: {
         deserialize(message: Msg) {
           const request = message.json<Request>();
@@ -22,13 +21,15 @@ export class MeshServer extends ServerNats {
   /** Sends a subject's requests to the handler of a pattern, for as long as the signal lasts. */
   route(subject: string, pattern: string, signal: AbortSignal): void {
     if (signal.aborted) return;
-    const subscription = this.mesh.nats.subscribe(subject, {
-      callback: (error, message) => {
-        if (error) this.mesh.complain(error);
-        else this.handleMessage(pattern, message).catch(this.mesh.complain);
-      },
-    });
+    const subscription = this.subscribe(subject, pattern);
     signal.addEventListener('abort', () => subscription.unsubscribe());
+  }
+
+  /** A pattern that is not one of the mesh's subjects is reached only by `route`. */
+  override bindEvents(): void {
+    for (const pattern of this.getHandlers().keys()) {
+      if (pattern.startsWith('hb.')) this.subscribe(pattern, pattern, this.mesh.name);
+    }
   }
 
   override createNatsClient(): Promise<NatsConnection> {
@@ -50,4 +51,20 @@ export class MeshServer extends ServerNats {
       return true;
     };
   }
+
+  private subscribe(subject: string, pattern: string, queue?: string): Subscription {
+    const { nats, log, complain } = this.mesh;
+    return nats.subscribe(subject, {
+      queue,
+      callback: (error, message) => {
+        if (error) complain(error);
+        else if (isAnswerable(message)) this.handleMessage(pattern, message).catch(complain);
+        else log.warn(`Dropped a request of ${senderOf(message.subject)}, as its reply subject is not its own`);
+      },
+    });
+  }
 }
+
+/** No service may be made to publish where the sender of a request could not. */
+const isAnswerable = ({ subject, reply }: Msg): boolean =>
+  !subject.startsWith('hb.from.') || mayReplyTo(senderOf(subject), reply);

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { noteSecrets, parseDuration } from '#contracts';
 import { LOG_LEVELS } from '#telemetry';
+import { natsTlsSettings } from './tls.js';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -24,6 +25,7 @@ export const required = z.string('must be set');
 
 export const commonSettings = z.object({
   HANDBRAIN_NATS_URL: required,
+  ...natsTlsSettings,
   HANDBRAIN_LEASE: duration('15s', '500ms'),
   HANDBRAIN_LOG: z.enum(LOG_LEVELS).default('info'),
 });

@@ -13,3 +13,10 @@ export const pemFile: z.ZodType<string | undefined> = z
     }
   })
   .optional();
+
+/** With any of these, only TLS will do. */
+export const natsTlsSettings = {
+  HANDBRAIN_NATS_CA: pemFile,
+  HANDBRAIN_NATS_CERT: pemFile,
+  HANDBRAIN_NATS_KEY: pemFile,
+};

@@ -2,7 +2,8 @@ import { Argument, InvalidArgumentError, type Command } from 'commander';
 import type { Service } from '#service';
 import { DEFAULT_DATA, readConnection } from '../connection.js';
 import { host } from './host.js';
-import { SERVICES, startWorker, WORKER_DEFAULTS } from './services.js';
+import { addNatsConfig } from './nats-config.js';
+import { SERVICES, startWorker, WITHOUT_NATS_TLS, WORKER_DEFAULTS } from './services.js';
 import { unlessAborted } from './signals.js';
 
 const DEFAULT_PORT = 7400;
@@ -39,11 +40,14 @@ export function addHostingCommands(program: Command): void {
     .option('--concurrency <n>', 'turns at once for each agent', integer(1, 100_000), WORKER_DEFAULTS.concurrency)
     .option('--environment <name>', 'the set of workers to join', WORKER_DEFAULTS.environment)
     .option('--data <dir>', `the folder of "handbrain up" (default: HANDBRAIN_NATS_URL if set, else ${DEFAULT_DATA})`)
-    .addHelpText('after', '\nExample:\n  handbrain worker editor.ts --concurrency 4')
+    .addHelpText('after', `
+HANDBRAIN_TOKEN is its token, from "handbrain token --agent NAME", which gives it its tenant and its agents.
+Without one it needs the operator's NATS URL, and serves the tenant "default".
+
+Example:
+  handbrain worker editor.ts --concurrency 4`)
     .action(async (files: string[], { data, ...options }: typeof WORKER_DEFAULTS & { data?: string }) => {
-      const natsUrl =
-        (data === undefined && process.env.HANDBRAIN_NATS_URL) || (await readConnection(data ?? DEFAULT_DATA)).nats_url;
-      const env = { ...process.env, HANDBRAIN_NATS_URL: natsUrl };
+      const env = data === undefined && process.env.HANDBRAIN_NATS_URL ? process.env : { ...process.env, ...WITHOUT_NATS_TLS, HANDBRAIN_NATS_URL: (await readConnection(data ?? DEFAULT_DATA)).nats_url };
       await host((signal) => unlessAborted(startWorker({ files, ...options }, env), signal), printReady);
     });
 
@@ -55,14 +59,17 @@ export function addHostingCommands(program: Command): void {
     .addHelpText(
       'after',
       `
-Every service needs HANDBRAIN_NATS_URL. The gateway also needs HANDBRAIN_TOKEN, and state HANDBRAIN_REDIS_URL.
+Every service needs HANDBRAIN_NATS_URL, with its own login from "handbrain nats-config --urls".
+The gateway also needs HANDBRAIN_TOKEN, and state HANDBRAIN_REDIS_URL.
 
 Example:
-  HANDBRAIN_NATS_URL=nats://127.0.0.1:4222 handbrain serve runtime`,
+  HANDBRAIN_NATS_URL=nats://runtime:PASSWORD@nats:4222 handbrain serve runtime`,
     )
     .action(async (name: keyof typeof SERVICES, { port }: { port?: number }) => {
       if (port !== undefined && name !== 'gateway') throw new Error(`--port is for the gateway; ${name} has no port`);
       const env = { ...process.env, HANDBRAIN_PORT: port?.toString() ?? process.env.HANDBRAIN_PORT };
       await host((signal) => unlessAborted<Service>(SERVICES[name](env), signal), printReady);
     });
+
+addNatsConfig(program);
 }

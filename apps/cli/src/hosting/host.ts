@@ -11,7 +11,7 @@ export async function host<T extends Service>(
   try {
     const service = await start(signal);
     onReady(service);
-    if (!signal.aborted) await once(signal, 'abort');
+    if (!signal.aborted) await Promise.race([once(signal, 'abort'), ...(service.failed ? [service.failed] : [])]);
     await service.close();
   } catch (error) {
     if (error !== signal.reason) throw error;

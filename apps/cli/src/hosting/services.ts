@@ -16,6 +16,9 @@ export const SERVICES = {
   state: async (env: Environment): Promise<Service> => (await import('#state')).startState(env),
 };
 
+/** For the NATS of `handbrain up`. */
+export const WITHOUT_NATS_TLS = {HANDBRAIN_NATS_CA: undefined, HANDBRAIN_NATS_CERT: undefined, HANDBRAIN_NATS_KEY: undefined};
+
 export const WORKER_DEFAULTS = { concurrency: 16, environment: 'default' };
 
 export async function startWorker(

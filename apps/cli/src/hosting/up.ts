@@ -1,6 +1,8 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { UP_WORKER } from '#contracts';
+import { natsConfig, NATS_SERVICES, urlFor, type NatsUser } from '#contracts/nats';
 import { createClient } from '#sdk';
 import { endOrphans, findServers, startNats, startRedis, type Server } from '#servers';
 import { commonSettings, readSettings, type Environment } from '#service';
@@ -10,11 +12,14 @@ import { sortFiles } from './files.js';
 import { lockFolder } from './lock.js';
 import { Parts } from './parts.js';
 import { choosePort, LOOPBACK } from './port.js';
-import { SERVICES } from './services.js';
+import { SERVICES, WITHOUT_NATS_TLS } from './services.js';
 import { unlessAborted } from './signals.js';
 import { supervise, type Supervised } from './supervise.js';
 import { startInThread, type ThreadPlan } from './thread.js';
 import { startWorkerProcess } from './worker-process.js';
+
+/** Its servers are its own, on loopback, and whoever needs a token is given one. */
+const NOT_FOR_UP = {...WITHOUT_NATS_TLS, HANDBRAIN_TOKEN: undefined, HANDBRAIN_TLS_CERT: undefined, HANDBRAIN_TLS_KEY: undefined, HANDBRAIN_REDIS_CA: undefined, HANDBRAIN_REDIS_CERT: undefined, HANDBRAIN_REDIS_KEY: undefined};
 
 interface UpOptions {
   /** Agent modules, adapter files, and files of teams and rates. */
@@ -50,6 +55,7 @@ interface Hosting {
 export async function up(options: UpOptions): Promise<Mesh> {
   const env = {
     ...process.env,
+...NOT_FOR_UP,
     HANDBRAIN_LOG: process.env.HANDBRAIN_LOG || 'warn',
     HANDBRAIN_ARTIFACTS: process.env.HANDBRAIN_ARTIFACTS || join(options.data, 'artifacts'),
   };
@@ -93,21 +99,22 @@ async function start({ files, port, data }: UpOptions, hosting: Hosting): Promis
   );
 
   let publish = (): void => undefined;
-  const keepServer = (name: 'nats' | 'redis', startServer: typeof startNats): Promise<Supervised<Server>> => {
+  const keepServer = (name: 'nats' | 'redis', startServer: typeof startRedis): Promise<Supervised<Server>> => {
     const { password, port: preferredPort } = identity[name];
     const settings = { program: programs[name], dir: join(data, name), password, preferredPort };
     const start = (previous?: Server): Promise<Server> =>
       startServer({ ...settings, port: previous?.port, detached: true, signal: closing });
     return parts.hold(name, supervise({ name: `${name}-server`, start, onRestart: () => publish(), closing, log }));
   };
-  const [nats, redis] = await Promise.all([keepServer('nats', startNats), keepServer('redis', startRedis)]);
+  const withLogins: typeof startRedis = (options) => startNats({ ...options, access: (operator) => natsConfig(operator, [...NATS_SERVICES, UP_WORKER]) });
+const [nats, redis] = await Promise.all([keepServer('nats', withLogins), keepServer('redis', startRedis)]);
   closing.throwIfAborted();
 
-  const env = { ...hosting.env, HANDBRAIN_NATS_URL: nats.current.url };
-  const startWorker = (): ReturnType<typeof startWorkerProcess> => startWorkerProcess(agentFiles, env, closing);
+  const envOf = (user: NatsUser): Environment => ({ ...hosting.env, HANDBRAIN_NATS_URL: urlFor(user, nats.current.url) });
+  const startWorker = (): ReturnType<typeof startWorkerProcess> => startWorkerProcess(agentFiles, envOf(UP_WORKER), closing);
   const [, url] = await Promise.all([
     agentFiles.length > 0 && parts.hold('worker', supervise({ name: 'The worker', start: startWorker, closing, log })),
-    startServices({ port: gatewayPort, token, redisUrl: redis.current.url }, { ...hosting, env }),
+    startServices({ port: gatewayPort, token, redisUrl: redis.current.url }, envOf, hosting),
   ]);
 
   identity.nats.port = nats.current.port;
@@ -133,17 +140,18 @@ async function start({ files, port, data }: UpOptions, hosting: Hosting): Promis
 /** Resolves to the gateway's URL once it reports the mesh ready. */
 async function startServices(
   { port, token, redisUrl }: { port: number; token: string; redisUrl: string },
-  { env, parts, closing }: Hosting,
+  envOf: (user: NatsUser) => Environment,
+{ parts, closing }: Hosting,
 ): Promise<string> {
-  const gatewayEnv = { ...env, HANDBRAIN_HOST: LOOPBACK, HANDBRAIN_PORT: String(port), HANDBRAIN_TOKEN: token };
+  const gatewayEnv = { ...envOf('gateway'), HANDBRAIN_HOST: LOOPBACK, HANDBRAIN_PORT: String(port), HANDBRAIN_TOKEN: token };
   const plan: ThreadPlan = [
     // Under a fixed name the runtime takes its partitions back at once, instead of waiting out its old leases.
-    ['runtime', { ...env, HANDBRAIN_INSTANCE: 'up' }],
-    ['state', { ...env, HANDBRAIN_REDIS_URL: redisUrl }],
+    ['runtime', { ...envOf('runtime'), HANDBRAIN_INSTANCE: 'up' }],
+    ['state', { ...envOf('state'), HANDBRAIN_REDIS_URL: redisUrl }],
   ];
   const [{ url }] = await Promise.all([
     parts.hold('gateway', unlessAborted(SERVICES.gateway(gatewayEnv), closing)),
-    parts.hold('registry', unlessAborted(SERVICES.registry(env), closing)),
+    parts.hold('registry', unlessAborted(SERVICES.registry(envOf('registry')), closing)),
     parts.hold('runtime and state', unlessAborted(startInThread(plan), closing)),
   ]);
   while (!(await unlessAborted(fetch(`${url}/readyz`, { method: 'HEAD' }), closing)).ok) await delay(20);

@@ -2,21 +2,11 @@ import { hash } from 'node:crypto';
 import { Controller, UseFilters } from '@nestjs/common';
 import { Ctx, MessagePattern, NatsContext, Payload } from '@nestjs/microservices';
 import { z } from 'zod';
-import {
-  ADMIN,
-  CHUNK_BYTES,
-  GATEWAY,
-  isTaskId,
-  notInStore,
-  Refusal,
-  rootOf,
-  RUNTIME,
-  senderOf,
-  subjects,
-  UPLOADS,
-} from '#contracts';
+import { CHUNK_BYTES, isTaskId, notInStore, Refusal, rootOf, subjects, UPLOADS } from '#contracts';
 import type { ArtifactsApi, ChunkPlace, Out } from '#contracts';
+import { checked } from '#service';
 import { OutageFilter } from '../outage.filter.js';
+import { Admission } from './admission.js';
 import { ChunkStore, folderOf } from './chunk-store.js';
 import { Sweeper } from './sweeper.js';
 
@@ -28,6 +18,7 @@ const place = z.object({
     .string()
     .refine((id) => id === UPLOADS || (isTaskId(id) && rootOf(id) === id), `must be a root's id or "${UPLOADS}"`),
   kind: z.enum(['bytes', 'manifest']),
+  claimed: z.string().refine(isTaskId, "must be a task's id").optional(),
 });
 const putRequest = place.extend({ bytes: z.string().max(Math.ceil(CHUNK_BYTES / 3) * 4) });
 const getRequest = place.extend({ address: z.string().regex(/^[0-9a-f]{64}$/) });
@@ -41,11 +32,13 @@ export class ArtifactsController {
   constructor(
     private readonly store: ChunkStore,
     private readonly sweeper: Sweeper,
+    private readonly admission: Admission,
   ) {}
 
   @MessagePattern(subjects.artifacts('*', 'put'))
   async put(@Payload() payload: unknown, @Ctx() context: NatsContext): Out<'put', ArtifactsApi> {
-    const request = admitted(putRequest, payload, context);
+    const request = checked(putRequest, payload);
+    await this.admission.admit(context.getSubject(), 'put', request);
     const bytes = Buffer.from(request.bytes, 'base64');
     const address = hash('sha256', bytes);
     await this.bounded(async () => {
@@ -57,7 +50,8 @@ export class ArtifactsController {
 
   @MessagePattern(subjects.artifacts('*', 'get'))
   async get(@Payload() payload: unknown, @Ctx() context: NatsContext): Out<'get', ArtifactsApi> {
-    const { address, ...request } = admitted(getRequest, payload, context);
+    const { address, ...request } = checked(getRequest, payload);
+    await this.admission.admit(context.getSubject(), 'get', request);
     const bytes = await this.bounded(() => this.store.get(keyOf(request, address)));
     const what = request.kind === 'manifest' ? 'its manifest' : `its chunk ${address}`;
     if (!bytes) throw notInStore(what);
@@ -70,14 +64,6 @@ export class ArtifactsController {
     this.inHand += 1;
     return work().finally(() => (this.inHand -= 1));
   }
-}
-
-/** The gateway and the runtime speak for any tenant, and a worker only for the one that the registry gave it. */
-function admitted<T extends ChunkPlace>(schema: z.ZodType<T>, payload: unknown, context: NatsContext): T {
-  const { data, error } = schema.safeParse(payload);
-  if (error) throw new Refusal('invalid_request', z.prettifyError(error));
-  if ([GATEWAY, RUNTIME].includes(senderOf(context.getSubject())) || data.tenant === ADMIN.tenant) return data;
-  throw new Refusal('forbidden', "A worker may use only its own tenant's artifacts");
 }
 
 /** Part of the stored format. */

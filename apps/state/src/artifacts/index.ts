@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { ModuleMetadata } from '@nestjs/common';
-import { Mesh, type Environment } from '#service';
+import { Mesh, Workers, type Environment } from '#service';
+import { Admission } from './admission.js';
 import { ArtifactsController } from './artifacts.controller.js';
 import { ChunkStore } from './chunk-store.js';
 import { Folder } from './folder.js';
@@ -8,7 +9,7 @@ import { Sweeper } from './sweeper.js';
 
 export function artifactsParts(env: Environment): Required<Pick<ModuleMetadata, 'controllers' | 'providers'>> {
   const store = { provide: ChunkStore, inject: [Mesh], useFactory: storeIn(env) };
-  return { controllers: [ArtifactsController], providers: [store, Sweeper] };
+  return { controllers: [ArtifactsController], providers: [store, Admission, Sweeper, Workers] };
 }
 
 /** Refuses a wrong setting at once, before anything has started. */

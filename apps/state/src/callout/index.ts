@@ -1,6 +1,14 @@
 import type { ModuleMetadata } from '@nestjs/common';
-import type { Environment } from '#service';
+import { serversIn } from '#channels';
+import { issuerOf } from '#contracts/nats';
+import { Mesh, type Environment } from '#service';
+import { Tokens } from '../tokens/tokens.js';
+import { Callout } from './callout.js';
 
-export function calloutParts(_env: Environment): Required<Pick<ModuleMetadata, 'controllers' | 'providers'>> {
-  return { controllers: [], providers: [] };
+/** Under any login but its own, state is on a NATS that was not configured to ask it. */
+export function calloutParts(env: Environment): Required<Pick<ModuleMetadata, 'controllers' | 'providers'>> {
+  const { user, pass } = serversIn(env.HANDBRAIN_NATS_URL, 'HANDBRAIN_NATS_URL');
+  if (user !== 'state' || !pass) return { controllers: [], providers: [] };
+  const useFactory = (mesh: Mesh, tokens: Tokens): Callout => new Callout(mesh, tokens, issuerOf(pass));
+  return { controllers: [], providers: [{ provide: Callout, inject: [Mesh, Tokens], useFactory }] };
 }

@@ -1,0 +1,43 @@
+import { createHmac } from 'node:crypto';
+import { UP_WORKER } from '../workers.js';
+import { issuerOf } from './issuer.js';
+import { SERVICE_PERMISSIONS, workerPermissions } from './permissions.js';
+
+type Service = keyof typeof SERVICE_PERMISSIONS;
+export type NatsUser = Service | typeof UP_WORKER;
+
+export const NATS_SERVICES = Object.keys(SERVICE_PERMISSIONS) as Service[];
+
+/** How many seconds NATS waits for state's answer about a login. */
+const CALLOUT_TIMEOUT = 2;
+
+/** Each user's password derives from the operator's, and tells nothing of it or of the others. */
+function passwordOf(user: NatsUser, operatorPassword: string): string {
+  return createHmac('sha256', operatorPassword).update(user).digest('hex').slice(0, 48);
+}
+
+/** The operator's URL, with another user's login in it. Of a list, the first URL has the login. */
+export function urlFor(user: NatsUser, operatorUrl: string): string {
+  const [first = '', ...rest] = operatorUrl.split(',');
+  const url = new URL(first);
+  url.password = passwordOf(user, decodeURIComponent(url.password));
+  url.username = user;
+  return [url.href, ...rest.map((other) => `${new URL(other).protocol}//${new URL(other).host}`)].join();
+}
+
+/** The `authorization` block of a NATS server: the operator, the users named, and state's say on every other login. */
+export function natsConfig(operator: { user: string; password: string }, others: NatsUser[] = NATS_SERVICES): string {
+  const users = [
+    operator,
+    ...others.map((user) => ({
+      user,
+      password: passwordOf(user, operator.password),
+      permissions: user === UP_WORKER ? workerPermissions(user) : SERVICE_PERMISSIONS[user],
+    })),
+  ];
+  const auth_callout = {
+    issuer: issuerOf(passwordOf('state', operator.password)).getPublicKey(),
+    auth_users: users.map(({ user }) => user),
+  };
+  return `authorization: ${JSON.stringify({ timeout: CALLOUT_TIMEOUT, users, auth_callout }, null, 2)}\n`;
+}
