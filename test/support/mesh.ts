@@ -96,6 +96,7 @@ export class Mesh {
   registry!: Member;
   runtime!: Member;
   gateway!: Member;
+  private readonly launched: Launched[] = [];
 
   /** The lease is long unless one is given, so that a starved process does not lose its claims. */
   constructor(private readonly settings: Environment = {}) {}
@@ -131,7 +132,7 @@ export class Mesh {
 
   /** Starts a process without waiting for it. Each service has its own login, and only state is told where Redis is. */
   launch(args: string[], env: Environment = {}): Launched {
-    return this.project.launch(args, {
+    const launched = this.project.launch(args, {
       HANDBRAIN_NATS_URL:
         args[0] === 'serve' ? urlFor(args[1] as ServiceName, this.nats.server.url) : this.nats.server.url,
       HANDBRAIN_REDIS_URL: args[1] === 'state' ? this.redis.server.url : undefined,
@@ -142,6 +143,8 @@ export class Mesh {
       ...this.settings,
       ...env,
     });
+    this.launched.push(launched);
+    return launched;
   }
 
   serve(service: ServiceName, env?: Environment): Promise<Member> {
@@ -202,7 +205,10 @@ export class Mesh {
     return writeFile(join(this.project.dir, `${root_id}.${gate}`), '');
   }
 
-  remove(): Promise<void> {
-    return this.project.remove();
+  /** Fails if any process lacked a permission in NATS, so that every test checks those. */
+  async remove(): Promise<void> {
+    await this.project.remove();
+    const denied = this.launched.flatMap(({ stderr }) => /NATS: Permissions Violation.*/.exec(stderr) ?? []);
+    if (denied.length > 0) throw new Error(denied.join('\n'));
   }
 }

@@ -22,7 +22,13 @@ const INBOX_STATE = `STATE_${streams.inbox.name}`;
 
 const READ = ['STREAM.INFO.%', 'STREAM.MSG.GET.%'];
 const KEEP = [...READ, 'STREAM.CREATE.%', 'STREAM.UPDATE.%', 'STREAM.PURGE.%'];
-const CONSUME = ['CONSUMER.CREATE.%.>', 'CONSUMER.INFO.%.*', 'CONSUMER.DELETE.%.*', 'CONSUMER.MSG.NEXT.%.*'];
+const CONSUME = [
+  'CONSUMER.CREATE.%',
+  'CONSUMER.CREATE.%.>',
+  'CONSUMER.INFO.%.*',
+  'CONSUMER.DELETE.%.*',
+  'CONSUMER.MSG.NEXT.%.*',
+];
 
 const REGISTRY_ONLY = state(
   'register',
