@@ -3,7 +3,7 @@ import { Redis } from 'ioredis';
 import { assertReadable, FORMAT, partitionOf, recordsOf, Refusal, type Records } from '#contracts';
 import type { Mesh } from '#service';
 import { keys } from './keys.js';
-import type { StateSettings } from './settings.js';
+import { redisTls, type StateSettings } from './settings.js';
 
 const DEFAULT_PARTITIONS = 8;
 
@@ -33,6 +33,7 @@ export class Store implements OnModuleInit, OnApplicationShutdown {
     this.wantedPartitions = settings.HANDBRAIN_PARTITIONS;
     // Nothing is queued or sent again here. Callers repeat their requests, and know when to stop.
     this.redis = new Redis(settings.HANDBRAIN_REDIS_URL, {
+      tls: redisTls(settings),
       enableAutoPipelining: true,
       enableOfflineQueue: false,
       autoResendUnfulfilledCommands: false,

@@ -1,6 +1,7 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { isScalar, isSeq, parseDocument } from 'yaml';
+import { MAX_FILE_BYTES } from '#contracts';
 import type { Agent, Capability } from '#sdk';
 import { commandFields, commandHandler } from './command/command.js';
 import { agentFields, capabilityFields, capabilityList, inspect } from './declaration.js';
@@ -8,6 +9,8 @@ import { agentFields, capabilityFields, capabilityList, inspect } from './declar
 const adapterFile = agentFields.extend({ capabilities: capabilityList(capabilityFields), ...commandFields.shape });
 
 export async function loadAdapterFile(path: string): Promise<Agent> {
+  if ((await stat(path)).size > MAX_FILE_BYTES)
+    throw new Error(`it is larger than the limit of ${MAX_FILE_BYTES} bytes`);
   const written = parseYaml(await readFile(path, 'utf8'));
   const { faults, unknown } = inspect(adapterFile, written);
   const causes = [...unknown.map((field) => `${field}: is not a known field`), ...faults];

@@ -1,4 +1,5 @@
 import ms, { type StringValue } from 'ms';
+import { quoted } from './faults.js';
 import { Refusal } from './refusal.js';
 
 const LONGEST = ms('100y');
@@ -22,7 +23,7 @@ export function parseDuration(text: string): number {
   const millis = parts.reduce((sum, { count, size }) => sum + count * size, 0);
   const descends = parts.every(({ size }, nth) => size < (parts[nth - 1]?.size ?? Infinity));
   if (parts.length > 0 && descends && millis <= LONGEST) return Math.round(millis);
-  const written = JSON.stringify(text);
+  const written = quoted(text);
   const why = /^"?[\d.]+"?$/.test(written) ? ', as it has no unit' : '';
   throw new Refusal('invalid_request', `${written} is not a duration such as 500ms, 30s, 2h or 3d${why}`);
 }

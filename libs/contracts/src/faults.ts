@@ -1,5 +1,6 @@
 import { closest } from 'fastest-levenshtein';
 import { Refusal } from './refusal.js';
+import { withoutSecrets } from './secrets.js';
 
 /** The keys and indexes that lead to a value. */
 export type Path = (string | number)[];
@@ -35,7 +36,7 @@ export function refuseFaults(faults: Fault[], what: string): void {
 
 /** A user's value in a message: cut short, and with the characters that cannot be seen spelled out. */
 export function quoted(value: unknown): string {
-  const text = (JSON.stringify(value) as string | undefined) ?? 'nothing';
+  const text = withoutSecrets((JSON.stringify(value) as string | undefined) ?? 'nothing');
   return (text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text).replace(
     /(?! )[\p{Z}\p{Cf}]/gu,
     (unseen) => `\\u${unseen.codePointAt(0)?.toString(16).padStart(4, '0') ?? ''}`,

@@ -3,7 +3,7 @@ import { Refusal } from './refusal.js';
 /** A task, result, step value or answer as JSON. Escaped once more, it still fits a default NATS message. */
 export const MAX_VALUE_BYTES = 256 * 1024;
 /** Far below where `JSON.stringify` runs out of stack. */
-const MAX_DEPTH = 256;
+export const MAX_DEPTH = 256;
 export const MAX_SESSION_STATE_BYTES = 64 * 1024;
 /** Session ids, idempotency keys, and the names of steps, children, questions and timers. */
 export const MAX_NAME_LENGTH = 256;
@@ -12,6 +12,15 @@ export const MAX_SCHEMA_BYTES = 128 * 1024;
 export const MAX_MESSAGE_BYTES = 32 * 1024;
 export const MAX_COST = 1e12;
 export const MAX_HISTORY = 1000;
+/** A file that the command line reads whole. Twice the largest input, which leaves room for indentation. */
+export const MAX_FILE_BYTES = 16 << 20;
+/** Of a list of names, such as a team's members or a child's dependencies. */
+export const MAX_NAMES = 10_000;
+/** All that one worker declares, which travels as one message. */
+export const MAX_DECLARED_BYTES = 768 * 1024;
+/** In one tenant. Every runtime holds them all. An agent counts once for each version and environment. */
+export const MAX_AGENTS = 5000;
+export const MAX_TEAMS = 1000;
 /** Journal entries in one round of a task. */
 export const MAX_STEPS = 100_000;
 
@@ -23,14 +32,16 @@ export function jsonBytes(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value ?? null));
 }
 
-function isDeeper(value: unknown, levels: number): boolean {
+export function isDeeper(value: unknown, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return levels === 0 || Object.values(value).some((inner) => isDeeper(inner, levels - 1));
 }
 
+export const tooDeep = (what: string): Refusal =>
+  new Refusal('too_large', `${what} is nested more than ${MAX_DEPTH} levels deep`);
+
 export function assertFits(value: unknown, what: string, limit: number = MAX_VALUE_BYTES): void {
-  if (isDeeper(value, MAX_DEPTH))
-    throw new Refusal('too_large', `${what} is nested more than ${MAX_DEPTH} levels deep`);
+  if (isDeeper(value, MAX_DEPTH)) throw tooDeep(what);
   const bytes = jsonBytes(value);
   if (bytes > limit) throw new Refusal('too_large', `${what} is ${bytes} bytes as JSON, and the limit is ${limit}`);
 }

@@ -20,7 +20,8 @@ function secretsIn(name: string, value: string): string[] {
   if (!isOurs && !name.startsWith('AWS_ENDPOINT_URL')) return [];
   // Without a colon, all of it is a token.
   const passwords = [...value.matchAll(/:\/\/([^\s,]+)@/g)].map(([, both = '']) => both.slice(both.indexOf(':') + 1));
-  return passwords.flatMap((password) => [password, unescape(password)]);
+  const inQuery = [...value.matchAll(/[?&]password=([^&]+)/g)].map(([, password = '']) => password);
+  return [...passwords, ...inQuery].flatMap((password) => [password, unescape(password)]);
 }
 
 /** From now on, `withoutSecrets` also hides the tokens and passwords in these settings. */

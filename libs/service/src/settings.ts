@@ -1,3 +1,4 @@
+import { createSecureContext } from 'node:tls';
 import { z } from 'zod';
 import { noteSecrets, parseDuration } from '#contracts';
 import { LOG_LEVELS } from '#telemetry';
@@ -23,6 +24,21 @@ export function duration(fallback: string, least = '1ms'): z.ZodType<number> {
 
 export const required = z.string('must be set');
 
+/** Checks two settings that hold a certificate and its key. */
+export function pairOf<Name extends string>(
+  certName: Name,
+  keyName: Name,
+): (settings: Partial<Record<Name, string>>, ctx: z.RefinementCtx) => void {
+  return ({ [certName]: cert, [keyName]: key }, ctx) => {
+    try {
+      if ((cert === undefined) !== (key === undefined)) throw new Error('set both, or neither');
+      if (cert !== undefined) createSecureContext({ cert, key });
+    } catch (error) {
+      ctx.addIssue({ code: 'custom', path: [`${certName} and ${keyName}`], message: (error as Error).message });
+    }
+  };
+}
+
 export const commonSettings = z.object({
   HANDBRAIN_NATS_URL: required,
   ...natsTlsSettings,
@@ -35,7 +51,7 @@ export type CommonSettings = z.infer<typeof commonSettings>;
 /** An empty variable counts as unset. From now on, the secrets among them are hidden. */
 export function readSettings<T>(schema: z.ZodType<T>, env: Environment): T {
   noteSecrets(env);
-const read = schema.safeParse(Object.fromEntries(Object.entries(env).filter(([, value]) => value !== '')));
+  const read = schema.safeParse(Object.fromEntries(Object.entries(env).filter(([, value]) => value !== '')));
   if (read.success) return read.data;
   throw new Error(read.error.issues.map((issue) => `${issue.path.join('.')}: ${issue.message}`).join('; '));
 }

@@ -4,11 +4,18 @@ import { MAX_NAME_LENGTH } from '#contracts';
 import type { Mesh } from '#service';
 import type { GatewaySettings } from '../settings.js';
 import { MAX_BODY_BYTES } from './bodies.js';
-import { sendProblem } from './problems.js';
+import { refuseConnection, sendProblem } from './problems.js';
 
-export function adapterFor({ log }: Mesh, _settings: GatewaySettings): FastifyAdapter {
+/** For a request to arrive, which may be an upload of 2 GiB. Its answer may take any time. */
+const MAX_REQUEST_MILLIS = 3_600_000;
+
+export function adapterFor({ log }: Mesh, settings: GatewaySettings): FastifyAdapter {
+  const { HANDBRAIN_TLS_CERT: cert, HANDBRAIN_TLS_KEY: key } = settings;
   return new FastifyAdapter({
+    ...(cert !== undefined && { https: { cert, key } }),
     bodyLimit: MAX_BODY_BYTES,
+    requestTimeout: MAX_REQUEST_MILLIS,
+    clientErrorHandler: refuseConnection,
     forceCloseConnections: true,
     // A character of a session id takes up to nine in a path.
     routerOptions: { maxParamLength: MAX_NAME_LENGTH * 9 },

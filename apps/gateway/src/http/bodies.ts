@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { FastifyInstance, onRequestHookHandler } from 'fastify';
-import { MAX_SPILLED_BYTES, MAX_VALUE_BYTES, Refusal } from '#contracts';
+import { MAX_DEPTH, MAX_SPILLED_BYTES, MAX_VALUE_BYTES, Refusal, refusalOr, tooDeep } from '#contracts';
 
 /** Leaves room for indentation and escapes. The value's own limit is checked once it is parsed. */
 export const MAX_BODY_BYTES = 4 * MAX_VALUE_BYTES;
@@ -17,6 +17,32 @@ const leaveUnread: onRequestHookHandler = (request, _reply, done) => {
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
+const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
+/** A smaller body is parsed at once, however deep it is. */
+const SCANNED_FROM = 64 * 1024;
+
+/** Parsing megabytes of brackets takes seconds, and counting them does not. */
+function isTooDeep(bytes: Buffer): boolean {
+  let [depth, inText] = [0, false];
+  for (let at = 0; at < bytes.length && depth <= MAX_DEPTH; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) inText = !inText;
+    else if (inText) at += Number(byte === BACKSLASH);
+    else if (byte === OPEN_LIST || byte === OPEN_OBJECT) depth += 1;
+    else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) depth -= 1;
+  }
+  return depth > MAX_DEPTH;
+}
+
+function parse(bytes: Buffer): unknown {
+  if (bytes.length > SCANNED_FROM && isTooDeep(bytes)) throw tooDeep('The body');
+  try {
+    return bytes.length > 0 ? JSON.parse(utf8.decode(bytes)) : undefined;
+  } catch (error) {
+    throw new Refusal('malformed_json', `The body is not valid JSON: ${(error as Error).message}`);
+  }
+}
+
 /** Every body but an upload is JSON, whatever its Content-Type says, so a plain `curl -d` works. */
 export function readJsonBodies(fastify: FastifyInstance): void {
   fastify.addHook('onRoute', (route) => {
@@ -26,13 +52,8 @@ export function readJsonBodies(fastify: FastifyInstance): void {
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser(UNREAD, (_request, _stream, done) => done(null));
   fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, bytes: Buffer, done) => {
-    let body: unknown;
-    try {
-      body = bytes.length > 0 ? JSON.parse(utf8.decode(bytes)) : undefined;
-    } catch (error) {
-      done(new Refusal('malformed_json', `The body is not valid JSON: ${(error as Error).message}`));
-      return;
-    }
-    done(null, body);
+    const body = refusalOr(() => parse(bytes));
+    if (body instanceof Refusal) done(body);
+    else done(null, body);
   });
 }

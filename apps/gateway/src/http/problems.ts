@@ -1,7 +1,8 @@
-import { STATUS_CODES } from 'node:http';
+import { maxHeaderSize, STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { Refusal, REFUSAL_STATUS, type Problem } from '#contracts';
+import { Refusal, REFUSAL_STATUS, type Problem, type RefusalCode } from '#contracts';
 import { errorPacket } from '#service';
 import type { Logger } from '#telemetry';
 
@@ -15,6 +16,25 @@ function asRefusal(error: unknown, { request }: FastifyReply): unknown {
   return new Refusal(status === 404 ? 'not_found' : 'invalid_request', message);
 }
 
+function problemText(status: number, code: RefusalCode, detail: string): string {
+  const problem: Problem = { type: 'about:blank', title: STATUS_CODES[status] ?? code, status, code, detail };
+  return JSON.stringify(problem);
+}
+
+const UNREADABLE: Partial<Record<string, Parameters<typeof problemText>>> = {
+  HPE_HEADER_OVERFLOW: [431, 'too_large', `The URL and headers are larger than the limit of ${maxHeaderSize} bytes`],
+  ERR_HTTP_REQUEST_TIMEOUT: [408, 'invalid_request', 'The request did not arrive in time'],
+};
+
+/** For what Node could not read as a request. */
+export function refuseConnection({ code = '' }: NodeJS.ErrnoException, socket: Socket): void {
+  const problem = UNREADABLE[code] ?? [400, 'invalid_request', `The request is not valid HTTP (${code})`];
+  const [[status], body] = [problem, problemText(...problem)];
+  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status] ?? ''}\r\nContent-Type: application/problem+json\r\nContent-Length: ${body.length}`;
+  if (socket.writable) socket.write(`${head}\r\nConnection: close\r\n\r\n${body}`);
+  socket.destroy();
+}
+
 /** `exactStatus` is for where HTTP has a closer one than the code's. */
 export function sendProblem(reply: FastifyReply, error: unknown, log: Logger, exactStatus?: number): void {
   const { code, message } = errorPacket(asRefusal(error, reply), log);
@@ -25,8 +45,10 @@ export function sendProblem(reply: FastifyReply, error: unknown, log: Logger, ex
   const status = exactStatus ?? REFUSAL_STATUS[code];
   if (code === 'unauthorized') reply.header('WWW-Authenticate', 'Bearer');
   if (status === 429 || status === 503) reply.header('Retry-After', '1');
-  const problem: Problem = { type: 'about:blank', title: STATUS_CODES[status] ?? code, status, code, detail: message };
-  reply.status(status).type('application/problem+json').send(JSON.stringify(problem));
+  reply
+    .status(status)
+    .type('application/problem+json')
+    .send(problemText(status, code, message));
 }
 
 @Catch()

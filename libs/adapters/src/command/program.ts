@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { addAbortListener, once } from 'node:events';
 import type { Readable } from 'node:stream';
+import { withoutSecrets } from '#contracts';
 import { PermanentError } from './permanent-error.js';
 import { ProcessGroup } from './process-group.js';
 
@@ -86,7 +87,8 @@ const LINE = new RegExp(`([^\\r\\n]{0,${MAX_LINE_LENGTH}})[\\r\\n]|([^\\r\\n]{${
 async function* lines(stream: Readable): AsyncGenerator<string> {
   let rest = '';
   for await (const chunk of stream.setEncoding('utf8') as AsyncIterable<string>) {
-    rest += chunk;
+    // Before it is cut, which might be through a secret.
+    rest = withoutSecrets(rest + chunk);
     for (const [whole, line, piece] of rest.matchAll(LINE)) {
       rest = rest.slice(whole.length);
       yield line ?? piece ?? '';

@@ -1,11 +1,11 @@
 import { applyDecorators } from '@nestjs/common';
 import { ApiProperty } from '@nestjs/swagger';
-import { IsArray, IsBoolean, IsIn, IsInt, IsNumber, IsOptional, IsString } from 'class-validator';
+import { ArrayMaxSize, IsArray, IsBoolean, IsIn, IsInt, IsNumber, IsOptional, IsString } from 'class-validator';
 import { Length, Matches, Max, Min, ValidateBy, type ValidationArguments } from 'class-validator';
 import { parseDuration } from '../duration.js';
 import type { JsonSchema } from '../directory.js';
 import { nearestHint, quoted } from '../faults.js';
-import { assertFits, IDENTIFIER, IDENTIFIER_RULE, MAX_NAME_LENGTH, MAX_SCHEMA_BYTES } from '../limits.js';
+import { assertFits, IDENTIFIER, IDENTIFIER_RULE, MAX_NAME_LENGTH, MAX_NAMES, MAX_SCHEMA_BYTES } from '../limits.js';
 import { checkerFor, toJsonSchema } from '../schemas/index.js';
 import { Declared, type Dto, type Kind } from './declared.js';
 import { asDuration, asFlag, asInteger, asListOf, asNumber, asText, asWord } from './spellings.js';
@@ -30,8 +30,8 @@ export const text = (max: number, min = 1): Kind => ({
 export const name: Kind = text(MAX_NAME_LENGTH);
 
 export const names: Kind = {
-  schema: { type: [String] },
-  checks: [IsArray(), IsString({ each: true }), Length(1, MAX_NAME_LENGTH, { each: true })],
+  schema: { type: [String], maxItems: MAX_NAMES },
+  checks: [IsArray(), ArrayMaxSize(MAX_NAMES), IsString({ each: true }), Length(1, MAX_NAME_LENGTH, { each: true })],
   respell: asListOf(asText),
 };
 
@@ -47,9 +47,10 @@ export const identifier: Kind = {
 };
 
 export const identifiers: Kind = {
-  schema: { type: [String] },
+  schema: { type: [String], maxItems: MAX_NAMES },
   checks: [
     IsArray(),
+    ArrayMaxSize(MAX_NAMES),
     Matches(IDENTIFIER, {
       each: true,
       message: (args) => `each of $property ${IDENTIFIER_RULE}, not ${quoted(firstUnfit(args, isIdentifier))}`,

@@ -1,6 +1,7 @@
 import type { Team, TeamFile } from '../directory.js';
 import { lastKey, MAX_FAULTS, quoted, refuseFaults, type Fault } from '../faults.js';
-import { IDENTIFIER, IDENTIFIER_RULE } from '../limits.js';
+import { IDENTIFIER, IDENTIFIER_RULE, MAX_TEAMS } from '../limits.js';
+import { Refusal } from '../refusal.js';
 import { teamFaults, type Surroundings } from '../team-rules.js';
 import { checkTyped, type Reading } from './check.js';
 import { TeamFileDto } from './team.js';
@@ -28,5 +29,7 @@ export function readTeamFile(file: unknown, name: string, reading?: Reading): { 
 export function checkTeamFile(file: unknown, name: string, surroundings: Surroundings): Team {
   const { team, faults } = readTeamFile(file, name);
   refuseFaults(team ? [...faults, ...teamFaults(team, surroundings)] : faults, 'The team file');
+  if (surroundings.teams.filter((other) => other.name !== name).length >= MAX_TEAMS)
+    throw new Refusal('too_large', `The tenant has ${MAX_TEAMS} teams already, which is the limit`);
   return team as Team;
 }

@@ -69,7 +69,11 @@ function build(schema: JsonSchema): Compiled {
   return { validate, patterns: [...patterns.values()], weight: weightOf(schema, patterns) };
 }
 
-const cache = new LRUCache<string, Compiled>({ max: 256 });
+const cache = new LRUCache<string, Compiled>({
+  max: 1000,
+  maxSize: 8 << 20,
+  sizeCalculation: (_, text) => text.length,
+});
 
 export function compile(schema: JsonSchema): Compiled {
   const text = JSON.stringify(schema);

@@ -4,6 +4,8 @@ import { Refusal } from '../refusal.js';
 import { compile, type Compiled } from './compile.js';
 import { OutOfTime, within } from './deadline.js';
 
+export { assertDeclarable } from './declarations.js';
+
 const JSON_TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'null'];
 const SHORTHAND_TYPES = new Map([...JSON_TYPES.map((type) => [type, type] as const), ['float', 'number']]);
 const KEYWORDS = ['$schema', '$ref', 'enum', 'const', 'anyOf', 'oneOf', 'allOf', 'not', 'properties'];

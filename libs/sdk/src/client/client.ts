@@ -13,12 +13,15 @@ import { POLL_MILLIS, request } from './request.js';
 import { rulesClient, type RulesClient } from './rules.js';
 import { run, type RunOptions } from './run.js';
 import { carriesTask, stream, type StreamOptions } from './stream.js';
+import { fetchTrusting } from './tls.js';
 
 export interface ClientOptions {
   /** The default is `HANDBRAIN_URL`. */
   url?: string;
   /** The default is `HANDBRAIN_TOKEN`. */
   token?: string;
+  /** A PEM file with the authorities to trust for an https URL. The default is `HANDBRAIN_CA`, or else Node's own. */
+  ca_file?: string;
   /** How long a request is tried again while the mesh is away or busy. The default is `30s`. */
   retry_for?: string;
 }
@@ -109,7 +112,12 @@ function gatewayOf(options: ClientOptions): Gateway {
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) throw invalid(`${JSON.stringify(url)} is not an http(s) URL`);
   if (!token) throw invalid('The token is missing: set HANDBRAIN_TOKEN');
   if (!HEADER_VALUE.test(token.trim())) throw invalid('The token may hold only printable ASCII');
-  return { url: url.trim().replace(/\/+$/, ''), token: token.trim(), retryMillis: millisOf(retry_for) };
+  return {
+    url: url.trim().replace(/\/+$/, ''),
+    token: token.trim(),
+    retryMillis: millisOf(retry_for),
+    fetch: fetchTrusting(url, options.ca_file),
+  };
 }
 
 async function waitFor(gateway: Gateway, call: Call, { wait, signal }: WaitOptions): Promise<Task> {

@@ -1,4 +1,4 @@
-import type { RefusalCode } from '#contracts';
+import { withoutSecrets, type RefusalCode } from '#contracts';
 
 /** The mesh's own codes, `unreachable` for no answer, and `bad_response` for an answer that is not the mesh's. */
 type ErrorCode = RefusalCode | 'unreachable' | 'bad_response';
@@ -14,6 +14,6 @@ export class HandbrainError extends Error {
     message: string,
     options?: ErrorOptions,
   ) {
-    super(message, options);
+    super(withoutSecrets(message), options);
   }
 }

@@ -8,6 +8,7 @@ export interface Gateway {
   token: string;
   /** How long a failing request is tried again. */
   retryMillis: number;
+  fetch?: typeof fetch;
 }
 
 export interface Call {
@@ -31,6 +32,9 @@ export class Setback extends Error {
 // 502 and 504 are what a proxy says while the gateway is away.
 const TEMPORARY = [429, 502, 503, 504];
 
+/** Another try would meet the same certificate. */
+const UNTRUSTED = /SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)/;
+
 /** With any other `redirect` or `window`, fetch keeps a copy of all that it has sent. */
 const STREAMED = { duplex: 'half', redirect: 'error', window: null } as const;
 
@@ -41,6 +45,8 @@ export async function overNetwork<T>({ url }: Gateway, io: Promise<T>): Promise<
   } catch (cause) {
     const detail = ((cause as Error).cause ?? cause) as NodeJS.ErrnoException;
     const message = `Cannot reach the mesh at ${url}: ${detail.message || String(detail.code)}`;
+    if (UNTRUSTED.test(String(detail.code)))
+      throw new HandbrainError(null, 'unreachable', `${message}. For a private CA, set HANDBRAIN_CA`, { cause });
     throw new Setback(new HandbrainError(null, 'unreachable', message, { cause }));
   }
 }
@@ -73,7 +79,7 @@ export async function send(gateway: Gateway, call: Call, signal: AbortSignal): P
   };
   // Following a redirect would turn a POST into a GET.
   const manner = typeof call.body === 'object' ? STREAMED : ({ redirect: 'manual' } as const);
-  const request = fetch(url, { method: call.method, headers, body: call.body, signal, ...manner });
+  const request = (gateway.fetch ?? fetch)(url, { method: call.method, headers, body: call.body, signal, ...manner });
   const response = await overNetwork(gateway, request);
   if (response.ok) return response;
 
