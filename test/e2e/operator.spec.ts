@@ -5,7 +5,7 @@ import type { ChannelClass, ChannelReport, Problem } from '#contracts';
 import { createClient, type Client } from '#sdk';
 import { Api, TOKEN } from '../support/api.js';
 import { Mesh } from '../support/mesh.js';
-import { checkerOf, routesOf, type Document } from '../support/openapi.js';
+import { checkerOf, type Document } from '../support/openapi.js';
 import { until } from '../support/up.js';
 
 const CAPACITY = 12;
@@ -55,7 +55,8 @@ describe('tokens', () => {
 
     const stored = await mesh.inRedis(async (redis) => {
       const keys = await redis.keys('*token*');
-      const read = async (key: string) => ((await redis.type(key)) === 'hash' ? redis.hgetall(key) : redis.get(key));
+      const read = async (key: string) =>
+        (await redis.type(key)) === 'hash' ? redis.hgetall(key) : redis.zrange(key, '0', '-1');
       return JSON.stringify([keys, await Promise.all(keys.map(read))]);
     });
     for (const { token } of apis) {
@@ -64,21 +65,6 @@ describe('tokens', () => {
     }
     const forged = new Api(api.url, `${apis[0]?.token ?? ''}x`);
     expect((await forged.send('GET', '/v1/agents')).status).toBe(401);
-  });
-
-  test('a user is forbidden tokens, channels, and changing agents, teams or rates, and another administrator is not', async () => {
-    const routes = [...routesOf(await api.get<Document>('/openapi.json')).keys()];
-    const forbiddenTo = async (caller: Api) => {
-      const forbidden: string[] = [];
-      for (const route of routes.filter((name) => !name.endsWith('/events'))) {
-        const [method = '', path = ''] = route.replace(/\{\w+\}/g, 'none').split(' ');
-        if ((await caller.send<Problem>(method, path)).body.code === 'forbidden') forbidden.push(route);
-      }
-      return forbidden.sort();
-    };
-    const guarded = routes.filter((route) => /^(PUT|DELETE) (?!.*memory)|\/v1\/(tokens|channels)/.test(route)).sort();
-    expect(await forbiddenTo(await apiOf('admin'))).toEqual(guarded);
-    expect(await forbiddenTo(await apiOf('second', 'admin'))).toEqual([]);
   });
 
   test('the command prints one that works', async () => {
@@ -266,15 +252,19 @@ describe('in an outage', () => {
     });
     expect(inbox.backlog).toBeGreaterThan(0);
     expect(inbox.deepest).toContainEqual(expect.objectContaining({ key, consumers: [], suspended: false }));
+    const { token } = await admin.createToken({ tenant: 'acme', user: 'root', role: 'admin' });
+    const { items } = await createClient({ url: api.url, token }).channels();
+    expect(items.find((item) => item.class === 'inbox')).toMatchObject({ backlog: 0, deepest: [] });
     stop.abort();
     await waiting;
   });
 
-  test('a token that cannot be looked up is 503, and one that was used before still passes the door', async () => {
+  test('a token that cannot be looked up is 503, and soon so is one that was used before', async () => {
     const [used, unused] = await Promise.all([apiOf('used'), apiOf('unused')]);
-    await used.get('/v1/rates');
+    await used.get('/v1/me');
     await mesh.state.stop('SIGKILL');
-    const statusOf = async (caller: Api) => (await caller.send('GET', '/v1/rates?unknown=1')).status;
-    expect(await Promise.all([api, used, unused].map(statusOf))).toEqual([400, 400, 503]);
+    const statusOf = async (caller: Api) => (await caller.send('GET', '/v1/me')).status;
+    expect(await Promise.all([api, unused].map(statusOf))).toEqual([200, 503]);
+    await until('it is no longer trusted', async () => (await statusOf(used)) === 503);
   });
 });

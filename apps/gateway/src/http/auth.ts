@@ -5,26 +5,16 @@ import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { Refusal, ROLES, type Bearer, type Identity, type Me } from '#contracts';
 import type { Tokens } from '../tokens/tokens.js';
 import { PROBLEM } from './openapi.js';
-
-type Role = Bearer['role'];
+import { anyOf, assertAdmitted, type Role } from './roles.js';
 
 const OPEN_ROUTES = ['/healthz', '/readyz', '/openapi.json'];
 const CALLER = 'caller';
 
-const anyOf = (roles: readonly Role[]): string => roles.map((role) => `"${role}"`).join(' or ');
-
 export const invalidToken = (): Refusal =>
   new Refusal('unauthorized', 'The token is not valid. It may have expired, or been revoked.');
 
-function assertAdmitted({ routeOptions }: FastifyRequest, role: Role): void {
-  const { roles } = routeOptions.config as { roles?: Role[] };
-  if (!roles) throw new Refusal('forbidden', 'This route names no role, so it is closed');
-  if (!roles.includes(role))
-    throw new Refusal('forbidden', `This takes the role ${anyOf(roles)}, and the token has the role "${role}"`);
-}
-
 /** A hook, not a guard, so that it runs before a body is read and no route can be left out. */
-export function requireToken(fastify: FastifyInstance, tokens: Pick<Tokens, 'identify'>): void {
+export function requireToken(fastify: FastifyInstance, tokens: Tokens): void {
   fastify.decorateRequest(CALLER, null);
   fastify.addHook('onRequest', async (request) => {
     if (OPEN_ROUTES.includes(request.routeOptions.url ?? '')) return;
@@ -33,7 +23,7 @@ export function requireToken(fastify: FastifyInstance, tokens: Pick<Tokens, 'ide
     const me = await tokens.identify(token);
     if (!me) throw invalidToken();
     request.setDecorator<Me>(CALLER, me);
-    if (!request.is404) assertAdmitted(request, me.role);
+    if (!request.is404) assertAdmitted(request.routeOptions.config as { roles?: Role[] }, me.role);
   });
 }
 
