@@ -252,7 +252,7 @@ test('an operator is told what is wrong with a channel, a role or a file of rate
     expectError(['channels', 'suspend', '--model', 'small'], /--user or --session/),
     expectError(['channels', 'resume', '--user', 'a', '--session', 'b'], /cannot be used with/),
     expectError(['channels', 'suspend', '--user', 'a', '--data', 'elsewhere'], /no elsewhere.connection.json/),
-    expectError(['token', '--user', 'a', '--role', 'viewer'], /no role "viewer"/),
+    expectError(['token', '--user', 'a', '--role', 'root'], /no role "root"/),
     expectError(['apply', rates], /rates.yaml, line 1: rates\[0\]: per must be a duration/),
   ]);
 });

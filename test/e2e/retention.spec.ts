@@ -2,8 +2,17 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import type { Redis } from 'ioredis';
-import { CONTEXT_CAP, index, streams, type MemoryEntry, type Page, type Session, type Task } from '#contracts';
-import { sessionPath } from '../support/api.js';
+import {
+  CONTEXT_CAP,
+  index,
+  streams,
+  type IssuedToken,
+  type MemoryEntry,
+  type Page,
+  type Session,
+  type Task,
+} from '#contracts';
+import { Api, sessionPath } from '../support/api.js';
 import { Mesh } from '../support/mesh.js';
 import { is, textsOf } from '../support/stream.js';
 import { until } from '../support/up.js';
@@ -19,9 +28,9 @@ beforeAll(async () => {
 });
 afterAll(() => mesh.remove());
 
-/** How many members each key has, but for team memory and what a partition has one of, whatever its load. */
+/** How many members each key has, but for team memory, the audit trail and what a partition has one of. */
 async function census(redis: Redis): Promise<Record<string, number>> {
-  const lasting = new RegExp(`:(counts:default|index:${index.floor}|bids:\\d+|teams)$|{memory:`);
+  const lasting = new RegExp(`:(counts:default|index:${index.floor}|bids:\\d+|teams|trails)$|{memory:|:audit:`);
   const sizes: Record<string, number> = {};
   for (const key of (await redis.keys('*')).filter((one) => !lasting.test(one))) {
     const type = await redis.type(key);
@@ -105,6 +114,21 @@ test('team memory outlives the task that it came from', async () => {
   const next = await api.run({ team: 'school' });
   expect(next.output?.result).toMatchObject({ unreviewed: ['The ferry sails at noon'] });
   await signOff(next);
+});
+
+test("a removed session's reader hears nothing of another user's session of the same id", async () => {
+  const { api } = mesh;
+  const issue = (user: string) => api.call<IssuedToken>('POST', '/v1/tokens', { user });
+  const [former, next] = await Promise.all([issue('former'), issue('next')]);
+  const say = ({ token }: IssuedToken) =>
+    new Api(api.url, token).run({ capability: 'parrot', input: ['Mine'], session_id: 'handed on' });
+  const follower = await new Api(api.url, former.token).stream(eventsOf('handed on'));
+  const first = await say(former);
+  await signOff(first);
+  await follower.through(is(first, 'task.archived'));
+  await signOff(await say(next));
+  for (const { token_id } of [former, next]) await api.call('DELETE', `/v1/tokens/${token_id}`);
+  expect((await follower.rest()).filter(({ type }) => type !== 'gap')).toEqual([]);
 });
 
 test('a key and a session id are free again after removal and a crash, and no cursor is misread', async () => {
