@@ -1,12 +1,13 @@
 import { assertReadable, isSettled, isTaskId, noSuchTask, recordsOf, Refusal, rootOf } from '#contracts';
 import { sessionField, sessionKeyOf, taskView, teamOf, treeField } from '#contracts';
-import type { Command, Load, Loaded, Records } from '#contracts';
-import { decide, type Decision, type Removal } from '#core';
+import type { Command, Load, Loaded, Records, TreeRecord } from '#contracts';
+import { decide, type Decision, type Facts, type Removal, type World } from '#core';
 import { artifactsOn, batched, fetchForReview, persist, type Mesh } from '#service';
 import { Cache, type Cached } from './cache.js';
 import type { Committer, Tenure } from './committer.js';
 import type { DirectoryCopy } from './directory-copy.js';
 import type { Dispatch } from './dispatch.js';
+import { isDueBeforeCommit, withinQuotas, type Enter } from './ledger.js';
 import { isLookup, lookUp } from './lookups.js';
 import type { Outbox } from './outbox.js';
 import type { RuntimeSettings } from './settings.js';
@@ -30,11 +31,14 @@ export interface Shared {
   dispatch: Dispatch;
   outbox: Outbox;
   load: (load: Load) => Promise<Loaded>;
+  enter: Enter;
 }
 
-export function sharedLoad(mesh: Mesh): Shared['load'] {
-  return batched((loads) => mesh.bus.state('load', loads));
-}
+/** The requests to state that all partitions' commands share. */
+export const sharedRequests = ({ bus }: Mesh): Pick<Shared, 'load' | 'enter'> => ({
+  load: batched((loads) => bus.state('load', loads)),
+  enter: batched((debits) => bus.state('debit', debits)),
+});
 
 /** A command's way through one partition: load, decide, commit, publish, answer. */
 export class Engine {
@@ -78,8 +82,10 @@ export class Engine {
   private async decideInTurn(
     command: Command,
     session: Cached,
-    tree: Cached, admit?: Admit): Promise<{ decision: Decision; published: Promise<void> }> {
-    const { mesh, settings, directory, dispatch, committer, outbox } = this.shared;
+    tree: Cached,
+    admit?: Admit,
+  ): Promise<{ decision: Decision; published: Promise<void> }> {
+    const { directory, dispatch, committer, outbox } = this.shared;
     await session.decided;
     await session.loaded;
     await tree.loaded;
@@ -89,34 +95,14 @@ export class Engine {
     if (head) assertReadable(head.format, `Task ${tree.id}`);
     admit?.(facts.tree);
 
-    const task = facts.tree.get(treeField.task(command.task_id));
-    if (head && task && 'calls' in command) {
-      for (const call of command.calls.filter(isLookup))
-        await this.persist(() => lookUp(mesh, session.id, head, teamOf(facts.tree, task), call));
-    }
+    if (head && (command.type === 'tick' || 'calls' in command)) await this.prepare(command, head, facts.tree);
 
-    const { tenure } = this;
-    if (head && command.type === 'tick') {
-      // One try, as a store that is away must not hold up other timers. The rules ask again.
-      const fetching = fetchForReview(
-        artifactsOn(mesh, head.tenant, () => false),
-        facts.tree,
-        command.task_id,
-      );
-      command.fetched = (await fetching.catch(mesh.complain)) ?? undefined;
-    }
-
+    let decision = this.decide(facts, command);
+    if (decision.debits.some(isDueBeforeCommit))
+      decision = await withinQuotas(this.enter, decision, (overdrafts) => this.decide(facts, command, overdrafts));
     // The dispatcher has dropped this partition's turns, and must not hear of more.
+    const { tenure } = this;
     if (tenure.signal.aborted) throw moved(tenure);
-    const world = {
-      now: Date.now(),
-      lease: mesh.lease,
-      sign_off_after: settings.HANDBRAIN_SIGN_OFF_AFTER,
-      retention: { millis: settings.HANDBRAIN_RETENTION, floor: this.floor },
-      directory: directory.of,
-      gate: dispatch.dispatcher,
-    };
-    const decision = decide(facts, command, world);
     const writes = recordWrites('tree', tree.id, decision.tree);
     tree.bytes += writes.length;
     for (const [field, record] of decision.tree) tree.records.set(field, record);
@@ -139,10 +125,41 @@ export class Engine {
     const published = committed.then((stored) => {
       if (!stored) throw moved(tenure);
       this.onCommitted(decision);
+      for (const debit of decision.debits)
+        if (!isDueBeforeCommit(debit)) this.shared.enter(debit).catch(this.shared.mesh.complain);
       return outbox.publish(channel, decision, head?.team?.transport?.internal?.persistent ?? true, settled);
     });
     return { decision, published };
   }
+
+  /** Adds to a command what the rules cannot read for themselves. */
+  private async prepare(command: Command, head: TreeRecord, tree: Records): Promise<void> {
+    const { mesh } = this.shared;
+    const task = tree.get(treeField.task(command.task_id));
+    if (task && 'calls' in command) {
+      for (const call of command.calls.filter(isLookup))
+        await this.persist(() => lookUp(mesh, sessionKeyOf(task.task_id), head, teamOf(tree, task), call));
+    } else if (command.type === 'tick') {
+      // One try, as a store that is away must not hold up other timers. The rules ask again.
+      const artifacts = artifactsOn(mesh, head.tenant, () => false);
+      command.fetched = (await fetchForReview(artifacts, tree, command.task_id).catch(mesh.complain)) ?? undefined;
+    }
+  }
+
+  private decide(facts: Facts, command: Command, overdrafts?: World['overdrafts']): Decision {
+    const { mesh, settings, directory, dispatch } = this.shared;
+    return decide(facts, command, {
+      now: Date.now(),
+      lease: mesh.lease,
+      sign_off_after: settings.HANDBRAIN_SIGN_OFF_AFTER,
+      retention: { millis: settings.HANDBRAIN_RETENTION, floor: this.floor },
+      directory: directory.of,
+      gate: dispatch.dispatcher,
+      overdrafts,
+    });
+  }
+
+  private readonly enter: Enter = (debit) => this.persist(() => this.shared.enter(debit));
 
   /** Gives the writes, and empties the entries in place, as the commands that wait their turn already hold them. */
   private remove(session: Cached, tree: Cached, removal: Removal): string {

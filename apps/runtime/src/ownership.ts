@@ -4,7 +4,7 @@ import { every, Mesh, MeshServer, Workers } from '#service';
 import { Committer } from './committer.js';
 import { DirectoryCopy } from './directory-copy.js';
 import { Dispatch } from './dispatch.js';
-import { sharedLoad, type Shared } from './engine.js';
+import { sharedRequests, type Shared } from './engine.js';
 import { Outbox } from './outbox.js';
 import { Partition } from './partition.js';
 import { reclaimOutput } from './reclaim.js';
@@ -31,9 +31,9 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
     directory: DirectoryCopy,
     dispatch: Dispatch,
     outbox: Outbox,
-private readonly workers: Workers,
-) {
-    this.shared = { mesh, settings, committer, directory, dispatch, outbox, load: sharedLoad(mesh) };
+    private readonly workers: Workers,
+  ) {
+    this.shared = { mesh, settings, committer, directory, dispatch, outbox, ...sharedRequests(mesh) };
   }
 
   async onApplicationBootstrap(): Promise<void> {

@@ -1,4 +1,15 @@
-import { encodeWrite, index, indexEntries, must, sessionField, sessionKeyOf, sortable, treeField } from '#contracts';
+import {
+  auditIndex,
+  encodeWrite,
+  index,
+  indexEntries,
+  must,
+  packAct,
+  sessionField,
+  sessionKeyOf,
+  sortable,
+  treeField,
+} from '#contracts';
 import type { Records, Write } from '#contracts';
 import type { Decision, Removal, TaskChange } from '#core';
 
@@ -29,9 +40,10 @@ export function indexWrites(tree: Records, tasks: TaskChange[]): string {
   return text;
 }
 
-/** What the audit and team memory are to learn. */
-export function noteWrites(tree: Records, { observations, filings }: Decision): string {
+/** What the audit, the audit trail and team memory are to learn. */
+export function noteWrites(tree: Records, { observations, filings, acts }: Decision): string {
   const writes: Write[] = filings.map((filing) => ['add', index.memory, JSON.stringify(filing)]);
+  for (const { tenant, act } of acts) writes.push(['add', auditIndex(tenant), packAct(act)]);
   for (const { counts, refusals } of observations) {
     const { tenant } = must(tree, treeField.tree);
     if (counts.length > 0) writes.push(['count', tenant, ...counts.flat().map(String)]);

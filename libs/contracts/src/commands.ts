@@ -142,6 +142,8 @@ export interface Assignment extends Spilled {
   feedback: string | null;
   round: number;
   context_cap: number;
+  /** A policy or a scope binds the run, so it must ask before it reads an artifact. */
+  guarded?: true;
   /** Tells its tree from a removed one that had the same ids: the session's last event before it. */
   tree: number;
 }

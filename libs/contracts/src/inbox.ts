@@ -1,11 +1,11 @@
 import type { JsonSchema } from './directory.js';
 import { rootOf } from './ids.js';
 import { must, treeField, type Addressed, type Records, type TaskRecord } from './records.js';
-import type { Reason } from './task.js';
-import { isoTime } from './views.js';
+import type { Question, Reason } from './task.js';
+import { isoTime, questionView } from './views.js';
 
 /** An `approval` is a question whose schema is a boolean. A `failure` is a root that failed or was rejected. */
-export const INBOX_KINDS = ['question', 'approval', 'review', 'halt', 'sign_off', 'failure'] as const;
+export const INBOX_KINDS = ['question', 'approval', 'permission', 'review', 'halt', 'sign_off', 'failure'] as const;
 export type InboxKind = (typeof INBOX_KINDS)[number];
 
 export const REVIEW_DEFAULTS = ['accept', 'rework', 'cancel'] as const;
@@ -22,6 +22,8 @@ export interface InboxRules {
   /** Without a default, `ask` throws on expiry. */
   question?: Addressing;
   approval?: Addressing & { default?: boolean };
+  /** On expiry `authorize` throws. */
+  permission?: Addressing;
   /** The default `default` is `cancel`. */
   review?: Addressing & { default?: (typeof REVIEW_DEFAULTS)[number] };
   /** On expiry the tree is canceled. */
@@ -45,11 +47,12 @@ export interface InboxItem {
   expires_at: string | null;
   /** The answer that is given, or the move that is made, on expiry. */
   default?: unknown;
-  /** Of a question or an approval. */
+  /** Of a question, an approval or a request for a permission. */
   question_id?: string;
   question?: string;
   schema?: JsonSchema;
   about?: unknown;
+  permission?: string;
   /** Of a review or a sign-off: the version of the result. */
   version?: number;
   /** Of a halt or a failure. */
@@ -62,8 +65,8 @@ export interface InboxFilter {
   root_id?: string;
 }
 
-export const kindOfQuestion = (schema?: JsonSchema): 'approval' | 'question' =>
-  schema?.type === 'boolean' ? 'approval' : 'question';
+export const kindOfQuestion = ({ schema, permission }: Pick<Question, 'schema' | 'permission'>): InboxKind =>
+  permission !== undefined ? 'permission' : schema?.type === 'boolean' ? 'approval' : 'question';
 
 /** Needs only the task's record and its tree's. */
 export function inboxItems(records: Records, task: TaskRecord): InboxItem[] {
@@ -81,15 +84,8 @@ export function inboxItems(records: Records, task: TaskRecord): InboxItem[] {
     default: due === undefined ? undefined : fallback,
     ...details,
   });
-  const items = questions.map(({ question_id, question, schema, about, ...addressed }) =>
-    item(question_id, addressed, {
-      kind: kindOfQuestion(schema),
-      message: question,
-      question_id,
-      question,
-      schema,
-      about,
-    }),
+  const items = questions.map((open) =>
+    item(open.question_id, open, { kind: kindOfQuestion(open), message: open.question, ...questionView(open) }),
   );
   if (review) items.push(item(`${task_id}.v${version}`, review, { kind: 'review', message: review.message, version }));
   if (halt)

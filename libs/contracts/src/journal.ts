@@ -1,6 +1,7 @@
 import type { Artifact } from './artifacts.js';
 import type { AgentQuery, JsonSchema } from './directory.js';
 import type { MemoryProposal } from './memory.js';
+import type { TermName } from './permissions.js';
 import type { Criteria } from './review.js';
 import type { Spilled } from './spilled.js';
 import type { Output, Reason, Terms } from './task.js';
@@ -13,6 +14,8 @@ export interface Failure {
   retryable?: boolean;
   /** The capability's own schema that was not met. */
   violated?: 'input' | 'result';
+  /** Of a refusal by policy: the term that caused it. */
+  term?: TermName;
 }
 
 export interface AskOptions {
@@ -25,12 +28,19 @@ export interface AskOptions {
   default?: unknown;
 }
 
+export interface AuthorizeOptions extends Pick<AskOptions, 'to'> {
+  /** Tells the person what it is for. */
+  reason?: string;
+  /** A duration. After it, `authorize` throws an error with the code `expired`. */
+  expires_in?: string;
+}
+
 /** A named `ctx` call. Its answer is the journal entry under `keyOf(call)`. */
 export type Call =
   /** `settled` is what it really cost, and corrects the reservation whose `nth` is `reserved`. */
   | ({ kind: 'step'; name: string; value?: unknown; error?: Failure; settled?: number; reserved?: number } & Spilled)
-  /** Comes before each try of a paid step, under an `nth` of its own. Past `max_cost` it gets no answer. */
-  | { kind: 'reserve'; name: string; nth: number; cost: number }
+  /** Comes before each try of a step that is paid or needs a permission. Past a limit on cost it gets no answer. */
+  | { kind: 'reserve'; name: string; nth: number; cost: number; permission?: string }
   | { kind: 'delegate'; name: string; task: Terms; digest: string; supplies?: true }
   /** `nth` numbers the resolution that is asked for. The first one, 0, answers `delegate`. */
   | ({ kind: 'rework'; name: string; nth: number; reason: string } & Criteria)
@@ -40,6 +50,7 @@ export type Call =
   | { kind: 'accept'; name: string; nth: number }
   /** `nth` counts the times that it was asked before. */
   | ({ kind: 'ask'; name: string; nth?: number; question: string; schema?: JsonSchema } & AskOptions)
+  | ({ kind: 'authorize'; name: string; permission: string } & AuthorizeOptions)
   | { kind: 'send'; name: string; to: string; value: unknown }
   /** Is answered with a `Message`, or with null after `millis`. */
   | { kind: 'receive'; name: string; millis?: number }
@@ -58,6 +69,8 @@ export type Call =
   | { kind: 'facts'; name: string; nth: number; after: number }
   /** A page of the log of the task that `name` names. */
   | { kind: 'log'; name: string; nth: number; after: number }
+  /** Asks whether the run has the permission `name`, for an access that the rules do not see. */
+  | { kind: 'use'; name: string; nth: number }
   /** The task's own artifact of that name. */
   | { kind: 'locate'; name: string; nth: number; version?: number }
   /** What lies outside the tree. The runtime's shell reads `value` from state. */

@@ -23,6 +23,8 @@ export const MAX_AGENTS = 5000;
 export const MAX_TEAMS = 1000;
 /** Journal entries in one round of a task. */
 export const MAX_STEPS = 100_000;
+/** A task's open questions, sleeps and receives. Each commit writes them all. */
+export const MAX_WAITS = 10_000;
 
 /** Agents, capabilities, teams, environments and versions. */
 export const IDENTIFIER = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.+-]{0,63}$/u;

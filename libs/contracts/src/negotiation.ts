@@ -1,3 +1,4 @@
+import type { TermName } from './permissions.js';
 import type { ChildSpec } from './task.js';
 
 /** An agent's answer to an offer. */
@@ -24,6 +25,7 @@ export const OBJECTION_CODES = [
   'input_schema',
   'availability',
   'reviewer',
+  'not_permitted',
   'declined',
   'needs_input',
   'evaluate_failed',
@@ -37,6 +39,8 @@ export interface Objection {
   /** With `max_input_tokens`: what the agent takes, and what the input is estimated at. */
   limit?: number;
   actual?: number;
+  /** With `not_permitted`: the term that refused. */
+  term?: TermName;
 }
 
 /** What came of putting a task to one agent. */

@@ -20,6 +20,20 @@ export interface Term extends Rule {
   above?: true;
 }
 
+/** What a task's runs are bound by, from one run on. Part of the stored format. */
+export interface Pin {
+  run: number;
+  policy_version?: number;
+  terms: Term[];
+}
+
+/** Holds for one agent's runs of one task, from this run on. Part of the stored format. */
+export interface PermissionGrant {
+  permission: string;
+  agent_id: string;
+  run: number;
+}
+
 /** The intersection of a run's terms. */
 export interface Permissions {
   allow: string[];
@@ -61,7 +75,7 @@ const names = (patterns: string[] | undefined, who: string[]): boolean =>
   patterns?.some((one) => who.some((name) => (one.endsWith('*') ? name.startsWith(stemOf(one)) : name === one))) ??
   false;
 
-const namesOf = ({ user, team, agent }: Partial<Party>): string[] =>
+export const namesOf = ({ user, team, agent }: Partial<Party>): string[] =>
   Object.entries({ user, team, agent }).flatMap(([kind, name]) => (name === undefined ? [] : `${kind}:${name}`));
 
 const unlessEmpty = (list: string[]): string[] | undefined => (list.length > 0 ? list : undefined);
@@ -160,3 +174,10 @@ export function intersectionOf(terms: Term[]): Omit<Permissions, 'granted'> {
   const allow = common.filter((pattern) => !withheld.some((other) => within(pattern, other)));
   return { allow, deny: withheld.filter((pattern) => allow.some((other) => within(pattern, other))) };
 }
+
+/** What a run is bound by. One that no policy or scope bound has no pin. */
+export const pinOf = (pins: Pin[] | undefined, run: number, agent: string): Pin =>
+  pins?.findLast((pin) => pin.run <= run) ?? { run, terms: [{ term: 'agent', name: agent, allow: BUILT_IN }] };
+
+export const grantedTo = (grants: PermissionGrant[] = [], run: number, agent: string): string[] =>
+  grants.filter((grant) => grant.agent_id === agent && grant.run <= run).map(({ permission }) => permission);

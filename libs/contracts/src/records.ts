@@ -5,6 +5,7 @@ import type { Citation, Entry, Failure } from './journal.js';
 import { MAX_HISTORY } from './limits.js';
 import type { MemoryProposal } from './memory.js';
 import type { NegotiationRecord } from './negotiation.js';
+import type { PermissionGrant, Pin } from './permissions.js';
 import type { Inspection } from './review.js';
 import type { HistoryItem } from './session.js';
 import type { Spilled } from './spilled.js';
@@ -87,7 +88,7 @@ export interface Addressed {
 }
 
 export interface Halt extends Addressed {
-  reason: Reason & { code: Condition };
+  reason: Reason & { code: Condition | 'quota' };
   /** The task whose limit it is. */
   account: string;
   /** The task that met it, and how much more that wanted. */
@@ -234,6 +235,7 @@ export interface TaskRecord {
   /** One without the `key` of a call asks for the input that an agent needs. */
   questions?: (Question & Addressed & { key?: string })[];
   receives?: { key: string; due?: number }[];
+  grants?: PermissionGrant[];
   /** Set while a person is to review it. */
   review?: Addressed & { message: string };
   /** Set while the rules wait for its spilled result to be read, to hold it to its criteria. */
@@ -299,6 +301,7 @@ export const treeField = {
   spec: (id: string): Field<Terms> => `spec${local(id)}`,
   team: (id: string): Field<Team> => `team${local(id)}`,
   account: (id: string): Field<AccountRecord> => `account${local(id)}`,
+  pins: (id: string): Field<Pin[]> => `pins${local(id)}`,
   trail: (id: string): Field<Partial<Trail>> => `trail${local(id)}`,
   output: (id: string): Field<OutputRecord> => `output${local(id)}`,
   superseded: (id: string, version: number): Field<OutputRecord> => `output${local(id)}:${version}`,

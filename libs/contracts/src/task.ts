@@ -2,6 +2,7 @@ import type { TaskArtifact } from './artifacts.js';
 import type { Transport } from './channels.js';
 import type { InboxRules } from './inbox.js';
 import type { Negotiation } from './negotiation.js';
+import type { Permissions, TermName } from './permissions.js';
 import type { Sources } from './plan.js';
 import type { Criteria, Review, Revision } from './review.js';
 import type { Spilled } from './spilled.js';
@@ -12,6 +13,7 @@ export const TASK_STATES = [
   'running',
   'waiting',
   'input_required',
+  'auth_required',
   'submitted',
   'accepted',
   'completed',
@@ -60,6 +62,8 @@ export interface TaskSpec extends Criteria {
   pending_items?: unknown[];
   references?: unknown[];
   stop_conditions?: StopConditions;
+  /** The scope that is delegated: it and all below it have no permission outside these. */
+  permissions?: string[];
   /** An agent, `user:NAME`, or `person`. In a peer team it may be several agents. */
   reviewer?: string | string[];
 }
@@ -95,6 +99,8 @@ export interface Reason {
   /** With `max_input_tokens` or a stop condition: what is allowed, and what it would take. */
   limit?: number;
   actual?: number;
+  /** With `not_permitted`: the term that refused. */
+  term?: TermName;
 }
 
 /** What a run hands up. */
@@ -160,7 +166,9 @@ export interface Run {
   /** Null while the run lives. */
   outcome: RunOutcome | null;
   error: string | null;
+  /** The version that it started under. Null if its tenant had no policy. */
   policy_version: number | null;
+  permissions: Permissions;
   cost: number;
   started_at: string;
   ended_at: string | null;
@@ -175,6 +183,8 @@ export interface Question {
   schema?: Record<string, unknown>;
   /** What it is about. The answer holds for this and nothing else. */
   about?: unknown;
+  /** Set if it asks for a permission, which only someone who holds it can grant. */
+  permission?: string;
 }
 
 /** A version of a result that waits for a person's review. */

@@ -1,10 +1,11 @@
 import { logRef } from './artifacts.js';
 import { rootOf } from './ids.js';
 import type { Negotiation, NegotiationRecord } from './negotiation.js';
+import { grantedTo, intersectionOf, pinOf } from './permissions.js';
 import { must, range, standingOf, treeField } from './records.js';
 import type { Field, OutputRecord, Records, RunRecord, TaskRecord } from './records.js';
 import { DEFAULT_LIMITS } from './stop-conditions.js';
-import type { ContextPackage, Fact, Output, Run, Task } from './task.js';
+import type { ContextPackage, Fact, Output, Question, Run, Task } from './task.js';
 
 // From stored records to what users see.
 
@@ -29,6 +30,10 @@ export function negotiationView({ at, reason, ...rest }: NegotiationRecord): Neg
   return { ...rest, reason: reason ?? null, timestamp: isoTime(at) };
 }
 
+export function questionView({ question_id, question, schema, about, permission }: Question): Question {
+  return { question_id, question, schema, about, permission };
+}
+
 /** Where no answer was needed, the claim was the acceptance. */
 export function negotiationsOf(task: Readonly<TaskRecord>): NegotiationRecord[] {
   const { negotiations = [], negotiated = 0, runs, assignee, route } = task;
@@ -39,16 +44,18 @@ export function negotiationsOf(task: Readonly<TaskRecord>): NegotiationRecord[] 
   return [...negotiations, claim];
 }
 
-function runView(taskId: string, run: RunRecord, number: number): Run {
+function runView(records: Records, { task_id, grants }: TaskRecord, run: RunRecord, number: number): Run {
+  const { policy_version = null, terms } = pinOf(records.get(treeField.pins(task_id)), number, run.agent_id);
   return {
-    run_id: runId(taskId, number),
+    run_id: runId(task_id, number),
     number,
     cause: run.cause,
     agent_id: run.agent_id,
     agent_version: run.version,
     outcome: run.outcome ?? null,
     error: run.error ?? null,
-    policy_version: null,
+    policy_version,
+    permissions: { ...intersectionOf(terms), granted: grantedTo(grants, number, run.agent_id) },
     cost: run.cost ?? 0,
     started_at: isoTime(run.started_at),
     ended_at: run.ended_at === undefined ? null : isoTime(run.ended_at),
@@ -64,6 +71,7 @@ export const viewedFields = (taskId: string): Field<unknown>[] => [
   treeField.artifacts(taskId),
   treeField.account(taskId),
   treeField.trail(taskId),
+  treeField.pins(taskId),
 ];
 
 export function taskView(records: Records, taskId: string): Task {
@@ -99,14 +107,9 @@ export function taskView(records: Records, taskId: string): Task {
     reviews,
     revisions,
     moves,
-    runs: task.runs.map((run, i) => runView(taskId, run, i + 1)),
+    runs: task.runs.map((run, i) => runView(records, task, run, i + 1)),
     negotiations: negotiationsOf(task).map(negotiationView),
-    questions: (task.questions ?? []).map(({ question_id, question, schema, about }) => ({
-      question_id,
-      question,
-      schema,
-      about,
-    })),
+    questions: (task.questions ?? []).map(questionView),
     review_request: task.review && { version: task.version, to: task.review.to },
     children: range(1, task.children).map((nth) => must(records, treeField.child(taskId, nth))),
     artifacts: records.get(treeField.artifacts(taskId)) ?? [],

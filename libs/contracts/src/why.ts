@@ -1,4 +1,5 @@
 import { INBOX_KINDS, type InboxItem } from './inbox.js';
+import type { TermName } from './permissions.js';
 import type { Reason, TaskState } from './task.js';
 
 /** In the order that they are listed: what nothing but a person will move comes first. */
@@ -60,6 +61,8 @@ export interface Refused extends Example {
   code: string;
   /** The agent. Null for the rules. */
   by: string | null;
+  /** With the code `not_permitted`: the term of the intersection that refused. */
+  term?: TermName;
 }
 
 export interface Why {
@@ -94,6 +97,7 @@ export function commandsFor(item: Settling, now: number): CommandWords[] {
     case 'question':
       return [['answer', question_id, 'ANSWER']];
     case 'approval':
+    case 'permission':
       return ['yes', 'no'].map((word) => ['answer', question_id, word]);
     case 'review':
     case 'sign_off':
@@ -103,7 +107,13 @@ export function commandsFor(item: Settling, now: number): CommandWords[] {
       ];
     case 'halt':
       return [
-        ['resume', task_id, ...(reason ? [`--${reason.code.replaceAll('_', '-')}`, raised(reason, waited)] : [])],
+        [
+          'resume',
+          task_id,
+          ...(reason && reason.code !== 'quota'
+            ? [`--${reason.code.replaceAll('_', '-')}`, raised(reason, waited)]
+            : []),
+        ],
         ['cancel', task_id],
       ];
     case 'failure':

@@ -1,4 +1,14 @@
-import { assertFits, keyOf, MAX_SESSION_STATE_BYTES, Refusal, searchAgents, sessionField } from '#contracts';
+import {
+  assertFits,
+  Denial,
+  keyOf,
+  MAX_SESSION_STATE_BYTES,
+  MAX_STEPS,
+  MAX_WAITS,
+  Refusal,
+  searchAgents,
+  sessionField,
+} from '#contracts';
 import type {
   AgentListing,
   AgentQuery,
@@ -10,6 +20,7 @@ import type {
   ReportCommand,
   TaskRecord,
 } from '#contracts';
+import { finish } from './closing.js';
 import { addArtifact, locate, logPage } from './context/artifacts.js';
 import { confirmAsLeader, factsPage } from './context/facts.js';
 import { propose } from './context/memory.js';
@@ -22,10 +33,14 @@ import { supply } from './negotiation/needs.js';
 import { isOnOffer } from './negotiation/offers.js';
 import { routeOf, teamFor } from './negotiation/routing.js';
 import { ask } from './people/questions.js';
+import { authorize } from './permissions/grants.js';
+import { denialsToCall } from './permissions/terms.js';
+import { assertPermitted } from './permissions/uses.js';
 import { acceptChild, reworkChild } from './review/delegator.js';
 import { noteProgress } from './stop-conditions/accounts.js';
 import { reserve, settle } from './stop-conditions/cost.js';
 import { hold, isPastGrace } from './stop-conditions/halting.js';
+import { endRun } from './tasks.js';
 import { handOver } from './teams/assigning.js';
 import { receive, send } from './teams/messages.js';
 import { sleep } from './timers.js';
@@ -66,6 +81,7 @@ export function takeProgress(d: Draft, task: TaskRecord, command: ReportCommand 
   for (const call of calls) {
     const key = keyOf(call);
     if (isAnswered(d, task, key)) continue;
+    if (!isWithinLimits(d, task)) return false;
     if (call.kind === 'step') settle(d, task, call);
     if (call.kind === 'step' || call.kind === 'artifact') noteProgress(d, task.task_id);
     try {
@@ -75,7 +91,8 @@ export function takeProgress(d: Draft, task: TaskRecord, command: ReportCommand 
       if (!(error instanceof Refusal)) throw error;
       // The handler gets the refusal as an error, in this turn and in every replay.
       const { name, code, message } = error;
-      record(d, task, { key, error: { name, code, message, retryable: false }, redo: true });
+      const term = error instanceof Denial ? error.term : undefined;
+      record(d, task, { key, error: { name, code, message, term, retryable: false }, redo: true });
     }
     d.settle();
     if (task.turn?.turn_id !== command.turn_id) return false;
@@ -83,15 +100,37 @@ export function takeProgress(d: Draft, task: TaskRecord, command: ReportCommand 
   return true;
 }
 
+/** A handler could catch a refusal and go on, so past these its task fails. */
+function isWithinLimits(d: Draft, task: TaskRecord): boolean {
+  const { journal, questions = [], sleeps = [], receives = [] } = task;
+  const excess =
+    journal.length - journal.round_start >= MAX_STEPS
+      ? `made ${MAX_STEPS} steps and other calls`
+      : questions.length + sleeps.length + receives.length > MAX_WAITS &&
+        `more than ${MAX_WAITS} questions, sleeps and receives open`;
+  if (!excess) return true;
+  const message = `It has ${excess}, which is the limit of one task. Delegate parts of the work.`;
+  endRun(d, task, 'failed', { message });
+  finish(d, task, 'failed', { code: 'too_large', message });
+  return false;
+}
+
 /** Gives the call's answer, if it has one at once. Each case checks all that it needs before any change. */
 function perform(d: Draft, task: TaskRecord, call: Call, key: string): Omit<Entry, 'position' | 'key'> | undefined {
   if ('error' in call && call.error) return { error: call.error, redo: true };
+  assertPermitted(d, task, call);
   switch (call.kind) {
     case 'step':
     case 'history':
       return { value: call.value, spilled: call.spilled };
-    case 'reserve':
-      return reserve(d, task, call.cost) ? { value: call.cost } : undefined;
+    case 'reserve': {
+      const value = reserve(d, task, call);
+      return value && { value };
+    }
+    case 'use':
+      return {};
+    case 'authorize':
+      return authorize(d, task, call, key);
     case 'receive': {
       const value = receive(d, task, call, key);
       return value === undefined ? undefined : { value };
@@ -150,7 +189,9 @@ function perform(d: Draft, task: TaskRecord, call: Call, key: string): Omit<Entr
 function discover(d: Draft, task: Readonly<TaskRecord>, query: AgentQuery): AgentListing[] {
   const { environment } = routeOf(task);
   const team = teamFor(d, task);
-  const allowed = d.directory.agents.filter((entry) => admits(team, entry));
+  const link = { parent_id: task.task_id, name: '', round: task.round, nth: 0, digest: '' };
+  const denialOf = denialsToCall(d, { link, team: task.team }, {});
+  const allowed = d.directory.agents.filter((entry) => admits(team, entry) && !denialOf(entry.agent_id));
   const found = searchAgents(allowed, { environment, ...query }).filter(({ current }) => current);
   assertFits(found, 'The list of agents that fit this query');
   return found;

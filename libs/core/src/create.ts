@@ -1,5 +1,6 @@
 import { FORMAT, Refusal, sessionField, taskView, treeField } from '#contracts';
 import type { CreateCommand, Task } from '#contracts';
+import { notePersonAct } from './acts.js';
 import type { Draft } from './draft.js';
 import { findTeam } from './negotiation/candidates.js';
 import { findTaker, takeMatch } from './negotiation/offers.js';
@@ -51,6 +52,7 @@ export function createRoot(d: Draft, command: CreateCommand): Task | null {
   if (team?.stop_conditions) narrow(d, task, team.stop_conditions);
   assertReviewers(d, undefined, spec);
   d.world.gate.assertRoom(by);
+  notePersonAct(d, by, { action: 'task.create', target: task_id });
   if (team?.plan) {
     task.planned = true;
     assertStaffed(d, task);

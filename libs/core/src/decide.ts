@@ -1,5 +1,6 @@
 import { asksOf, noSuchTask, Refusal, taskView, treeField } from '#contracts';
 import type { Command, MoveCommand, Task } from '#contracts';
+import { notePersonAct, noteRefusal } from './acts.js';
 import { report } from './calls.js';
 import { cancel } from './closing.js';
 import { confirmAsPerson } from './context/facts.js';
@@ -15,6 +16,7 @@ import { assertMayMove, assertVisible } from './people/access.js';
 import { answer } from './people/questions.js';
 import { reassign, retry } from './people/retrying.js';
 import { acceptAsPerson, reworkAsPerson } from './people/reviews.js';
+import { countActive } from './quotas.js';
 import { removalBy, retain } from './retention.js';
 import { resume } from './stop-conditions/halting.js';
 import { sendAsPerson } from './teams/messages.js';
@@ -31,9 +33,11 @@ export function decide(facts: Facts, command: Command, world: World): Decision {
   try {
     reply = removal ? null : (apply(draft, command) ?? null);
     draft.settle();
+    countActive(draft, facts, command.task_id);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     draft = new Draft(facts, world);
+    noteRefusal(draft, command, error);
     reply = error;
   }
   retain(draft, facts, command.task_id);
@@ -46,6 +50,8 @@ export function decide(facts: Facts, command: Command, world: World): Decision {
     tasks,
     observations: tasks.map(observe),
     filings: tasks.flatMap((change) => filingsFor(draft, command, change)),
+    acts: draft.acts,
+    debits: draft.debits,
     events: draft.events,
     queued: tasks.flatMap((change) => queuedIn(draft, change)),
     notices: tasks.flatMap((change) => noticesFor(command, change)),
@@ -89,7 +95,10 @@ function moveOnce(d: Draft, command: MoveCommand): Task {
     assertMayMove(d, command);
     move(d, command);
     d.settle();
-    if (d.tree.changed.size > 0) d.tree.put(made, true);
+    if (d.tree.changed.size > 0) {
+      d.tree.put(made, true);
+      notePersonAct(d, command.by, { action: `task.${command.type}`, target: command.task_id });
+    }
   }
   return taskView(d.tree, command.task_id);
 }

@@ -1,9 +1,12 @@
 import type {
+  Act,
+  Debit,
   Directory,
   EventRecord,
   Identity,
   MemoryFiling,
   Notice,
+  Overdraft,
   PendingTurn,
   Records,
   TaskRecord,
@@ -39,6 +42,8 @@ export interface World {
   retention?: Retention;
   directory: (tenant: string) => Directory;
   gate: Gate;
+  /** The debits that the ledger has refused, by id. */
+  overdrafts?: ReadonlyMap<string, Overdraft>;
 }
 
 export interface TaskChange {
@@ -56,6 +61,9 @@ export interface Decision {
   /** For the audit, and for team memory. Both are written with the records. */
   observations: Observations[];
   filings: MemoryFiling[];
+  acts: { tenant: string; act: Act }[];
+  /** The decision holds only if the ledger takes these. */
+  debits: Debit[];
   events: EventRecord[];
   /** The turns that are new, or have moved to another queue. The dispatcher offers them. */
   queued: PendingTurn[];

@@ -1,6 +1,7 @@
 import { isSettled, must, outputView, Refusal, refusalOr, resolutionKey, rootOf } from '#contracts';
 import { spilledAt, spilledUnder, treeField } from '#contracts';
 import type { CallOf, Entry, Link, Resolution, TaskRecord, Terms } from '#contracts';
+import { noteAgentAct } from './acts.js';
 import { cancelBelow, finish } from './closing.js';
 import { factsStand } from './context/facts.js';
 import { assertAcyclic, awaitDependencies, basisStands, noteDependencies } from './dependencies.js';
@@ -94,6 +95,7 @@ export function createChild(
   noteDelegation(parent);
   const { task_id: parent_id, round } = parent;
   const child = addChild(d, parent, terms, { parent_id, name, round, nth: 0, digest, supplies, made });
+  noteAgentAct(d, parent, { action: 'task.delegate', target: child.task_id });
   noteDependencies(d, parent, child.task_id, terms.depends_on ?? []);
   start(d, child);
   return true;

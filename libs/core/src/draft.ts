@@ -1,6 +1,16 @@
 import { must, packEvent, runId, sessionField, treeField } from '#contracts';
-import type { Directory, EventBody, EventRecord, Field, Records, TaskRecord, TreeRecord, TurnRecord } from '#contracts';
-import type { Facts, World } from './decision.js';
+import type {
+  Debit,
+  Directory,
+  EventBody,
+  EventRecord,
+  Field,
+  Records,
+  TaskRecord,
+  TreeRecord,
+  TurnRecord,
+} from '#contracts';
+import type { Decision, Facts, World } from './decision.js';
 
 /** Records as they will be, over records that are never touched. */
 class Overlay implements Records {
@@ -23,6 +33,8 @@ export class Draft {
   readonly tree: Overlay;
   readonly edited = new Map<string, TaskRecord>();
   readonly events: EventRecord[] = [];
+  readonly acts: Decision['acts'] = [];
+  readonly debits: Debit[] = [];
   private readonly newTurns = new Map<string, number>();
   private readonly consequences: (() => void)[] = [];
 

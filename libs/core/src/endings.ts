@@ -44,11 +44,13 @@ export function end(d: Draft, command: EndCommand): Refusal | null {
 }
 
 function suspend(d: Draft, task: TaskRecord): void {
-  const question = task.questions?.[0];
+  const request = task.questions?.find(({ permission }) => permission !== undefined);
+  const question = request ?? task.questions?.[0];
   if (question) {
     endRun(d, task, 'paused');
     task.cause = 'resume';
-    become(d, task, 'input_required', { code: 'question', message: question.question });
+    const reason = { code: request ? 'permission' : 'question', message: question.question };
+    become(d, task, request ? 'auth_required' : 'input_required', reason);
     return;
   }
   become(d, task, 'waiting', reasonToWait(task));

@@ -26,7 +26,7 @@ export function record(d: Draft, task: TaskRecord, answer: Omit<Entry, 'position
   task.journal = { ...task.journal, length: position };
   d.tree.put(treeField.entry(task.task_id, position), { position, ...answer });
   d.tree.put(treeField.position(task.task_id, answer.key), position);
-  if (task.state === 'waiting' || task.state === 'input_required') queueTurn(d, task);
+  if (['waiting', 'input_required', 'auth_required'].includes(task.state)) queueTurn(d, task);
 }
 
 export function journalPage(d: Draft, task: Readonly<TaskRecord>, seen: number): JournalPage {

@@ -7,6 +7,7 @@ import { staleClaim } from './fencing.js';
 import { journalPage } from './journal.js';
 import { findTaker, isOnOffer, takeMatch } from './negotiation/offers.js';
 import { currentRoute, isAgreed, obstacleTo, queueFor, routeOf } from './negotiation/routing.js';
+import { pinRun } from './permissions/terms.js';
 import { charge, countStall } from './stop-conditions/accounts.js';
 import { hold, isHalted } from './stop-conditions/halting.js';
 import { mayBeginTurn, startsCountedRun } from './stop-conditions/limits.js';
@@ -99,6 +100,7 @@ export function beginTurn(d: Draft, task: TaskRecord): void {
   if (!hasLiveRun(task)) {
     const { agent_id, version } = routeOf(task);
     task.runs = [...task.runs, { cause: task.cause, agent_id, version, started_at: d.world.now }];
+    pinRun(d, task, agent_id);
     if (task.cause === 'retry') voidFailures(task);
   }
   become(d, task, 'running');

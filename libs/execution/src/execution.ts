@@ -112,6 +112,13 @@ export class Execution {
     return this.answer(call, () => this.outgoing.calls.push(call));
   }
 
+  /** Throws unless the run has the permission. A replay skips a stored step, so a check inside one is not counted. */
+  async use(permission: string, numbered: () => CallOf<'use'>): Promise<void> {
+    if (!this.assignment.guarded) return;
+    if (insideStep.getStore() === undefined) await this.call(numbered());
+    else await insideStep.exit(() => this.call({ kind: 'use', name: permission, nth: -1 - this.replay.seen }));
+  }
+
   /** For a call that takes work to make. That is done like a step: once, and only while the claim holds. */
   prepare(call: Call, make: () => Promise<Call>): Promise<unknown> {
     return this.answer(call, () => this.steps.push({ key: keyOf(call), make }));

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
-import { estimateTokens, MAX_NAME_LENGTH, type RespondCommand, type Verdict } from '#contracts';
+import { estimateTokens, MAX_NAME_LENGTH, withoutSecrets, type RespondCommand, type Verdict } from '#contracts';
 import { check, ChildSpecDto } from '#contracts/dto';
 import type { Execution } from './execution.js';
 import { SchemaViolation } from './schemas.js';
@@ -15,7 +15,7 @@ export type Response = Pick<RespondCommand, 'verdict' | 'parts'>;
 
 const reason = z
   .string()
-  .transform((text) => text.slice(0, MAX_REASON_LENGTH))
+  .transform((text) => withoutSecrets(text).slice(0, MAX_REASON_LENGTH))
   .optional();
 const answerShape = z.discriminatedUnion('decision', [
   z.object({ decision: z.literal('accept'), estimate_ms: z.number().nonnegative().optional() }),

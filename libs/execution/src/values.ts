@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { assertFits, MAX_NAME_LENGTH, MAX_SPILLED_BYTES, Refusal, type Failure } from '#contracts';
+import { assertFits, MAX_NAME_LENGTH, MAX_SPILLED_BYTES, Refusal, withoutSecrets, type Failure } from '#contracts';
 import { SchemaViolation } from './schemas.js';
 
 const MAX_MESSAGE_LENGTH = 2000;
@@ -32,9 +32,9 @@ export function toFailure(thrown: unknown): Failure {
   const text = [message, thrown].find((candidate) => typeof candidate === 'string' && candidate !== '') as
     string | undefined;
   return {
-    name: typeof name === 'string' ? name.slice(0, MAX_NAME_LENGTH) : 'Error',
-    message: (text ?? inspect(thrown)).slice(0, MAX_MESSAGE_LENGTH),
-    code: typeof code === 'string' ? code.slice(0, MAX_NAME_LENGTH) : undefined,
+    name: typeof name === 'string' ? withoutSecrets(name).slice(0, MAX_NAME_LENGTH) : 'Error',
+    message: withoutSecrets(text ?? inspect(thrown)).slice(0, MAX_MESSAGE_LENGTH),
+    code: typeof code === 'string' ? withoutSecrets(code).slice(0, MAX_NAME_LENGTH) : undefined,
     retryable: retryable === false || (thrown instanceof Refusal && !isOutage(thrown)) ? false : undefined,
     violated: thrown instanceof SchemaViolation && thrown.what !== 'answer' ? thrown.what : undefined,
   };

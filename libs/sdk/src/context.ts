@@ -1,4 +1,14 @@
-import type { AgentListing, AgentQuery, Agreement, Artifact, ChildSpec, Fact, Handoff, HistoryItem } from '#contracts';
+import type {
+  AgentListing,
+  AgentQuery,
+  Agreement,
+  Artifact,
+  AuthorizeOptions,
+  ChildSpec,
+  Fact,
+  Handoff,
+  HistoryItem,
+} from '#contracts';
 import type { MemoryEntry, MemoryProposal, Need, Output, Reason, RunInfo, TaskArtifact } from '#contracts';
 import type { AskOptions, Criteria, Message } from '#contracts';
 import type { Parsed, Schema } from './agent.js';
@@ -93,8 +103,15 @@ export interface Context {
   readonly memory: MemoryContext;
   /** The agents that this run could delegate to, in its own environment unless the query names another. */
   discover: (query?: AgentQuery) => Promise<AgentListing[]>;
-  /** Runs `fn` and stores its result as JSON. `cost` is the most that it may cost, and is reserved before it runs. */
-  step: <T>(name: string, fn: (step: Step) => T | Promise<T>, options?: { cost?: number }) => Promise<T>;
+  /**
+   * Runs `fn` and stores its result as JSON. `cost` is the most that it may cost, and is reserved before it runs.
+   * If the run lacks `permission`, it throws an error with the code `not_permitted`, and `fn` is not called.
+   */
+  step: <T>(
+    name: string,
+    fn: (step: Step) => T | Promise<T>,
+    options?: { cost?: number; permission?: string },
+  ) => Promise<T>;
   /** Creates a child, and waits on no worker until it comes back. */
   delegate: {
     <Result = unknown>(name: string, task: Reviewed, options?: DelegateOptions): Promise<Draft<Result, 'accepted'>>;
@@ -105,6 +122,9 @@ export interface Context {
     name: string,
     question: { question: string; schema?: S & Schema } & AskOptions,
   ) => Promise<Parsed<S>>;
+  /** Unless the run has the permission, waits on no worker for a person to grant it to this task. A refusal throws. */
+  authorize: (name: string, request: { permission: string } & AuthorizeOptions) => Promise<true>;
+
   /** `to` is a task of the team, the name of a child or a sibling, `parent`, or a member. */
   send: (name: string, to: string, data: unknown) => Promise<void>;
   /** Waits on no worker for the oldest message to this task, or else to its agent. After `timeout` it gives null. */

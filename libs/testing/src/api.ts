@@ -1,4 +1,4 @@
-import type { EventBody, InboxFilter, InboxItem, Page, RootSpec, Task, TaskFilter, TeamFile } from '#contracts';
+import type { EventBody, InboxFilter, InboxItem, Page, Policy, RootSpec, Task, TaskFilter, TeamFile } from '#contracts';
 import type { Agent, Client } from '#sdk';
 
 export interface TestMeshOptions {
@@ -6,6 +6,8 @@ export interface TestMeshOptions {
   agents: (Agent | Agent[])[];
   /** What team files hold. Each must have its `team.name`. */
   teams?: TeamFile[];
+  /** What a policy file holds under `policy`. It is version 1. */
+  policy?: Policy;
   /** Calls each handler from the top on every turn, as happens when the turn goes to another worker. */
   replay?: boolean;
   /** How long a call waits, in real time, for a step to end. Then it leaves the step running. The default is `3s`. */
@@ -42,6 +44,8 @@ export interface TestMesh extends Pick<Client, Moves | 'why'> {
       json: <T = unknown>() => Promise<T>;
     }>;
   };
+  /** Makes the next version of the policy. Runs that have started keep theirs. */
+  putPolicy: (file: { policy: Policy }) => Promise<void>;
   /** Moves the clock on by a duration such as `3d`. Each timer fires at its own time, and what it starts runs then. */
   advance: (duration: string) => Promise<void>;
   /** The same mesh, for a user who is no administrator. */

@@ -23,7 +23,9 @@ describe.each([false, true])('with replay: %s', (replay) => {
       const { items } = await mesh.as('legal').inbox();
       expect(items).toMatchObject([{ kind: 'approval', task_id: id, about: 'Draft' }]);
       const questionId = items[0]?.question_id ?? '';
-      expect(await thrownBy(mesh.as('sales').answer(id, questionId, true))).toMatch(/^forbidden/);
+      expect(await thrownBy(mesh.as('sales').answer(id, questionId, true))).toMatch(/^not_found/);
+      expect(await thrownBy(mesh.as('sales').get(id))).toMatch(/^not_found/);
+      expect((await mesh.as('sales').list()).items).toEqual([]);
       expect(await mesh.as('legal').answer(id, questionId, true)).toMatchObject({
         state: 'completed',
         output: { result: true },
@@ -125,7 +127,7 @@ describe.each([false, true])('with replay: %s', (replay) => {
 it.each<[string, (ctx: Context) => Promise<unknown>]>([
   ['cost of step "x" must be a number from 0', (ctx) => ctx.step('x', () => 1, { cost: -1 })],
   ['cost of step "x" must be a number from 0', (ctx) => ctx.step('x', () => 1, { cost: NaN })],
-  ['takes only these options: { cost }', (ctx) => ctx.step('x', () => 1, 5 as never)],
+  ['takes only these options: { cost, permission }', (ctx) => ctx.step('x', () => 1, 5 as never)],
   ['settles for must be a number', (ctx) => ctx.step('x', ({ settle }) => settle(Infinity))],
   ['step "x" calls step', (ctx) => ctx.step('x', () => ctx.step('y', () => 1, { cost: 1 }))],
   ['default that is no answer', (ctx) => ctx.ask('x', { question: 'Go?', schema: z.boolean(), default: 'yes' })],

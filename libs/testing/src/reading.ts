@@ -1,5 +1,5 @@
 import { Spill } from '#artifacts';
-import { CONTEXT_CAP, inboxItems, isoTime, noSuchTask, Refusal, taskView } from '#contracts';
+import { CONTEXT_CAP, inboxItems, isoTime, Refusal, taskView } from '#contracts';
 import type { Bearer, InboxFilter, InboxItem, Task, TaskFilter } from '#contracts';
 import type { TestEvent } from './api.js';
 import { copyOf, type Store } from './store.js';
@@ -7,7 +7,6 @@ import { copyOf, type Store } from './store.js';
 // What the gateway reads from state. Each answer is a copy, which a test may change.
 
 function viewOf(store: Store, taskId: string): Task {
-  if (!store.tasks.has(taskId)) throw noSuchTask(taskId);
   return copyOf(taskView(store.tree(taskId), taskId));
 }
 
@@ -42,7 +41,6 @@ export function inboxIn(store: Store, { user, role }: Bearer, filter: InboxFilte
 }
 
 export function eventsIn(store: Store, taskId: string): TestEvent[] {
-  if (!store.tasks.has(taskId)) throw noSuchTask(taskId);
   const isWithin = (id?: string): boolean =>
     id !== undefined && (id === taskId || isWithin(store.tasks.get(id)?.link?.parent_id));
   const events = store.events.filter(({ task_id }) => isWithin(task_id));

@@ -2,6 +2,7 @@ import {
   ADMIN,
   historyCall,
   historyItem,
+  isoTime,
   must,
   parseDuration,
   range,
@@ -10,6 +11,7 @@ import {
   treeField,
 } from '#contracts';
 import type { Call, Command, Directory, Notice, ReplyTo } from '#contracts';
+import { checkPolicy } from '#contracts/dto';
 import { Conditions, decide, Dispatcher, MAX_TURNS, type Turn } from '#core';
 import { copyOf, type Store } from './store.js';
 
@@ -29,10 +31,16 @@ export class Runtime {
 
   constructor(
     private readonly store: Store,
-    private readonly directory: Directory,
+    private directory: Directory,
     private readonly workers: Workers,
   ) {
     this.dispatcher.adopt(new Conditions([[ADMIN.tenant, directory]], this.now));
+  }
+
+  applyPolicy(file: unknown): void {
+    const version = (this.directory.policy?.version ?? 0) + 1;
+    const policy = { version, applied_at: isoTime(this.now), applied_by: ADMIN.user, policy: checkPolicy(file) };
+    this.directory = { ...this.directory, policy };
   }
 
   /** Throws a refusal. */

@@ -16,7 +16,7 @@ export class Simulation {
   readonly worker: Worker;
   private ids = 0;
 
-  constructor({ agents, teams = [], replay = false, patience = '3s' }: TestMeshOptions) {
+  constructor({ agents, teams = [], policy, replay = false, patience = '3s' }: TestMeshOptions) {
     if (!Array.isArray(agents) || agents.flat().length === 0 || !Array.isArray(teams))
       throw new Refusal('invalid_request', 'agents must be a list of one or more agents, and teams a list of teams');
     const served = serve(checkAgents(agents.flat(), 'agents'));
@@ -29,6 +29,7 @@ export class Simulation {
     };
     this.worker = new Worker(host, served, { replay, patience: parseDuration(patience) });
     this.runtime = new Runtime(this.store, directoryOf(served, teams), this.worker);
+    if (policy) this.runtime.applyPolicy({ policy });
   }
 
   /** Ids decide between agents that match equally well, so a test gets the same ones each time. */

@@ -6,7 +6,10 @@ import {
   CONTEXT_CAP,
   defaultMediaType,
   MAX_MESSAGE_BYTES,
+  maySee,
   namedArtifact,
+  noSuchTask,
+  ownershipOf,
   parseDuration,
 } from '#contracts';
 import {
@@ -52,7 +55,13 @@ function doorTo(simulation: Simulation, by: Bearer): TestMesh {
     }
   }
 
-  const get: TestMesh['get'] = (taskId) => atRest(() => taskIn(store, taskId));
+  const sees = (taskId: string): boolean =>
+    store.tasks.has(taskId) && maySee(by, ownershipOf(store.tree(taskId), taskId));
+  const visible = (taskId: string): string => {
+    if (!sees(taskId)) throw noSuchTask(taskId);
+    return taskId;
+  };
+  const get: TestMesh['get'] = (taskId) => atRest(() => taskIn(store, visible(taskId)));
 
   const run: TestMesh['run'] = (given) =>
     atRest(async () => {
@@ -69,16 +78,16 @@ function doorTo(simulation: Simulation, by: Bearer): TestMesh {
       return get(task_id);
     });
 
-  const events: TestMesh['events'] = (taskId) => atRest(() => eventsIn(store, taskId));
+  const events: TestMesh['events'] = (taskId) => atRest(() => eventsIn(store, visible(taskId)));
 
   return {
     run,
     submit: run,
     get,
     child: (taskId, ...names) =>
-      atRest(() => get(names.reduce((parentId, name) => childIn(store, parentId, name), taskId))),
+      atRest(() => get(names.reduce((parentId, name) => childIn(store, parentId, name), visible(taskId)))),
     why: (task_id) => atRest(() => runtime.execute({ type: 'why', task_id, by })),
-    list: (query = {}) => atRest(() => page(tasksIn(store, query))),
+    list: (query = {}) => atRest(() => page(tasksIn(store, query).filter(({ task_id }) => sees(task_id)))),
     inbox: (query = {}) => atRest(() => page(inboxIn(store, by, query))),
     answer: (taskId, question_id, answer) => move(taskId, () => ({ type: 'answer', question_id, answer })),
     accept: (taskId, { version } = {}) => move(taskId, () => ({ type: 'accept', version })),
@@ -117,6 +126,7 @@ function doorTo(simulation: Simulation, by: Bearer): TestMesh {
           };
         }),
     },
+    putPolicy: (file) => atRest(() => runtime.applyPolicy(file)),
     advance: (duration) => atRest(() => simulation.advance(parseDuration(duration))),
     as: (user) => doorTo(simulation, { tenant: by.tenant, user, role: 'user' }),
   };

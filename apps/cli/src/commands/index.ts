@@ -8,6 +8,8 @@ import { addApply } from './apply.js';
 import { addAudit } from './audit.js';
 import { addInbox } from './inbox.js';
 import { addMoves } from './moves.js';
+import { addPolicy } from './policy.js';
+import { addQuotas } from './quotas.js';
 import { addResume } from './resume.js';
 import { addRun } from './run.js';
 import { addShow } from './show.js';
@@ -18,6 +20,17 @@ import { addWhy } from './why.js';
 
 export function addDailyCommands(program: Command): void {
   const ofTasks = [addRun, addTasks, addShow, addWhy, addWatch, addInbox, addAnswer, addMoves, addResume];
-  for (const add of [...ofTasks, addApply, addAgents, addArtifacts, addMemory, addChannels, addToken, addAudit])
+  for (const add of [
+    ...ofTasks,
+    addApply,
+    addAgents,
+    addArtifacts,
+    addMemory,
+    addChannels,
+    addPolicy,
+    addQuotas,
+    addToken,
+    addAudit,
+  ])
     add(program);
 }

@@ -1,4 +1,5 @@
-import type { Limits } from '#contracts';
+import type { Limits, Run } from '#contracts';
+import { BUILT_IN } from '#contracts';
 import type { Task } from '#sdk';
 import { ageText } from '../terminal/age.js';
 import { table } from '../terminal/table.js';
@@ -26,6 +27,18 @@ export function limits({ limits, usage }: Task): string[] {
   if (limits.max_cost === undefined && usage.cost > 0)
     rows.push(['max_cost', `${costText(usage.cost)}, with no limit`]);
   return rows.length > 0 ? [table(rows, '  ')] : [];
+}
+
+/** Nothing for a run that has only what every agent has. */
+export function permissions({ policy_version, permissions: { allow, deny, granted } }: Run): string[] {
+  if (policy_version === null && granted.length === 0 && allow.join() === BUILT_IN.join()) return [];
+  const parts = [
+    policy_version !== null && `Policy version ${policy_version}.`,
+    `Allowed: ${allow.join(', ') || 'nothing'}.`,
+    deny.length > 0 && `Except: ${deny.join(', ')}.`,
+    granted.length > 0 && `Granted: ${granted.join(', ')}.`,
+  ];
+  return [safeLine(parts.filter(Boolean).join(' '))];
 }
 
 export const unmet = ({ unmet = [] }: Task): string[] => unmet.map((criterion) => line(`- ${criterion}`));

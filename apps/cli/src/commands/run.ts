@@ -25,6 +25,7 @@ interface RunOptions
     InputOptions,
     Pick<RootSpec, 'agent' | 'team' | 'fallback' | 'goal' | 'language' | 'environment'> {
   priority?: number;
+  permissions?: string[];
   session?: string;
   signOff?: RootSpec['sign_off'];
   idempotencyKey?: string;
@@ -77,6 +78,7 @@ async function run(capability: string | undefined, options: RunOptions): Promise
     language,
     priority,
     environment,
+    permissions,
     session: session_id,
     signOff: sign_off,
     data,
@@ -95,6 +97,7 @@ async function run(capability: string | undefined, options: RunOptions): Promise
     language,
     priority,
     environment,
+    permissions,
     session_id,
     sign_off,
     input,
@@ -137,6 +140,12 @@ shown. If a stop condition halts the task, it ends and names the command that re
       '--priority <n>',
       'of your tasks that wait, the higher start first (-1000 to 1000, default: 0)',
       wholeNumber,
+    )
+    .option('--permissions <list>', 'all that it and the tasks below it may do, between commas', (list) =>
+      list
+        .split(',')
+        .map((one) => one.trim())
+        .filter(Boolean),
     )
     .option('--session <id>', 'the conversation that it belongs to')
     .option('--environment <name>', 'the set of workers that run it')

@@ -8,7 +8,7 @@ import { table } from '../terminal/table.js';
 import { safeJson, safeLine, safeValue } from '../terminal/text.js';
 import { daily, type DailyOptions } from './daily.js';
 import { listTasks, questionsOf, withDescendants } from './listing.js';
-import { costText, limits, moves, reviews, revisions, unmet } from './record.js';
+import { costText, limits, moves, permissions, reviews, revisions, unmet } from './record.js';
 
 const MAX_CHILDREN_SHOWN = 20;
 
@@ -33,9 +33,11 @@ function facts(task: Task): string {
 }
 
 function runs(task: Task): string[] {
-  return task.runs.map(({ number, cause, agent_id, outcome, error, cost }) => {
+  return task.runs.map((run) => {
+    const { number, cause, agent_id, outcome, error, cost } = run;
     const line = `${number}. ${cause}, on ${safeLine(agent_id)}: ${outcome ?? 'under way'}${cost ? `, cost ${costText(cost)}` : ''}`;
-    return indent(error ? `${line}\n${indent(` ${safeValue(error)}`)}` : line);
+    const details = [...permissions(run), ...(error ? [safeValue(error)] : [])];
+    return indent([line, ...details.map((detail) => indent(` ${detail}`))].join('\n'));
   });
 }
 

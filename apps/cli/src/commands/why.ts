@@ -25,8 +25,9 @@ function causeText(cause: Cause, asked: string, data?: string): string {
 }
 
 function refusalText(refused: Refused, asked: string): string {
-  const { what, by, message, code } = refused;
-  return `  ${subject(refused, asked)}\n    ${safeLine(`${REFUSED[what]}${by ? ` by ${by}` : ''}: ${message} (${code})`)}`;
+  const { what, by, message, code, term } = refused;
+  const who = term ? ` by the ${term} term` : by && ` by ${by}`;
+  return `  ${subject(refused, asked)}\n    ${safeLine(`${REFUSED[what]}${who ?? ''}: ${message} (${code})`)}`;
 }
 
 function describe({ task_id, state, since, causes, more_causes, refusals, more_refusals }: Why, data?: string): string {

@@ -1,15 +1,17 @@
 import { parse } from 'node:path';
 import { assertFits, nearest, quoted, teamFaults } from '#contracts';
-import type { Fault, Rate, Surroundings, Team } from '#contracts';
-import { isObject, readRates, readTeamFile } from '#contracts/dto';
-import type { Source } from './documents.js';
+import type { Fault, Policy, Quota, Rate, Surroundings, Team } from '#contracts';
+import { isObject, readPolicy, readQuotas, readRates, readTeamFile } from '#contracts/dto';
+import { DEFINITION_KEYS, type Source } from './documents.js';
 import { reportFaults } from './report.js';
 
-/** A document that can be applied: a team, or all rates. */
+/** A document that can be applied: a team, all rates, the policy, or all quotas. */
 export interface Definition {
   source: Source;
   team?: Team;
   rates?: Rate[];
+  policy?: Policy;
+  quotas?: Quota[];
   /** Those of its keys and values. */
   faults: Fault[];
 }
@@ -33,31 +35,37 @@ export function checkAmong(definitions: Definition[], { teams: stored, isAgent }
   );
 }
 
+/** What a tenant has one of. */
+const READERS = { rates: readRates, policy: readPolicy, quotas: readQuotas };
+const SINGLES = Object.keys(READERS) as (keyof typeof READERS)[];
+
 function read(source: Source): Definition {
   const { file, content } = source;
   const refused = (message: string, ...path: string[]): Definition => ({ source, faults: [{ path, message }] });
-  if (!isObject(content)) return refused('each document needs "team", with the team\'s fields below it, or "rates"');
+  if (!isObject(content))
+    return refused('each document needs "team", with the team\'s fields below it, or "rates", "policy" or "quotas"');
   try {
     assertFits(content, 'the document');
   } catch (error) {
     return refused((error as Error).message);
   }
-  if ('team' in content && 'rates' in content)
-    return refused('"rates" needs a document of its own: put "---" before it', 'rates');
+  const [kind, second] = DEFINITION_KEYS.filter((key) => key in content);
+  if (second) return refused(`"${second}" needs a document of its own: put "---" before it`, second);
+
+  // Also if the key is misspelt.
+  const keys = Object.keys(content).filter((key) => key !== '$schema');
+  const meant = kind ?? keys.map((key) => nearest(key, [...DEFINITION_KEYS, 'transport'])).join();
+  const single = SINGLES.find((key) => key === meant);
   const reading = { refuseEmpty: true };
-  if (holdsRates(Object.keys(content))) return { source, ...readRates(content, reading) };
-  return { source, ...readTeamFile(content, parse(file).name, reading) };
+  return { source, ...(single ? READERS[single](content, reading) : readTeamFile(content, parse(file).name, reading)) };
 }
 
-/** Also if the key is misspelt. */
-const holdsRates = (keys: string[]): boolean =>
-  keys.includes('rates') || keys.map((key) => nearest(key, ['team', 'transport', 'rates'])).join() === 'rates';
-
-function repeatFaults({ team, rates }: Definition, earlier: Definition[]): Fault[] {
-  const first = earlier.find((one) => (team ? one.team?.name === team.name : rates && one.rates))?.source;
+function repeatFaults(definition: Definition, earlier: Definition[]): Fault[] {
+  const { team } = definition;
+  const single = SINGLES.find((key) => definition[key]);
+  const first = earlier.find((one) => (team ? one.team?.name === team.name : single && one[single]))?.source;
   if (!first) return [];
-  const [path, what] = team
-    ? ['team', `a second team is named ${quoted(team.name)}, and`]
-    : ['rates', 'a second "rates"'];
+  const path = single ?? 'team';
+  const what = team ? `a second team is named ${quoted(team.name)}, and` : `a second "${path}"`;
   return [{ path: [path], message: `${what} would replace that of ${first.file}, line ${first.lineOf([path])}` }];
 }

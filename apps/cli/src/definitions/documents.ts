@@ -48,15 +48,18 @@ export async function readDocuments(file: string): Promise<Source[]> {
 const has = (sources: Source[], keys: string[]): boolean =>
   sources.some(({ content }) => keys.some((key) => Object.hasOwn(content as object, key)));
 
+export const DEFINITION_KEYS = ['team', 'rates', 'policy', 'quotas'];
+
 /**
- * Files of teams and rates share their extensions with adapter files, so they are told apart by content.
+ * Files of definitions share their extensions with adapter files, so they are told apart by content.
  * An adapter file needs all three of its keys, so one slip cannot hide it.
  */
 export const isAdapterFile = (sources: Source[]): boolean =>
-  has(sources, ['agent_id', 'capabilities', 'command']) && !has(sources, ['team', 'rates']);
+  has(sources, ['agent_id', 'capabilities', 'command']) && !has(sources, DEFINITION_KEYS);
 
 /** For the commonest faults, which the parser tells in the terms of YAML's grammar. */
 const PLAIN_WORDS: Partial<Record<YAMLError['code'], string>> = {
+  BAD_ALIAS: 'a * at the start of a value needs quotes around that value',
   TAB_AS_INDENT: 'YAML is indented with spaces, and this line has a tab',
   MULTILINE_IMPLICIT_KEY: 'a key, a colon and a space are expected',
   BLOCK_AS_IMPLICIT_KEY: 'the next line is indented too far, or text with ": " in it needs quotes',

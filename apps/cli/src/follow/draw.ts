@@ -17,6 +17,7 @@ export interface Canvas {
 /** Who gets a row when there are too few: the lowest first. */
 const RANK: Record<TaskState, number> = {
   input_required: 0,
+  auth_required: 0,
   halted: 0,
   failed: 1,
   rejected: 1,

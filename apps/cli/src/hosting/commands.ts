@@ -25,7 +25,7 @@ export function addHostingCommands(program: Command): void {
   program
     .command('up')
     .description('Start NATS, Redis and all services on this machine, and serve the agents and teams named')
-    .argument('[files...]', 'agent modules, adapter files, and files of teams and rates')
+    .argument('[files...]', 'agent modules, adapter files, and files of teams, policies, quotas and rates')
     .option('--port <port>', 'the port of the HTTP API; 0 takes a free one', parsePort, DEFAULT_PORT)
     .option('--data <dir>', 'the folder that holds the mesh', DEFAULT_DATA)
     .addHelpText('after', '\nExample:\n  handbrain up editor.ts notes.yaml team.yaml')
@@ -40,14 +40,24 @@ export function addHostingCommands(program: Command): void {
     .option('--concurrency <n>', 'turns at once for each agent', integer(1, 100_000), WORKER_DEFAULTS.concurrency)
     .option('--environment <name>', 'the set of workers to join', WORKER_DEFAULTS.environment)
     .option('--data <dir>', `the folder of "handbrain up" (default: HANDBRAIN_NATS_URL if set, else ${DEFAULT_DATA})`)
-    .addHelpText('after', `
+    .addHelpText(
+      'after',
+      `
 HANDBRAIN_TOKEN is its token, from "handbrain token --agent NAME", which gives it its tenant and its agents.
 Without one it needs the operator's NATS URL, and serves the tenant "default".
 
 Example:
-  handbrain worker editor.ts --concurrency 4`)
+  handbrain worker editor.ts --concurrency 4`,
+    )
     .action(async (files: string[], { data, ...options }: typeof WORKER_DEFAULTS & { data?: string }) => {
-      const env = data === undefined && process.env.HANDBRAIN_NATS_URL ? process.env : { ...process.env, ...WITHOUT_NATS_TLS, HANDBRAIN_NATS_URL: (await readConnection(data ?? DEFAULT_DATA)).nats_url };
+      const env =
+        data === undefined && process.env.HANDBRAIN_NATS_URL
+          ? process.env
+          : {
+              ...process.env,
+              ...WITHOUT_NATS_TLS,
+              HANDBRAIN_NATS_URL: (await readConnection(data ?? DEFAULT_DATA)).nats_url,
+            };
       await host((signal) => unlessAborted(startWorker({ files, ...options }, env), signal), printReady);
     });
 
@@ -71,5 +81,5 @@ Example:
       await host((signal) => unlessAborted<Service>(SERVICES[name](env), signal), printReady);
     });
 
-addNatsConfig(program);
+  addNatsConfig(program);
 }

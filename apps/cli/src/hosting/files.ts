@@ -1,7 +1,7 @@
 import type { Definition } from '../definitions/check.js';
 import { isAdapterFile, readDocuments, type Source } from '../definitions/documents.js';
 
-/** Refuses faulty teams and rates, before anything is started for them. */
+/** Refuses faulty definitions, before anything is started for them. */
 export async function sortFiles(files: string[]): Promise<{ agentFiles: string[]; definitions: Definition[] }> {
   const agentFiles: string[] = [];
   const sources: Source[] = [];

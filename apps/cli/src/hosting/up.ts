@@ -19,10 +19,18 @@ import { startInThread, type ThreadPlan } from './thread.js';
 import { startWorkerProcess } from './worker-process.js';
 
 /** Its servers are its own, on loopback, and whoever needs a token is given one. */
-const NOT_FOR_UP = {...WITHOUT_NATS_TLS, HANDBRAIN_TOKEN: undefined, HANDBRAIN_TLS_CERT: undefined, HANDBRAIN_TLS_KEY: undefined, HANDBRAIN_REDIS_CA: undefined, HANDBRAIN_REDIS_CERT: undefined, HANDBRAIN_REDIS_KEY: undefined};
+const NOT_FOR_UP = {
+  ...WITHOUT_NATS_TLS,
+  HANDBRAIN_TOKEN: undefined,
+  HANDBRAIN_TLS_CERT: undefined,
+  HANDBRAIN_TLS_KEY: undefined,
+  HANDBRAIN_REDIS_CA: undefined,
+  HANDBRAIN_REDIS_CERT: undefined,
+  HANDBRAIN_REDIS_KEY: undefined,
+};
 
 interface UpOptions {
-  /** Agent modules, adapter files, and files of teams and rates. */
+  /** Agent modules, adapter files, and files of teams, policies, quotas and rates. */
   files: string[];
   port: number;
   data: string;
@@ -55,7 +63,7 @@ interface Hosting {
 export async function up(options: UpOptions): Promise<Mesh> {
   const env = {
     ...process.env,
-...NOT_FOR_UP,
+    ...NOT_FOR_UP,
     HANDBRAIN_LOG: process.env.HANDBRAIN_LOG || 'warn',
     HANDBRAIN_ARTIFACTS: process.env.HANDBRAIN_ARTIFACTS || join(options.data, 'artifacts'),
   };
@@ -106,12 +114,17 @@ async function start({ files, port, data }: UpOptions, hosting: Hosting): Promis
       startServer({ ...settings, port: previous?.port, detached: true, signal: closing });
     return parts.hold(name, supervise({ name: `${name}-server`, start, onRestart: () => publish(), closing, log }));
   };
-  const withLogins: typeof startRedis = (options) => startNats({ ...options, access: (operator) => natsConfig(operator, [...NATS_SERVICES, UP_WORKER]) });
-const [nats, redis] = await Promise.all([keepServer('nats', withLogins), keepServer('redis', startRedis)]);
+  const withLogins: typeof startRedis = (options) =>
+    startNats({ ...options, access: (operator) => natsConfig(operator, [...NATS_SERVICES, UP_WORKER]) });
+  const [nats, redis] = await Promise.all([keepServer('nats', withLogins), keepServer('redis', startRedis)]);
   closing.throwIfAborted();
 
-  const envOf = (user: NatsUser): Environment => ({ ...hosting.env, HANDBRAIN_NATS_URL: urlFor(user, nats.current.url) });
-  const startWorker = (): ReturnType<typeof startWorkerProcess> => startWorkerProcess(agentFiles, envOf(UP_WORKER), closing);
+  const envOf = (user: NatsUser): Environment => ({
+    ...hosting.env,
+    HANDBRAIN_NATS_URL: urlFor(user, nats.current.url),
+  });
+  const startWorker = (): ReturnType<typeof startWorkerProcess> =>
+    startWorkerProcess(agentFiles, envOf(UP_WORKER), closing);
   const [, url] = await Promise.all([
     agentFiles.length > 0 && parts.hold('worker', supervise({ name: 'The worker', start: startWorker, closing, log })),
     startServices({ port: gatewayPort, token, redisUrl: redis.current.url }, envOf, hosting),
@@ -141,9 +154,14 @@ const [nats, redis] = await Promise.all([keepServer('nats', withLogins), keepSer
 async function startServices(
   { port, token, redisUrl }: { port: number; token: string; redisUrl: string },
   envOf: (user: NatsUser) => Environment,
-{ parts, closing }: Hosting,
+  { parts, closing }: Hosting,
 ): Promise<string> {
-  const gatewayEnv = { ...envOf('gateway'), HANDBRAIN_HOST: LOOPBACK, HANDBRAIN_PORT: String(port), HANDBRAIN_TOKEN: token };
+  const gatewayEnv = {
+    ...envOf('gateway'),
+    HANDBRAIN_HOST: LOOPBACK,
+    HANDBRAIN_PORT: String(port),
+    HANDBRAIN_TOKEN: token,
+  };
   const plan: ThreadPlan = [
     // Under a fixed name the runtime takes its partitions back at once, instead of waiting out its old leases.
     ['runtime', { ...envOf('runtime'), HANDBRAIN_INSTANCE: 'up' }],

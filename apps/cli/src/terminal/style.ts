@@ -17,6 +17,7 @@ export const STATE_STYLE: Record<TaskState, { mark: string; color: 'dim' | 'cyan
   running: { mark: '●', color: 'cyan' },
   waiting: { mark: '○', color: 'cyan' },
   input_required: { mark: '?', color: 'yellow' },
+  auth_required: { mark: '!', color: 'yellow' },
   submitted: { mark: '↑', color: 'cyan' },
   accepted: { mark: '✓', color: 'green' },
   completed: { mark: '✓', color: 'green' },

@@ -2,7 +2,7 @@ import { Refusal, type Task, type TaskState } from '#contracts';
 import type { Bearer } from '#contracts';
 import type { Backend } from '../backend.js';
 
-const AT_WORK: TaskState[] = ['queued', 'running', 'waiting', 'input_required'];
+const AT_WORK: TaskState[] = ['queued', 'running', 'waiting', 'input_required', 'auth_required'];
 
 /** Refuses to forget what a task could not go on without: the version of its run, or the last of its agent. */
 export async function assertUnneeded(backend: Backend, by: Bearer, agent: string, version: string): Promise<void> {

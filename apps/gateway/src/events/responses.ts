@@ -53,6 +53,7 @@ export class EventDto {
   @Optional(string, 'On `question.asked`.') question?: string;
   @Optional(optionalObject, 'On `question.asked`.') schema?: C.JsonSchema;
   @Optional(value, 'On `question.asked`.') about?: unknown;
+  @Optional(string, 'On `question.asked`, if it asks for a permission.') permission?: string;
   @Optional(count, 'On `review.requested`: the version of the result.') version?: number;
   @Optional(string, 'On `review.requested`: the user who is to review it.') to?: string;
   @Optional(string, 'On `question.answered`: who answered.') by?: string;

@@ -19,12 +19,16 @@ class InboxItemDto implements C.InboxItem {
   @Optional(string, 'Of a question or an approval.') question?: string;
   @Optional(optionalObject, 'A JSON Schema that the answer must meet.') schema?: C.JsonSchema;
   @Optional(value, 'What the question is about.') about?: unknown;
+  @Optional(string, 'The permission that is asked for.') permission?: string;
   @Optional(count, 'Of a review or a sign-off: the version of the result.') version?: number;
   @Optional(field.nested(ReasonDto), 'Of a halt or a failure.') reason?: C.Reason;
 }
 
 export class InboxPageDto {
-  @Required(listOf(InboxItemDto), 'Questions, approvals, reviews, halts, failures and sign-offs, in that order.')
+  @Required(
+    listOf(InboxItemDto),
+    'Questions, approvals, permissions, reviews, halts, failures and sign-offs, in that order.',
+  )
   items!: C.InboxItem[];
   @nextCursor next_cursor!: string | null;
 }

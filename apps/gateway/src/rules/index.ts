@@ -1,1 +1,4 @@
-export const rules = { controllers: [] };
+import { PolicyController } from './policy.controller.js';
+import { QuotasController } from './quotas.controller.js';
+
+export const rules = { controllers: [PolicyController, QuotasController] };

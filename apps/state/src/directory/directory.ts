@@ -2,6 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { EMPTY_DIRECTORY, FORMAT, type Directory, type Team } from '#contracts';
 import { keys } from '../keys.js';
 import { Orders } from '../orders.js';
+import { Policies } from '../rules/policies.js';
+import { Quotas, quotasIn } from '../rules/quotas.js';
 import { Store } from '../store.js';
 import { Agents } from './agents.js';
 
@@ -18,6 +20,8 @@ export class DirectoryStore {
     private readonly store: Store,
     private readonly agents: Agents,
     private readonly orders: Orders,
+    private readonly policies: Policies,
+    private readonly quotas: Quotas,
   ) {}
 
   async putTeam(tenant: string, team: Team): Promise<void> {
@@ -26,11 +30,13 @@ export class DirectoryStore {
   }
 
   async directories(): Promise<[string, Directory][]> {
-    const [agents, teams, rates, suspensions] = await Promise.all([
+    const [agents, teams, rates, suspensions, policies, quotas] = await Promise.all([
       this.agents.all(),
       this.store.redis.hvals(keys.teams),
       this.orders.rates(),
       this.orders.suspensions(),
+      this.policies.latest(),
+      this.quotas.bySetter(),
     ]);
     const directories = new Map<string, Directory>();
     const of = (tenant: string): Directory => {
@@ -42,6 +48,8 @@ export class DirectoryStore {
     for (const { tenant, team } of teams.map((json) => JSON.parse(json) as TeamRecord)) of(tenant).teams.push(team);
     for (const record of rates) of(record.tenant).rates = record.rates;
     for (const { tenant, key, until } of suspensions) of(tenant).suspensions.push({ key, until });
+    for (const [tenant, latest] of policies) of(tenant).policy = latest;
+    for (const [tenant, directory] of directories) directory.quotas = quotasIn(quotas, tenant);
     return [...directories];
   }
 }

@@ -10,6 +10,7 @@ import { newestInShortest, walk, type Leg } from './walk.js';
 const ORDER: [kind: InboxKind, states?: TaskState[]][] = [
   ['question'],
   ['approval'],
+  ['permission'],
   ['review'],
   ['halt', ['halted']],
   ['failure', ['failed', 'rejected']],

@@ -1,1 +1,6 @@
-export const rules = { controllers: [], providers: [] };
+import { Policies } from './policies.js';
+import { QuotaLedger } from './quota-ledger.js';
+import { Quotas } from './quotas.js';
+import { RulesController } from './rules.controller.js';
+
+export const rules = { controllers: [RulesController], providers: [Policies, Quotas, QuotaLedger] };

@@ -1,6 +1,8 @@
 import type { JsonSchema } from '../directory.js';
 import { RatesDto } from './channels.js';
 import { fieldsOf, type Dto } from './declared.js';
+import { PolicyFileDto } from './policy.js';
+import { QuotasDto } from './quotas.js';
 import { TeamFileDto } from './team.js';
 
 /** The JSON Schema of one document of a team file. */
@@ -8,11 +10,13 @@ export function teamFileSchema(): JsonSchema {
   return {
     $schema: 'http://json-schema.org/draft-07/schema#',
     title: 'A Handbrain team file',
-    description: 'One team, or all rates.',
+    description: 'One team, all rates, the policy, or all quotas.',
     type: 'object',
-    properties: { ...schemaOf(TeamFileDto).properties, ...schemaOf(RatesDto).properties },
+    properties: Object.fromEntries(
+      [TeamFileDto, RatesDto, PolicyFileDto, QuotasDto].flatMap((dto) => Object.entries(schemaOf(dto).properties)),
+    ),
     additionalProperties: false,
-    oneOf: [{ required: ['team'] }, { required: ['rates'] }],
+    oneOf: ['team', 'rates', 'policy', 'quotas'].map((key) => ({ required: [key] })),
     dependencies: { transport: ['team'] },
   };
 }

@@ -28,6 +28,9 @@ export class InboxRulesDto implements InboxRules {
   @Optional(nested(ApprovalRuleDto), 'Questions whose schema is a boolean.')
   approval?: ApprovalRuleDto;
 
+  @Optional(nested(AddressingDto), 'Requests for a permission. On expiry `authorize` throws.')
+  permission?: AddressingDto;
+
   @Optional(nested(ReviewRuleDto), 'Results that a person is to review.')
   review?: ReviewRuleDto;
 

@@ -2,6 +2,7 @@ import { MAX_VALUE_BYTES } from '../limits.js';
 import type { ChildSpec, ContextPackage, RootSpec, TaskSpec } from '../task.js';
 import { identifier, integer, json, list, name, names, nested, number, oneOf, Optional, text } from './fields.js';
 import { InboxRulesDto } from './inbox.js';
+import { permissions } from './permissions.js';
 import { CriteriaDto, reviewers } from './review.js';
 import { LimitsDto, StopConditionsDto } from './stop-conditions.js';
 
@@ -47,6 +48,9 @@ export class TaskSpecDto extends CriteriaDto implements TaskSpec {
 
   @Optional(list, 'Handed down as places to look.')
   references?: unknown[];
+
+  @Optional(permissions, 'The scope that is delegated: it and all below it have no permission outside these.')
+  permissions?: string[];
 
   @Optional(reviewers, 'Who accepts it: an agent, `user:NAME` or `person`. In a peer team, a list of agents too.')
   reviewer?: string | string[];

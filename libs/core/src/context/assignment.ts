@@ -14,6 +14,7 @@ import {
 import type { Assignment, Citation, Handoff, HandoffField, TaskRecord } from '#contracts';
 import type { Draft } from '../draft.js';
 import { routeOf } from '../negotiation/routing.js';
+import { isGuarded } from '../permissions/terms.js';
 import { hasLiveRun } from '../tasks.js';
 import { acceptedFacts } from './facts.js';
 
@@ -54,6 +55,8 @@ export function assignmentFor(d: Draft, task: Readonly<TaskRecord>): Assignment 
     round: task.round,
     tree: d.head.after,
     context_cap: own?.context_cap ?? team?.context_cap ?? CONTEXT_CAP,
+    // The run that an offer leads to has no pin yet.
+    guarded: isGuarded(d, task) || !hasLiveRun(task) || undefined,
     ...spilledAt([...spilledIn(terms, 'input'), ...paths.map((path) => `handoff/${path}`)]),
   };
 }

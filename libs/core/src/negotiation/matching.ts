@@ -8,9 +8,10 @@ import {
   takesNewRuns,
   withSupplied,
 } from '#contracts';
-import type { Demand, NegotiationRecord, Objection, Route, TaskRecord, Terms } from '#contracts';
+import type { Demand, Denial, NegotiationRecord, Objection, Route, TaskRecord, Terms } from '#contracts';
 import { checkerFor } from '#contracts/schemas';
 import type { Draft } from '../draft.js';
+import { denialsToCall } from '../permissions/terms.js';
 import { interestedIn } from '../review/reviewers.js';
 import { candidatesFor, type Candidate, type Wish } from './candidates.js';
 import { queueFor, routeTo, wishesFor } from './routing.js';
@@ -30,10 +31,13 @@ export interface Match {
   route?: Route;
   /** The agents that were passed over, where that left nobody for a capability. */
   unfit: NegotiationRecord[];
+  /** Why those among them were, that the caller may not call. */
+  denials: Denial[];
 }
 
 interface Judgement {
   objection?: Objection;
+  denial?: Denial;
   /** Only the agent's worker can tell whether the input meets its schema. */
   doubt?: true;
 }
@@ -60,26 +64,32 @@ export function match(d: Draft, task: Prospect, terms: Terms): Match | Refusal {
 
   const demand = demandOf(terms);
   const interested = interestedIn(d, task, terms);
+  const denialOf = denialsToCall(d, task, terms);
+  const judgementOf = (candidate: Candidate): Judgement => {
+    const { agent_id } = candidate.entry;
+    const denial = denialOf(agent_id);
+    if (denial) return { denial, objection: { code: 'not_permitted', reason: denial.message, term: denial.term } };
+    return interested.includes(agent_id) ? OWN_WORK : judge(candidate, terms, demand);
+  };
   const unfit: NegotiationRecord[] = [];
+  const denials: Denial[] = [];
   for (const [wish, candidates] of stages) {
     const judged = candidates
       .filter((candidate) => !isBarred(task, wish, candidate))
-      .map((candidate) => ({
-        ...candidate,
-        ...(interested.includes(candidate.entry.agent_id) ? OWN_WORK : judge(candidate, terms, demand)),
-      }));
+      .map((candidate) => ({ ...candidate, ...judgementOf(candidate) }));
     const fit = judged.filter(({ objection }) => !objection);
     const chosen = fit.length > 1 ? best(d, task, wish, fit) : fit[0];
     if (chosen) {
       const evaluates = chosen.capability.evaluates ?? chosen.doubt;
-      return { route: { ...routeTo(chosen, wish), evaluates }, unfit };
+      return { route: { ...routeTo(chosen, wish), evaluates }, unfit, denials };
     }
-    for (const { entry, capability, objection } of judged) {
+    for (const { entry, capability, objection, denial } of judged) {
+      if (denial) denials.push(denial);
       const who = { agent_id: entry.agent_id, agent_version: entry.version, capability: capability.name };
       unfit.push({ ...who, decision: 'unfit', ...objection, at: d.world.now });
     }
   }
-  return { unfit };
+  return { unfit, denials };
 }
 
 function demandOf({ language, input, input_tokens, supplied }: Terms): Demand {

@@ -1,5 +1,6 @@
 import { isRefusal, must, Refusal, treeField } from '#contracts';
 import type { NegotiationRecord, Reason, RespondCommand, TaskRecord, Verdict } from '#contracts';
+import { noteDeniedCall } from '../acts.js';
 import { finish } from '../closing.js';
 import { start } from '../delegation.js';
 import type { Draft } from '../draft.js';
@@ -33,6 +34,8 @@ export function takeMatch(d: Draft, task: TaskRecord, found: Match | Refusal): b
     (one) => !known.some((other) => sameParty(one, other) && one.reason === other.reason),
   );
   if (fresh.length > 0) task.negotiations = [...(task.negotiations ?? []), ...fresh];
+  for (const denial of found.denials)
+    if (fresh.some(({ reason }) => reason === denial.message)) noteDeniedCall(d, task, denial);
   task.route = found.route;
   if (!found.route) finish(d, task, 'rejected', reasonFor(negotiationsInForce(task)));
   return found.route !== undefined;
@@ -52,7 +55,11 @@ export function reasonFor(negotiations: NegotiationRecord[]): Reason {
   const [roomiest] = last.filter(({ limit }) => limit).sort((a, b) => (b.limit ?? 0) - (a.limit ?? 0));
   if (roomiest) return { code: 'max_input_tokens', message, limit: roomiest.limit, actual: roomiest.actual };
   const codes = new Set(last.map(({ code }) => code));
-  return { code: (codes.size === 1 && last[0]?.code) || 'declined', message };
+  return {
+    code: (codes.size === 1 && last[0]?.code) || 'declined',
+    message,
+    term: last.find(({ term }) => term)?.term,
+  };
 }
 
 /** Puts what the routed agent said on the task's record. */

@@ -5,7 +5,13 @@ import type { Draft } from '../draft.js';
 type Rule = Pick<AskOptions, 'to' | 'expires_in' | 'default'>;
 
 /** Who gets an item, and until when. The item's own word comes first, then its team's, and then its root's. */
-export function address(d: Draft, task: Readonly<TaskRecord>, kind: InboxKind, own: Rule = {}): Addressed {
+export function address(
+  d: Draft,
+  task: Readonly<TaskRecord>,
+  kind: InboxKind,
+  own: Rule = {},
+  otherwise = d.head.owner,
+): Addressed {
   const { now, sign_off_after } = d.world;
   const levels = [teamOf(d.tree, task), d.head.team, must(d.tree, treeField.spec(rootOf(task.task_id)))];
   const rules: (Rule | undefined)[] = [own, ...levels.map((level) => level?.inbox?.[kind])];
@@ -14,7 +20,7 @@ export function address(d: Draft, task: Readonly<TaskRecord>, kind: InboxKind, o
   const expires_in = first('expires_in');
   const millis =
     expires_in === undefined ? (kind === 'sign_off' ? sign_off_after : undefined) : parseDuration(expires_in);
-  const to = first('to') ?? d.head.owner;
+  const to = first('to') ?? otherwise;
   involve(d, rootOf(task.task_id), to);
   return millis === undefined ? { to, at: now } : { to, at: now, due: now + millis, default: first('default') };
 }

@@ -4,6 +4,7 @@ import { checkerFor } from '#contracts/schemas';
 import type { Draft } from '../draft.js';
 import { record } from '../journal.js';
 import { goUnanswered, takeAnswer } from '../negotiation/needs.js';
+import { grantorOf, settleRequest } from '../permissions/grants.js';
 import { noteProgress } from '../stop-conditions/accounts.js';
 import { forbidden } from '../tasks.js';
 import { noteMove, userName } from '../trail.js';
@@ -26,9 +27,10 @@ export function openQuestion(
   what: Omit<Question, 'question_id'> & AskOptions,
   key?: string,
 ): void {
-  const { question, schema, about } = what;
-  const asked = { question_id: `${task.task_id}.q${d.count('questions', 1)}`, question, schema, about };
-  task.questions = [...(task.questions ?? []), { ...asked, ...address(d, task, kindOfQuestion(schema), what), key }];
+  const { question, schema, about, permission } = what;
+  const asked = { question_id: `${task.task_id}.q${d.count('questions', 1)}`, question, schema, about, permission };
+  const addressed = address(d, task, kindOfQuestion(what), what, permission && grantorOf(d, permission));
+  task.questions = [...(task.questions ?? []), { ...asked, ...addressed, key }];
   d.announce(task, { type: 'question.asked', ...asked });
 }
 
@@ -47,8 +49,10 @@ export function answer(d: Draft, command: Extract<MoveCommand, { type: 'answer' 
   closeQuestion(d, task, question, by.user);
   noteMove(d, task.task_id, 'answer', userName(by), `${question_id}: ${JSON.stringify(command.answer)}`);
   noteProgress(d, task_id);
-  if (question.key === undefined) takeAnswer(d, task, command.answer);
-  else record(d, task, { key: question.key, value: command.answer });
+  const { key, permission } = question;
+  if (key === undefined) takeAnswer(d, task, command.answer);
+  else if (permission === undefined) record(d, task, { key, value: command.answer });
+  else record(d, task, { key, ...settleRequest(d, task, permission, by, command.answer === true) });
 }
 
 export function expireQuestion(d: Draft, task: TaskRecord, question: OpenQuestion): void {

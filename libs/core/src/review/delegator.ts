@@ -1,5 +1,6 @@
 import { isSettled, Refusal, resolutionKey } from '#contracts';
 import type { CallOf, TaskRecord } from '#contracts';
+import { noteAgentAct } from '../acts.js';
 import { childNamed, returnToParent, type Child } from '../delegation.js';
 import type { Draft } from '../draft.js';
 import { revive } from '../endings.js';
@@ -34,6 +35,7 @@ export function acceptChild(d: Draft, parent: TaskRecord, { name, nth }: CallOf<
   if (child.state === 'accepted') return;
   if (child.unmet) throw forbidden(child, `It misses its criteria, and cannot be accepted. ${child.unmet.join('; ')}`);
   noteReview(d, child, { decision: 'accept', by: parent.task_id });
+  noteAgentAct(d, parent, { action: 'task.accept', target: child.task_id });
   accept(d, d.edit(child.task_id));
 }
 
@@ -60,6 +62,7 @@ export function reworkChild(d: Draft, parent: TaskRecord, call: CallOf<'rework'>
   } else {
     const heard = answerTo(d, parent, resolutionKey(name, nth - 1))?.position ?? Infinity;
     const mayHavePassedItOn = child.state === 'accepted' && (journal.delegated ?? 0) >= heard;
+    noteAgentAct(d, parent, { action: 'task.rework', target: child.task_id });
     sendBack(d, task, parent.task_id, call);
     if (mayHavePassedItOn && parent.round === round) startOver(d, parent, [task]);
   }

@@ -1,6 +1,7 @@
 import { keyOf, type CallOf, type TaskRecord } from '#contracts';
 import type { Draft } from '../draft.js';
 import { answerTo } from '../journal.js';
+import { quotasGrant, settleQuotas } from '../quotas.js';
 import { charge, sum } from './accounts.js';
 import { allows, grants } from './limits.js';
 
@@ -12,16 +13,28 @@ function spend(d: Draft, task: TaskRecord, amount: number): void {
   if (run) task.runs = task.runs.with(-1, { ...run, cost: sum(run.cost ?? 0, amount) });
 }
 
-export function reserve(d: Draft, task: TaskRecord, cost: number): boolean {
-  if (!grants(d, task, { max_cost: cost })) return false;
-  spend(d, task, cost);
-  return true;
+/** The answer to `reserve`. */
+interface Reservation {
+  cost: number;
+  at: number;
 }
 
-export function settle(d: Draft, task: TaskRecord, { name, settled, reserved: nth }: CallOf<'step'>): void {
+export function reserve(d: Draft, task: TaskRecord, call: CallOf<'reserve'>): Reservation | undefined {
+  const { cost } = call;
+  if (cost > 0) {
+    if (!grants(d, task, { max_cost: cost }) || !quotasGrant(d, task, keyOf(call), cost)) return undefined;
+    spend(d, task, cost);
+  }
+  return { cost, at: d.world.now };
+}
+
+export function settle(d: Draft, task: TaskRecord, step: CallOf<'step'>): void {
+  const { name, settled, reserved: nth } = step;
   if (settled === undefined) return;
-  const reservation = nth === undefined ? undefined : answerTo(d, task, keyOf({ kind: 'reserve', name, nth }));
-  const more = settled - Number(reservation?.value ?? 0);
+  const answer = nth === undefined ? undefined : answerTo(d, task, keyOf({ kind: 'reserve', name, nth }));
+  const reservation = answer?.value as Reservation | undefined;
+  const more = settled - (reservation?.cost ?? 0);
   spend(d, task, more);
+  settleQuotas(d, task, keyOf(step), more, reservation?.at);
   if (more > 0) allows(d, task, { max_cost: 0 });
 }

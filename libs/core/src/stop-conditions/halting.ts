@@ -61,6 +61,8 @@ export function resume(d: Draft, taskId: string, by: Bearer, limits: Limits = {}
 }
 
 function assertRoom(d: Draft, { account: holder, task_id, reason: { code }, wanted }: Halt): void {
+  // Only the ledger knows. If there is still no room, the tree halts again.
+  if (code === 'quota') return;
   const task = d.read(task_id);
   const [account] = accountsOver(d, d.read(holder));
   const goesOn = task.state === 'submitted' ? task.blocked : !isSettled(task.state);

@@ -1,5 +1,6 @@
 import { negotiationsOf, Refusal, teamOf, treeField } from '#contracts';
 import type { CallOf, TaskRecord } from '#contracts';
+import { noteAgentAct } from '../acts.js';
 import { close } from '../closing.js';
 import { start } from '../delegation.js';
 import type { Draft } from '../draft.js';
@@ -58,6 +59,7 @@ export function handOver(d: Draft, task: TaskRecord, { to, note }: CallOf<'hand_
   if (note !== undefined) {
     d.tree.put(treeField.spec(task.task_id), { ...terms, pending_items: [...(terms.pending_items ?? []), note] });
   }
+  noteAgentAct(d, task, { action: 'task.hand_over', permission: `agent:${to}` });
   noteMove(d, task.task_id, 'hand_over', agent_id, `To "${to}"${note === undefined ? '' : `: ${note}`}`);
   assign(d, task, assignee, `Handed over to "${to}"`);
 }

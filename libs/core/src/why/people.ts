@@ -5,6 +5,7 @@ import { reassigning, type Found, type Task } from './found.js';
 const WORDING: Record<InboxKind, (item: InboxItem) => string> = {
   question: ({ message }) => `It waits for an answer: ${message}`,
   approval: ({ message }) => `It waits for an approval: ${message}`,
+  permission: ({ message }) => `It waits for a permission: ${message}`,
   review: ({ message }) => message,
   halt: ({ message }) => `The tree is halted: ${message}`,
   sign_off: ({ message }) => message,

@@ -7,19 +7,22 @@ import { clipped, grouped, type Task } from './found.js';
 const MAX_ENTRIES_OF_ONE = 1000;
 const MAX_ENTRIES = 50_000;
 
-type Said = Pick<Refused, 'what' | 'code' | 'by' | 'message'>;
+type Said = Pick<Refused, 'what' | 'code' | 'by' | 'message' | 'term'>;
 
 function offers({ negotiations = [] }: Task): Said[] {
-  return negotiations.filter(isRefusal).map(({ agent_id, decision, code = decision, reason = decision }) => ({
+  return negotiations.filter(isRefusal).map(({ agent_id, decision, code = decision, reason = decision, term }) => ({
     what: 'offer',
     code,
     by: agent_id,
     message: reason,
+    term,
   }));
 }
 
 function rejection({ state, reason }: Task): Said[] {
-  return state === 'rejected' && reason ? [{ what: 'task', code: reason.code, by: null, message: reason.message }] : [];
+  return state === 'rejected' && reason
+    ? [{ what: 'task', code: reason.code, by: null, message: reason.message, term: reason.term }]
+    : [];
 }
 
 function calls(d: Draft, { task_id, journal }: Task, latest: number): Said[] {
@@ -27,8 +30,14 @@ function calls(d: Draft, { task_id, journal }: Task, latest: number): Said[] {
     const entry = d.tree.get(treeField.entry(task_id, position));
     // A step may throw an error of its own that has such a code.
     if (entry?.error?.name !== 'Refusal' || entry.error.code === undefined) return [];
-    const message = `${entry.key.replace(':', ' ').replace(/:\d+$/, '')}: ${entry.error.message}`;
-    return [{ what: 'call', code: entry.error.code, by: null, message }];
+    const { code, term } = entry.error;
+    // Without its term, it is only the step's copy of a denial that has an entry of its own.
+    if (code === 'not_permitted' && !term) return [];
+    const call = entry.key
+      .replace(/^reserve/, 'step')
+      .replace(':', ' ')
+      .replace(/:-?\d+$/, '');
+    return [{ what: 'call', code, by: null, message: `${call}: ${entry.error.message}`, term }];
   });
 }
 
@@ -44,5 +53,5 @@ export function refusalsUnder(d: Draft, top: Task): { listed: Refused[]; more: n
       all.push({ task_id: task.task_id, name: task.link?.name ?? null, ...said, message: clipped(said.message) });
     for (const child of childrenOf(d, task)) tasks.push(child);
   }
-  return grouped(all, ({ what, code, by }) => [what, code, by]);
+  return grouped(all, ({ what, code, by, term, message }) => [what, code, by, term && message]);
 }

@@ -26,10 +26,18 @@ export function artifactsFor(execution: Execution, next: Numbering): Context['ar
     return { ref, media_type: 'application/json', size: bytes.length, digest, chunks: () => [bytes] };
   }
 
+  /** A spilled value has no name. It is context that the run was handed, and takes no permission. */
+  async function openStored(ref: string): Promise<Opened> {
+    const { name, ...opened } = await execution.read(() => execution.artifacts.open(ref));
+    const permission = `artifact:read:${name ?? ''}`;
+    if (name !== undefined) await execution.use(permission, () => next('use', permission));
+    return opened;
+  }
+
   async function open(which: string, version?: number): Promise<Opened> {
     const logged = taskInLogRef(which);
     if (logged !== undefined) return openLog(which, logged);
-    if (which.startsWith(SCHEME)) return execution.read(() => execution.artifacts.open(which));
+    if (which.startsWith(SCHEME)) return openStored(which);
     const own = (await execution.call({ version, ...next('locate', which) })) as Artifact;
     return { ...own, ...(await open(own.ref)) };
   }
@@ -44,7 +52,7 @@ export function artifactsFor(execution: Execution, next: Numbering): Context['ar
         const { task_id } = execution.assignment.task;
         return execution.step({ kind: 'artifact', name, as }, async () => {
           const source = bytesOf(data, execution.signal);
-          return { value: await execution.artifacts.write(source, { task_id, media_type }) };
+          return { value: await execution.artifacts.write(source, { task_id, name: as, media_type }) };
         });
       });
       // A replay does not read it, and must not leave its file open.

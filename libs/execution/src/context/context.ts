@@ -1,4 +1,4 @@
-import { parseDuration } from '#contracts';
+import { parseDuration, withoutSecrets } from '#contracts';
 import type { ChildSpec, Context, DelegateOptions } from '#sdk';
 import type { Execution } from '../execution.js';
 import { artifactsFor } from './artifacts.js';
@@ -6,6 +6,7 @@ import { named, numbering } from './calls.js';
 import { delegate } from './delegation.js';
 import { knowledgeFor } from './knowledge.js';
 import { peersFor } from './peers.js';
+import { authorize } from './permissions.js';
 import { ask } from './questions.js';
 import { sessionFor } from './session.js';
 import { stepFor } from './steps.js';
@@ -30,8 +31,10 @@ export function contextFor(execution: Execution): Context {
     delegate: (name: string, spec: ChildSpec, options?: DelegateOptions) =>
       named<never>(name, "A child's name", () => delegate(execution, name, spec, options)),
     ask: (name, options) => named(name, "A question's name", () => ask(execution, name, options)),
+    authorize: (name, request) => named(name, "A request's name", () => authorize(execution, name, request)),
+
     sleep: (name, duration) =>
       named(name, "A sleep's name", () => execution.call({ kind: 'sleep', name, millis: parseDuration(duration) })),
-    emit: (text: unknown) => execution.emit(String(text)),
+    emit: (text: unknown) => execution.emit(withoutSecrets(String(text))),
   };
 }

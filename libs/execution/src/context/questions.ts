@@ -26,7 +26,7 @@ export async function ask(
   const about = asJson(values.about, `What "${name}" is about`, MAX_SHOWN_BYTES);
   const fallback = asJson(values.default, `The default of "${name}"`, MAX_SHOWN_BYTES);
   // An answer holds for one thing, so another thing is another question. An approval's words say what that is.
-  const subject = kindOfQuestion(json) === 'approval' ? [question, about] : about;
+  const subject = kindOfQuestion({ schema: json }) === 'approval' ? [question, about] : about;
   const call = {
     kind: 'ask',
     name: subject === undefined ? name : `${name} ${digest(subject)}`,

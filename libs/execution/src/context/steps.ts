@@ -3,6 +3,7 @@ import type { Context, Step } from '#sdk';
 import type { Execution } from '../execution.js';
 import { asLargeJson, toFailure } from '../values.js';
 import { digest, named, optionsOf } from './calls.js';
+import { assertPermission } from './permissions.js';
 
 function assertCost(cost: unknown, what: string): void {
   if (typeof cost === 'number' && cost >= 0 && cost <= MAX_COST) return;
@@ -15,9 +16,9 @@ export function stepFor(execution: Execution): Context['step'] {
   const reservations = new Map<string, Promise<number>>();
 
   /** The journal has grown since any earlier try reserved, so its length tells this try from those. */
-  function reserve(name: string, cost: number): Promise<number> {
+  function reserve(name: string, cost: number, permission?: string): Promise<number> {
     const nth = replay.seen;
-    return execution.call({ kind: 'reserve', name, nth, cost }).then(() => nth);
+    return execution.call({ kind: 'reserve', name, nth, cost, permission }).then(() => nth);
   }
 
   function run(name: string, fn: (step: Step) => unknown, reserved?: number): Promise<unknown> {
@@ -39,10 +40,15 @@ export function stepFor(execution: Execution): Context['step'] {
   return (name, fn, options) =>
     named(name, "A step's name", () => {
       if (typeof fn !== 'function') throw new Refusal('invalid_request', `Step "${name}" must be given a function`);
-      const { cost } = optionsOf(options, ['cost'], `Step "${name}"`);
+      const { cost, permission } = optionsOf(options, ['cost', 'permission'], `Step "${name}"`);
       if (cost !== undefined) assertCost(cost, `The cost of step "${name}"`);
+      if (permission !== undefined) assertPermission(permission, `The permission of step "${name}"`);
       if (replay.knows(keyOf({ kind: 'step', name }))) return run(name, fn);
-      if (cost !== undefined && !reservations.has(name)) reservations.set(name, reserve(name, cost));
-      return reservations.get(name)?.then((nth) => run(name, fn, nth)) ?? run(name, fn);
+      if ((cost ?? permission) !== undefined && !reservations.has(name))
+        reservations.set(name, reserve(name, cost ?? 0, permission));
+      // A denial becomes the step's own answer, so that a replay under another policy takes the same way.
+      const denied = (error: unknown): Promise<unknown> =>
+        execution.call({ kind: 'step', name, error: toFailure(error) });
+      return reservations.get(name)?.then((nth) => run(name, fn, nth), denied) ?? run(name, fn);
     });
 }

@@ -1,4 +1,4 @@
-import { isAtRest } from '#contracts';
+import { isAtRest, questionView } from '#contracts';
 import type {
   Page,
   Question,
@@ -83,8 +83,7 @@ async function read(gateway: Gateway, call: Call, options: RunOptions, taskId?: 
     }
     onEvent?.(event);
     if (event.type === 'question.asked') {
-      const { question_id, question, schema, about } = event;
-      await onQuestion?.({ question_id, question, schema, about });
+      await onQuestion?.(questionView(event));
     } else if (event.type === 'review.requested') {
       const { task_id, version, to } = event;
       await onReview?.({ task_id, version, to });
@@ -113,7 +112,9 @@ async function poll(gateway: Gateway, submit: Call, options: RunOptions, waitMil
   onStart?.(task.task_id);
   for (let polls = 0; !isAtRest(task.state); polls++) {
     const start = performance.now();
-    const asking = onQuestion ? await inState('input_required', task, ask) : [];
+    const asking = onQuestion
+      ? [...(await inState('input_required', task, ask)), ...(await inState('auth_required', task, ask))]
+      : [];
     const submitted = onReview ? await inState('submitted', task, ask) : [];
     const rest = (performance.now() - start) * REST_PER_SEARCH;
     for (const question of asking.flatMap(({ questions }) => questions)) {

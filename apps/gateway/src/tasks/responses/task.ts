@@ -1,5 +1,5 @@
 import { OmitType } from '@nestjs/swagger';
-import { TASK_STATES } from '#contracts';
+import { TASK_STATES, TERMS } from '#contracts';
 import type * as C from '#contracts';
 import { field, LimitsDto, Optional, Required, RootSpecDto, TransportDto } from '#contracts/dto';
 import {
@@ -26,6 +26,7 @@ export class ReasonDto implements C.Reason {
   @Required(string, 'For people.') message!: string;
   @Optional(number, 'With `max_input_tokens` or a stop condition: what is allowed.') limit?: number;
   @Optional(number, 'With `max_input_tokens` or a stop condition: what it would take.') actual?: number;
+  @Optional(field.oneOf(TERMS), 'With `not_permitted`: the term of the intersection that refused.') term?: C.TermName;
 }
 
 class QuestionDto implements C.Question {
@@ -33,6 +34,7 @@ class QuestionDto implements C.Question {
   @Required(string, 'The question.') question!: string;
   @Optional(optionalObject, 'A JSON Schema that the answer must meet.') schema?: C.JsonSchema;
   @Optional(value, 'What it is about. The answer holds for this and nothing else.') about?: unknown;
+  @Optional(string, 'The permission that it asks for, if it does.') permission?: string;
 }
 
 class ReviewRequestDto implements C.ReviewRequest {

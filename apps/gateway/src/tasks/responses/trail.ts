@@ -1,7 +1,13 @@
-import { DECISIONS, OBJECTION_CODES, RUN_CAUSES, RUN_OUTCOMES } from '#contracts';
+import { DECISIONS, OBJECTION_CODES, RUN_CAUSES, RUN_OUTCOMES, TERMS } from '#contracts';
 import type * as C from '#contracts';
 import { CriteriaDto, field, Optional, Required } from '#contracts/dto';
 import { count, number, orNull, string, strings, time } from '../../http/kinds.js';
+
+class PermissionsDto implements C.Permissions {
+  @Required(strings, 'What every term allows.') allow!: string[];
+  @Required(strings, 'Not these, though `allow` covers them.') deny!: string[];
+  @Required(strings, 'What a person has granted to the task.') granted!: string[];
+}
 
 export class RunDto implements C.Run {
   @Required(string, 'Its id.') run_id!: string;
@@ -11,7 +17,9 @@ export class RunDto implements C.Run {
   @Required(string, 'The version that it stayed on.') agent_version!: string;
   @Required(orNull(field.oneOf(RUN_OUTCOMES)), 'Null while it lives.') outcome!: C.RunOutcome | null;
   @Required(orNull(string), 'Why it failed or was lost.') error!: string | null;
-  @Required(orNull(count), 'Null when no policy applied.') policy_version!: number | null;
+  @Required(orNull(count), 'The version that it started under. Null if there was no policy.') policy_version!:
+    number | null;
+  @Required(field.nested(PermissionsDto), 'Its effective permissions.') permissions!: C.Permissions;
   @Required(number, 'What its steps cost.') cost!: number;
   @Required(time, 'When it was claimed.') started_at!: string;
   @Required(orNull(time), 'Null while it lives.') ended_at!: string | null;
@@ -28,6 +36,7 @@ export class NegotiationDto implements C.Negotiation {
   @Optional(field.oneOf(OBJECTION_CODES), 'The cause of a refusal, for programs.') code?: C.Objection['code'];
   @Optional(count, 'With `max_input_tokens`: what it takes.') limit?: number;
   @Optional(count, 'With `max_input_tokens`: what the input is estimated at.') actual?: number;
+  @Optional(field.oneOf(TERMS), 'With `not_permitted`: the term of the intersection that refused.') term?: C.TermName;
   @Optional(strings, 'With `needs_input`: what it needs.') fields?: string[];
   @Optional(number, 'With `accept`: how long it expects to take.') estimate_ms?: number;
   @Required(time, 'When.') timestamp!: string;

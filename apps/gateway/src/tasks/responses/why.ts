@@ -1,6 +1,6 @@
-import { CAUSE_CODES, TASK_STATES } from '#contracts';
+import { CAUSE_CODES, TASK_STATES, TERMS } from '#contracts';
 import type * as C from '#contracts';
-import { field, Required } from '#contracts/dto';
+import { field, Optional, Required } from '#contracts/dto';
 import { count, listOf, orNull, string, time } from '../../http/kinds.js';
 
 const commands: field.Kind = {
@@ -29,6 +29,7 @@ class RefusedDto extends ExampleDto implements C.Refused {
   what!: C.Refused['what'];
   @Required(string, 'Stable, for programs.') code!: string;
   @Required(orNull(string), 'The agent that refused. Null for the rules.') by!: string | null;
+  @Optional(field.oneOf(TERMS), 'With `not_permitted`: the term of the intersection that refused.') term?: C.TermName;
 }
 
 export class WhyDto implements C.Why {

@@ -1,0 +1,45 @@
+import { BUCKET } from '../ledger.js';
+import { NOW } from '../store.js';
+
+// Each checks all of its quotas before it changes any. KEYS[1] marks the debit as entered, for ARGV[1] milliseconds.
+// A refusal is {which quota, which limit, what is used or how long to wait}. Lua would round a fraction in a reply.
+
+/** For each quota, the keys are its bucket and its open roots, and the arguments rate, period and active_tasks. */
+export const OPEN = `${NOW}${BUCKET}
+  if redis.call('EXISTS', KEYS[1]) == 1 then return nil end
+  local root, at, used = ARGV[2], ARGV[3], {}
+  local function limits(i) return tonumber(ARGV[3 * i + 1]), tonumber(ARGV[3 * i + 2]), tonumber(ARGV[3 * i + 3]) end
+  for i = 1, (#KEYS - 1) / 2 do
+    local limit, millis, most = limits(i)
+    local open = redis.call('ZCARD', KEYS[2 * i + 1])
+    if most and open >= most and not redis.call('ZSCORE', KEYS[2 * i + 1], root) then
+      return {i - 1, 'active_tasks', tostring(open)}
+    end
+    used[i] = limit and used_of(KEYS[2 * i], limit, millis)
+    if limit and used[i] + 1 > limit then return {i - 1, 'rate', tostring(wait_for(used[i], limit, millis))} end
+  end
+  for i = 1, (#KEYS - 1) / 2 do
+    local limit, millis, most = limits(i)
+    if limit then set_used(KEYS[2 * i], used[i] + 1, millis) end
+    if most then redis.call('ZADD', KEYS[2 * i + 1], 'GT', at, root) end
+  end
+  redis.call('SET', KEYS[1], 1, 'PX', ARGV[1])`;
+
+/** Leaves a root that has been opened again since. */
+export const CLOSE = `
+  for _, key in ipairs(KEYS) do
+    local opened = redis.call('ZSCORE', key, ARGV[1])
+    if opened and tonumber(opened) <= tonumber(ARGV[2]) then redis.call('ZREM', key, ARGV[1]) end
+  end`;
+
+/** For each quota, the key is its period's sum, and the arguments are its limit, if that binds, and the period's end. */
+export const SPEND = `
+  if redis.call('EXISTS', KEYS[1]) == 1 then return nil end
+  local sums = {}
+  for i = 2, #KEYS do
+    local spent, limit = redis.call('GET', KEYS[i]) or '0', tonumber(ARGV[2 * i - 1])
+    sums[i] = string.format('%.9f', math.max(0, spent + ARGV[2]))
+    if limit and tonumber(sums[i]) > limit then return {i - 2, 'cost', sums[i]} end
+  end
+  for i = 2, #KEYS do redis.call('SET', KEYS[i], sums[i], 'PXAT', ARGV[2 * i]) end
+  redis.call('SET', KEYS[1], 1, 'PX', ARGV[1])`;

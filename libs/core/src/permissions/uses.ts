@@ -1,0 +1,41 @@
+import { denialOf, teamOf } from '#contracts';
+import type { Call, TaskRecord } from '#contracts';
+import { noteAgentAct } from '../acts.js';
+import type { Draft } from '../draft.js';
+import { holderOf, isGuarded } from './terms.js';
+
+type Task = Readonly<TaskRecord>;
+
+function permissionFor(d: Draft, task: Task, call: Call): string | undefined {
+  const ofTeam = (kind: string): string | undefined => {
+    const team = teamOf(d.tree, task);
+    return team && `${kind}:${team.name}`;
+  };
+  switch (call.kind) {
+    case 'reserve':
+      return call.permission;
+    case 'use':
+      return call.name;
+    case 'artifact':
+      return `artifact:write:${call.as}`;
+    case 'recall':
+      return ofTeam('memory:read');
+    case 'propose':
+      return ofTeam('memory:write');
+    case 'hand_over':
+      return `agent:${call.to}`;
+    default:
+      return undefined;
+  }
+}
+
+/** Every call passes here, so each access is checked as it is made. */
+export function assertPermitted(d: Draft, task: Task, call: Call): void {
+  const permission = permissionFor(d, task, call);
+  if (permission === undefined) return;
+  const { terms, granted } = holderOf(d, task);
+  const denial = denialOf(terms, permission, granted);
+  if (denial || call.kind === 'reserve' || isGuarded(d, task))
+    noteAgentAct(d, task, { action: 'permission.use', permission }, denial);
+  if (denial) throw denial;
+}
