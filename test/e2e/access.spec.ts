@@ -121,7 +121,7 @@ const statusOf = async (caller: Api, request: string, body?: object) => {
 const lettersOf = async (caller: Api) => (await caller.get<Page<DeadLetter>>('/v1/channels/dead-letters')).items;
 
 beforeAll(async () => {
-  await mesh.start('basic', 'access', 'described');
+  await mesh.start('basic', 'access', 'described', 'inbox');
   operator = mesh.api;
   const { OWNER: user = '', SESSION: session_id = '', TEAM: team = '', AGENT: agent, HELD } = NAMES;
   // They take seconds to be given up. Two are of the owner's sessions, and one is of none.
@@ -350,8 +350,8 @@ describe('users', () => {
     const [author, reviewer] = await Promise.all([apiOf({ user: 'author' }), apiOf({ user: 'a "re\tviewer"' })]);
     const aside = await author.run({ agent: 'echo', session_id: 'shared' });
     const input = { agent: 'guarded-agent', input: 'Draft', reviewer: 'user:a "re\tviewer"' };
-    const root = await author.submit({ agent: 'relay', session_id: 'shared', input });
-    const child = await author.reaches(await author.child(root, 'part'), 'submitted');
+    const root = await author.submit({ agent: 'leads', session_id: 'shared', input: [input] });
+    const child = await author.reaches(await author.child(root, 'part-0'), 'submitted');
 
     expect(idsOf(await reviewer.list())).toEqual(idsOf([child, root]));
     expect(idsOf((await reviewer.get<Page<InboxItem>>('/v1/inbox')).items)).toEqual(idsOf([child]));
@@ -460,7 +460,7 @@ describe('tokens', () => {
     expect(await handbrain('list', '--tenant', 'shop')).toMatch(
       new RegExp(`^ID .*\n${token_id} +shop +a +worker +agent +never +a, b$`),
     );
-    expect(await handbrain('revoke', token_id)).toBe(`Revoked token ${token_id} of a`);
+    expect(await handbrain('revoke', worker.token)).toBe(`Revoked token ${token_id} of a`);
     expect(await statusOf(worker, 'GET /v1/me')).toBe(401);
   });
 });

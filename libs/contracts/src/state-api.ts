@@ -160,7 +160,7 @@ export interface StateApi extends AuditTrailApi, MemoryApi, PolicyApi, QuotasApi
   /** Answers whether the channel was suspended. */
   resume: (request: { tenant: string; key: ChannelKey }) => boolean;
   orderAgent: (request: AgentOrder) => null;
-  audit: (request: { tenant: string; agent?: string }) => Audit;
+  audit: (request: { by: Bearer; agent?: string }) => Audit;
   directories: (request: object) => [tenant: string, directory: Directory][];
   directory: (request: { tenant: string }) => Directory;
   permits: (request: PermitRequest[]) => Permits[];

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { IDENTITY_KINDS, ROLES } from '#contracts';
+import { fingerprintOf, IDENTITY_KINDS, ROLES, TOKEN_PREFIX } from '#contracts';
 import type { Me, TokenInfo, TokenRequest } from '#contracts';
 import { connect } from '../connection.js';
 import { table } from '../terminal/table.js';
@@ -81,9 +81,10 @@ export function addToken(program: Command): void {
     json: 'what it stood for',
     examples: ['3f9a0c27d1b4e865'],
   })
-    .argument('<id>', 'its id, as "handbrain token list" shows it')
+    .argument('<id>', 'its id, as "handbrain token list" shows it, or the token itself')
     .action(async (id: string, options: DailyOptions) => {
-      const revoked = await (await connect(options.data)).revokeToken(id);
+      const client = await connect(options.data);
+      const revoked = await client.revokeToken(id.startsWith(TOKEN_PREFIX) ? fingerprintOf(id).token_id : id);
       print(options, revoked, safeLine(`Revoked token ${revoked.token_id} of ${revoked.user}`));
     });
 

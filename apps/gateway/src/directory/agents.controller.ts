@@ -1,6 +1,6 @@
 import { applyDecorators, Controller, Delete, Get, Param, Put } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation } from '@nestjs/swagger';
-import { searchAgents, seesAll } from '#contracts';
+import { searchAgents } from '#contracts';
 import type { AgentListing, AgentOrder, AgentQuery, Audit, Bearer, Identity, Page } from '#contracts';
 import { AgentFilterDto, field, Optional, Required } from '#contracts/dto';
 import { Backend } from '../backend.js';
@@ -54,10 +54,8 @@ export class AgentsController {
   @ForReaders()
   @ApiOperation({ summary: 'Set each declaration against what was seen, and list recent refusals by reason' })
   @ApiOkResponse({ type: AuditDto })
-  async audit(@CallerWithRole() by: Bearer, @CheckedQuery(AuditQuery) { agent }: AuditQuery): Promise<Audit> {
-    const audit = await this.backend.state('audit', { tenant: by.tenant, agent });
-    // A refusal names its task, and may quote it.
-    return seesAll(by) ? audit : { ...audit, refusals: [] };
+  audit(@CallerWithRole() by: Bearer, @CheckedQuery(AuditQuery) { agent }: AuditQuery): Promise<Audit> {
+    return this.backend.state('audit', { by, agent });
   }
 
   @OrderRoute(Put(':id/maintenance'), 'Have an agent take no new runs. Those under way go on.')

@@ -71,6 +71,9 @@ class RefusalGroupDto implements C.RefusalGroup {
 
 export class AuditDto implements C.Audit {
   @Required(listOf(AuditItemDto), 'One for each capability of each version.') items!: C.AuditItem[];
-  @Required(listOf(RefusalGroupDto), 'Those of the last week, the most frequent first. A user gets none.')
+  @Required(
+    listOf(RefusalGroupDto),
+    'Those of the last week, the most frequent first. Only of tasks that the caller sees.',
+  )
   refusals!: C.RefusalGroup[];
 }

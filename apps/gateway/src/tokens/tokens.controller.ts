@@ -1,6 +1,6 @@
 import { Controller, Delete, Get, Header, Param, Post } from '@nestjs/common';
 import { ApiCreatedResponse, ApiOkResponse, ApiOperation } from '@nestjs/swagger';
-import { isoTime, parseDuration, Refusal, ROLES } from '#contracts';
+import { isoTime, parseDuration, Refusal } from '#contracts';
 import type { IssuedToken, Me, Page, TokenInfo } from '#contracts';
 import { Backend } from '../backend.js';
 import { AdminOnly, AnyRole, ForOverseers, WholeCaller } from '../http/auth.js';

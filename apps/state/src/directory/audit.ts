@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { index, range, type Audit, type In, type RecentRefusal } from '#contracts';
+import { index, range, seesAll, type Audit, type In, type RecentRefusal } from '#contracts';
 import { keys } from '../keys.js';
 import { Store } from '../store.js';
+import { Trees } from '../trees.js';
 import { Agents } from './agents.js';
 import { auditOf } from './findings.js';
 
@@ -11,9 +12,11 @@ export class Auditor {
   constructor(
     private readonly store: Store,
     private readonly agents: Agents,
+    private readonly trees: Trees,
   ) {}
 
-  async audit({ tenant, agent }: In<'audit'>): Promise<Audit> {
+  async audit({ by, agent }: In<'audit'>): Promise<Audit> {
+    const { tenant } = by;
     const { redis } = this.store;
     const partitions = range(0, this.store.partitions - 1);
     const entries = (await this.agents.all())
@@ -26,6 +29,15 @@ export class Auditor {
     ]);
     const count = (field: string): number => tallies.reduce((sum, tally) => sum + Number(tally[field] ?? 0), 0);
     const refusals = notes.flat().map((note) => JSON.parse(note.slice(note.indexOf(' '))) as RecentRefusal);
-    return auditOf(entries, count, refusals, Date.now());
+    // A refusal names its task, and may quote it.
+    const seen = await Promise.all(
+      refusals.map(async ({ task_id }) => seesAll(by) || this.trees.isVisible({ by, task_id })),
+    );
+    return auditOf(
+      entries,
+      count,
+      refusals.filter((_, nth) => seen[nth]),
+      Date.now(),
+    );
   }
 }
