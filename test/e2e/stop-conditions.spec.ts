@@ -130,8 +130,13 @@ describe('with processes that die', () => {
     expect(paid).toMatchObject(Array(10).fill({ outcome: 'lost', cost: 10 }));
     expect(await mesh.marks(task, 'call')).toHaveLength(10);
 
-    const { token } = await mesh.api.call<{ token: string }>('POST', '/v1/tokens', { user: 'other' });
-    expect((await new Api(mesh.api.url, token).run({ agent: 'leaf' })).state).toBe('completed');
+    const issue = async (bearer: object) =>
+      (await mesh.api.call<{ token: string }>('POST', '/v1/tokens', { tenant: 'other', ...bearer })).token;
+    const theirs = await mesh.worker(['mirror.yaml'], { token: await issue({ user: 'mirror', role: 'worker' }) });
+    expect((await new Api(mesh.api.url, await issue({ user: 'other' })).run({ agent: 'mirror' })).state).toBe(
+      'completed',
+    );
+    await theirs.stop();
 
     await resume(task, { max_cost: 130 });
     await mesh.marked(task, 'call', 13);

@@ -153,3 +153,42 @@ test.each([
 ])('whether %j is an adapter file: %s', async (text, is) => {
   expect(isAdapterFile(await documentsIn(text))).toBe(is);
 });
+
+describe('policies and quotas', () => {
+  const rules = async (text: string) =>
+    checkDocuments(await documentsIn(text)).map(({ policy, quotas }) => policy ?? quotas);
+  const denying = (list: string) => `policy:\n  people:\n    - name: ann\n      deny: ${list}`;
+
+  test.each(['[tool:db]', 'tool:db', '[Tool:db]', '[tool: db]', '[" TOOL : db "]', '\n        - tool: db'])(
+    'a permission may be typed as %j',
+    async (list) => expect(await rules(denying(list))).toEqual([{ people: [{ name: 'ann', deny: ['tool:db'] }] }]),
+  );
+
+  test.each([
+    [denying('[tools:db]'), 'line 4: policy.people[0]: deny: "tools:db" has the kind "tools", which is spelt "tool"'],
+    [denying('[artifact:report]'), 'must go on as artifact:read or artifact:write'],
+    [denying('["*:db"]'), 'has a * before its end'],
+    [denying('[*]'), 'line 4: a * at the start of a value needs quotes'],
+    [denying('tool:a, tool:b'), 'for a list, put [ and ] around it'],
+    [denying('["tool:a, tool:b"]'), 'is one text'],
+    [denying('[tool:a tool:b]'), 'is one text'],
+    [denying(''), 'deny: it is empty'],
+    [`${denying('[a]')}\n    - { name: ann }`, 'line 5: policy.people[1]: name "ann" is that of an earlier rule'],
+    ['policy:\n  agents:\n    - { name: a, deny: [b] }', '"deny" belongs under policy.agents[].inbound'],
+    ['policy:\n  resources:\n    - { name: pay, allow: [ann] }', '"ann" must be user:NAME, team:NAME, agent:NAME or *'],
+    ['policy:', 'policy must be given'],
+    ['polciy: {}', 'the nearest is "policy"'],
+    ['policy: {}\nquotas: []', '"quotas" needs a document of its own'],
+    ['policy: {}\n---\npolicy: {}', 'a second "policy" would replace'],
+    ['quotas: [{ active_tasks: 1 }]', 'quotas[0] must have either tenant or user'],
+    ['quotas: [{ user: ann }]', 'must have rate, active_tasks or cost'],
+    ['quotas: [{ user: ann, cost: { limit: 5 } }]', 'per must be given'],
+    ['quotas: [{ user: a, active_tasks: 1 }, { user: a, active_tasks: 2 }]', 'the second for the user "a"'],
+  ])('%j is refused', async (text, fault) => expect((await faultsIn(text)).join()).toContain(fault));
+
+  test('quotas take numbers and durations as people type them', async () => {
+    expect(await rules('quotas: [{ user: "*", cost: { limit: "1,000.50", per: 1 Day } }]')).toEqual([
+      [{ user: '*', cost: { limit: 1000.5, per: '1d' } }],
+    ]);
+  });
+});

@@ -24,6 +24,7 @@ function asPattern(value: unknown): unknown {
 function faultOfPattern(text: unknown): string | undefined {
   if (typeof text !== 'string' || text === '' || text.length > MAX_PERMISSION_LENGTH)
     return `is not text of 1 to ${MAX_PERMISSION_LENGTH} characters`;
+  if (/[,;\s](user|agent|team|tool|artifact|memory):/i.test(text)) return 'is one text: make each an item of the list';
   if (text.slice(0, -1).includes('*')) return 'has a * before its end';
   if (text.endsWith(':')) return 'ends in a colon: add a name or *';
   return text === asPattern(text) ? undefined : `is to be written ${quoted(asPattern(text))}`;
