@@ -59,6 +59,26 @@ test("each change is on its tenant's trail once it is answered, and what changed
   expect((await trail(mesh.api)).filter((line) => line.includes('changes'))).toHaveLength(1);
 });
 
+test('acts on tasks come from every partition, once each, with whom an agent acted for', async () => {
+  const eve = await signIn('default', 'eve', 'user');
+  const root = await eve.run({ capability: 'relay', input: { capability: 'echo' } });
+  await eve.move(root, 'accept');
+  const [id, child] = [root.task_id, `${root.task_id}-1`];
+  expect(await trail(mesh.api, { target: id, action: 'task' })).toEqual([
+    `user:eve task.create ${id} done`,
+    `agent:relay task.delegate ${child} done`,
+    `agent:relay task.accept ${child} done`,
+    `user:eve task.accept ${id} done`,
+  ]);
+  expect(await trail(mesh.api, { on_behalf_of: 'eve', action: 'task' })).toHaveLength(2);
+
+  const roots = await Promise.all(range(1, 40).map((n) => eve.submit({ capability: 'echo' }, `key-${n % 20}`)));
+  const { items } = await page(mesh.api, { actor: 'eve', action: 'task.create' });
+  expect(items.map(({ target }) => target).sort()).toEqual(
+    [...new Set([id, ...roots.map(({ task_id }) => task_id)])].sort(),
+  );
+});
+
 test('a refusal for role is recorded, and only administrators and viewers read the trail', async () => {
   const [vic, una] = await Promise.all([signIn('roles', 'vic', 'viewer'), signIn('roles', 'una', 'user')]);
   expect((await vic.send('POST', '/v1/tasks', { body: { capability: 'echo' } })).status).toBe(403);

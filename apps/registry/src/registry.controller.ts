@@ -1,22 +1,24 @@
 import { Controller } from '@nestjs/common';
 import { Ctx, MessagePattern, NatsContext, Payload } from '@nestjs/microservices';
 import { assertMayServe, GATEWAY, partitionOf, subjects, type In, type Out, type RegistryApi } from '#contracts';
+import { assertDeclarable } from '#contracts/schemas';
 import { checked, Mesh, Workers } from '#service';
 import { posting, registration } from './requests.js';
 
 @Controller()
 export class RegistryController {
-  constructor(private readonly mesh: Mesh, private readonly workers: Workers) {}
+  constructor(
+    private readonly mesh: Mesh,
+    private readonly workers: Workers,
+  ) {}
 
   /** A worker repeats this to stay online. */
   @MessagePattern(subjects.registry('*', 'register'))
-  async register(
-    @Payload() payload: unknown,
-    @Ctx() context: NatsContext,
-  ): Out<'register', RegistryApi> {
+  async register(@Payload() payload: unknown, @Ctx() context: NatsContext): Out<'register', RegistryApi> {
     const identity = await this.workers.identify(context.getSubject());
     const { environment, agents, leaving } = checked(registration, payload);
     for (const { declaration } of agents) assertMayServe(identity, declaration.agent_id);
+    assertDeclarable(agents);
     const { bus, lease } = this.mesh;
     const { worker, tenant } = identity;
     const { changed, superseded } = await bus.state('register', {
@@ -27,7 +29,8 @@ export class RegistryController {
       ttl: leaving ? 0 : lease,
     });
     if (changed) this.mesh.broadcast(subjects.directoryChanged);
-    return { tenant, lease, partitions: await this.mesh.partitionCount(), superseded }; }
+    return { tenant, lease, partitions: await this.mesh.partitionCount(), superseded };
+  }
 
   /** The runtime checks the claim when it takes the result. */
   @MessagePattern(subjects.registry('*', 'post'))

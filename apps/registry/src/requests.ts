@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { AVAILABILITIES, IDENTIFIER, IDENTIFIER_RULE, isTaskId } from '#contracts';
+import { AVAILABILITIES, IDENTIFIER, IDENTIFIER_RULE, isTaskId, MAX_AGENTS, MAX_NAME_LENGTH } from '#contracts';
 
 // Every tenant's routing reads the directory, so nothing gets into it in another shape.
 
@@ -27,13 +27,13 @@ const capability = z.object({
 const declaration = z.object({
   agent_id: identifier,
   version: identifier,
-  model: z.string().optional(),
+  model: z.string().max(MAX_NAME_LENGTH).optional(),
   capabilities: z.array(capability),
 });
 
 export const registration = z.object({
   environment: identifier,
-  agents: z.array(z.object({ declaration, slots: z.int().positive(), busy: z.int().nonnegative() })),
+  agents: z.array(z.object({ declaration, slots: z.int().positive(), busy: z.int().nonnegative() })).max(MAX_AGENTS),
   leaving: z.literal(true).optional(),
 });
 

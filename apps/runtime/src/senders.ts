@@ -1,6 +1,7 @@
 import { GATEWAY, mayServe, must, noSuchTask, Refusal, runId, senderOf, treeField } from '#contracts';
 import type { Command, Records, WorkerCommand, WorkerIdentity } from '#contracts';
 import type { Workers } from '#service';
+import { proposalOf } from './proposals/index.js';
 
 const PEOPLES: readonly Command['type'][] = [
   'create',
@@ -29,7 +30,7 @@ export function signed(command: Command, sender: Sender): Command {
   if (sender === GATEWAY) {
     if (PEOPLES.includes(command.type)) return command;
   } else if (WORKERS.includes(command.type)) {
-    return { ...command, worker: sender.worker } as WorkerCommand;
+    return proposalOf(sender.worker, command);
   }
   throw new Refusal('forbidden', `${sender === GATEWAY ? sender : sender.worker} may not send "${command.type}"`);
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { loadAgents } from '#adapters';
 import { DEFAULT_ENVIRONMENT, IDENTIFIER, IDENTIFIER_RULE } from '#contracts';
+import { assertDeclarable } from '#contracts/schemas';
 import { serve } from '#execution';
 import {
   commonSettings,
@@ -35,6 +36,7 @@ export async function startWorker(
   const settings = readSettings(workerSettings, env);
   if (!IDENTIFIER.test(environment)) throw new Error(`The environment ${IDENTIFIER_RULE}`);
   const agents = serve((await Promise.all(files.map((file) => loadAgents(file)))).flat());
+  assertDeclarable(agents);
   const { HANDBRAIN_GRACE: grace, HANDBRAIN_OFFER_TIMEOUT: offerTimeout } = settings;
   const options: WorkerOptions = { agents, concurrency, environment, grace, offerTimeout };
   const { name, login } = loginOf(settings.HANDBRAIN_NATS_URL, settings.HANDBRAIN_TOKEN);

@@ -3,15 +3,13 @@ import { sortable, timeOf } from './indexes.js';
 import { withoutSecrets } from './secrets.js';
 import type { Page } from './task.js';
 
-
-
 /** `unknown`: the mesh failed while it had the request, which may still have had its effect. */
 export const ACT_OUTCOMES = ['done', 'refused', 'unknown'] as const;
 
 /** Who did what, and on whose behalf. It holds names and ids, and never a payload. */
 export interface Act {
   at: number;
-  /** `user:NAME` or `agent:NAME`. */
+  /** `user:NAME`, `agent:NAME` or, for a plan, `team:NAME`. */
   actor: string;
   /** For an agent: the owner of its tree. */
   on_behalf_of?: string;
@@ -51,7 +49,17 @@ export const AUDIT_INDEX = 'audit:';
 export const auditIndex = (tenant: string): string => AUDIT_INDEX + tenant;
 
 /** Part of the stored format: the order of an act's fields. The rare ones come last, and are left off. */
-const FIELDS = ['action', 'actor', 'target', 'on_behalf_of', 'permission', 'outcome', 'code', 'detail', 'actor_tenant'] as const;
+const FIELDS = [
+  'action',
+  'actor',
+  'target',
+  'on_behalf_of',
+  'permission',
+  'outcome',
+  'code',
+  'detail',
+  'actor_tenant',
+] as const;
 
 const SERIAL_LENGTH = 5;
 const SERIALS = 36 ** SERIAL_LENGTH;
@@ -62,7 +70,9 @@ let serial = randomInt(SERIALS);
 export function packAct(act: Act): string {
   serial = (serial + 1) % SERIALS;
   const values = FIELDS.map((field) => (field === 'outcome' && act.outcome === 'done' ? undefined : act[field]));
-  const given = values.slice(0, values.findLastIndex((value) => value !== undefined) + 1).map((value) => value && withoutSecrets(value));
+  const given = values
+    .slice(0, values.findLastIndex((value) => value !== undefined) + 1)
+    .map((value) => value && withoutSecrets(value));
   return `${sortable(act.at)}${serial.toString(36).padStart(SERIAL_LENGTH, '0')} ${JSON.stringify(given)}`;
 }
 
@@ -86,8 +96,8 @@ export interface AuditTrailApi {
   auditTrail: (request: {
     tenant: string;
     filter: ActFilter;
- since?: number;
- until?: number;
+    since?: number;
+    until?: number;
     limit: number;
     cursor?: string;
   }) => Page<AuditEntry>;

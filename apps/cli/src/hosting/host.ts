@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { Service } from '#service';
+import { crash } from '../terminal/crash.js';
 import { stopSignal } from './signals.js';
 
 /** Runs something until the process is told to stop, then exits. `start` must give way to the signal promptly. */
@@ -7,6 +8,7 @@ export async function host<T extends Service>(
   start: (signal: AbortSignal) => Promise<T>,
   onReady: (service: T) => void,
 ): Promise<never> {
+  process.on('uncaughtException', crash);
   const signal = stopSignal();
   try {
     const service = await start(signal);

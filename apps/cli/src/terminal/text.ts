@@ -2,8 +2,8 @@ import { stripVTControlCharacters } from 'node:util';
 
 // Text from agents and users passes through here on its way out, so that it cannot drive the terminal.
 
-/** Control characters but tab and line feed, and the marks that reorder text. */
-const UNSAFE = /(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+/** Control characters but tab and line feed, Unicode's own line breaks, and the marks that reorder text. */
+const UNSAFE = /(?![\t\n])[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Keeps lines and tabs. */
 export function safeText(text: string): string {

@@ -13,13 +13,13 @@ export function momentOf(text: string): number {
 }
 
 export const actorNamed = (name?: string): string | undefined =>
-  name === undefined || /^(user|agent):/.test(name) ? name : USER + name;
+  name === undefined || /^(user|agent|team):/.test(name) ? name : USER + name;
 
 const moment = field.checkedBy({ type: String }, momentOf);
 const prefixed = field.text(2 * MAX_NAME_LENGTH);
 
 export class AuditTrailQuery implements AuditFilter {
-  @Optional(prefixed, 'Only acts of `user:NAME` or `agent:NAME`. A bare name is a user.')
+  @Optional(prefixed, 'Only acts of `user:NAME`, `agent:NAME` or `team:NAME`. A bare name is a user.')
   actor?: string;
 
   @Optional(prefixed, 'Only what agents did for this user.')

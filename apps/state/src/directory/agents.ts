@@ -4,6 +4,7 @@ import { FORMAT, queueOf, Refusal, wordOf } from '#contracts';
 import type { AgentOrder, Declaration, DirectoryEntry, Out, Registration } from '#contracts';
 import { keys } from '../keys.js';
 import { Store } from '../store.js';
+import { assertRoomForAgent } from './room.js';
 
 interface AgentRecord {
   format: number;
@@ -62,6 +63,7 @@ export class Agents {
       if (reports.some(([other, report]) => wordOf(other, 0) === queue && wordOf(report, 1) === held))
         return 'superseded';
     }
+    if (!stored) await assertRoomForAgent(redis, tenant);
     const record: AgentRecord = { format: FORMAT, tenant, environment, declaration, since: stored?.since ?? now };
     await redis.hset(keys.agents, queue, JSON.stringify(record));
     return 'changed';
