@@ -76,6 +76,13 @@ const CASES: [request: string, roles: readonly Role[], body?: object][] = [
   ['GET /v1/channels/dead-letters', OVERSEERS],
   ['POST /v1/channels/dead-letters/LETTER/replay', ADMINS],
   ['DELETE /v1/channels/dead-letters/LITTER', ADMINS],
+  ['GET /v1/policy', OVERSEERS],
+  ['GET /v1/policy/versions', OVERSEERS],
+  ['GET /v1/policy/versions/1', OVERSEERS],
+  ['PUT /v1/policy', ADMINS, { policy: {} }],
+  ['GET /v1/quotas', OVERSEERS],
+  ['GET /v1/quotas/usage', READERS],
+  ['PUT /v1/quotas', ADMINS, { quotas: [] }],
   ['GET /v1/audit', OVERSEERS],
 ];
 
@@ -135,6 +142,8 @@ beforeAll(async () => {
   await operator.call('PUT', `/v1/teams/${team}`, { team: {} });
   await operator.call('PUT', '/v1/rates', { rates: [{ user, limit: 1000, per: '1s' }] });
   await operator.call('POST', '/v1/channels/suspend', { key: { user: HELD } });
+  await operator.call('PUT', '/v1/policy', { policy: { people: [{ name: user, deny: ['tool'] }] } });
+  await operator.call('PUT', '/v1/quotas', { quotas: [user, '*'].map((name) => ({ user: name, active_tasks: 100 })) });
   const task = await owner.run({ agent, session_id, input: PRIVATE });
   const asking = await owner.submit({ agent: 'asker', session_id: `${session_id}-2` });
   await owner.reaches(asking, 'input_required');
@@ -392,6 +401,29 @@ describe('users', () => {
       caller.call('POST', '/v1/teams/desk/memory', { text, scope: 'session', session_id: 'remembered' });
     await Promise.all([add(operator, 'Given'), add(other, 'Unasked')]);
     expect(await first.get('/v1/teams/desk/memory')).toMatchObject({ items: [{ text: 'Given', user: 'first' }] });
+  });
+
+  test('the policy holds for what a person does with artifacts and memory, and tells nobody what they cannot see', async () => {
+    const [bound, other] = await Promise.all([apiOf({ user: 'bound' }), apiOf({ user: 'other' })]);
+    const { task_id, artifacts } = await bound.run({ agent: 'guarded-agent', input: 'Notes' });
+    const { ref } = await bound.call<Artifact>('POST', '/v1/artifacts', 'Upload');
+    await operator.call('PUT', '/v1/teams/library', { team: {} });
+    const statuses = async (deny: string[], caller = bound) => {
+      await operator.call('PUT', '/v1/policy', { policy: { people: [{ name: '*', deny }] } });
+      return Promise.all([
+        statusOf(caller, `GET /v1/tasks/${task_id}/artifacts/notes`),
+        statusOf(caller, `GET /v1/artifacts?ref=${artifacts[0]?.ref ?? ''}`),
+        statusOf(caller, `GET /v1/artifacts?ref=${ref}`),
+        statusOf(caller, 'POST /v1/artifacts'),
+        statusOf(caller, 'GET /v1/teams/library/memory'),
+        statusOf(caller, 'POST /v1/teams/library/memory', { text: 'New' }),
+      ]);
+    };
+    expect(await statuses(['artifact:read:notes', 'artifact:write:upload', 'memory:write:library'])).toEqual([
+      403, 403, 200, 403, 200, 403,
+    ]);
+    expect(await statuses(['artifact:read:upload', 'memory:read:library'])).toEqual([200, 200, 403, 201, 403, 201]);
+    expect(await statuses(['artifact:read'], other)).toEqual([404, 404, 404, 201, 200, 201]);
   });
 
   test("a user's lists read none of the many tasks of another", async () => {

@@ -226,6 +226,13 @@ describe('refusals', () => {
     ['POST /v1/tokens', 'invalid_request', 'user must', { body: { user: '' } }],
     ['POST /v1/tokens', 'invalid_request', 'user must', { body: { user: 'u'.repeat(257) } }],
     ['GET /v1/audit?since=yesterday', 'invalid_request', 'neither a duration'],
+    ['PUT /v1/policy', 'invalid_request', 'unknown field "users"', { body: { policy: { users: [] } } }],
+    ['GET /v1/policy', 'not_found', 'policy'],
+    ['GET /v1/policy/versions?limit=0', 'invalid_request', 'limit must'],
+    ['GET /v1/policy/versions/last', 'not_found', 'no version "last"'],
+    ['PUT /v1/quotas', 'invalid_request', 'quotas must be given', { body: {} }],
+    ['GET /v1/quotas?user=a', 'invalid_request', 'unknown field "user"'],
+    ['GET /v1/quotas/usage?tenant=a%20b', 'invalid_request', 'tenant must'],
     ['GET /v1/rates?user=a', 'invalid_request', 'unknown field "user"'],
     ['PUT /v1/rates', 'invalid_request', 'rates must be an array', { body: {} }],
     ['PUT /v1/rates', 'invalid_request', 'rates[1] must be an object', rates(rate, null)],
@@ -348,6 +355,11 @@ describe('OpenAPI', () => {
     await call('GET /v1/tokens');
     await call('DELETE /v1/tokens/{token_id}', issued.token_id);
     await call('GET /v1/me');
+    await call('PUT /v1/policy', '', { policy: { people: [{ name: 'admin', deny: ['tool'] }] } });
+    await call('GET /v1/policy/versions/{version}', '1');
+    const quota = { user: 'admin', active_tasks: 1000, cost: { limit: 10, per: '1d' } };
+    await call('PUT /v1/quotas', '', { quotas: [quota] });
+    for (const path of ['policy', 'policy/versions', 'quotas', 'quotas/usage']) await call(`GET /v1/${path}`);
     await call('PUT /v1/rates', '', { rates: [{ limit: 1, per: '1s', user: 'described', model: 'small' }] });
     const key = { session_id: 'held', environment: 'default' };
     await call('POST /v1/channels/suspend', '', { key, for: '1h' });
