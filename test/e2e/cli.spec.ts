@@ -219,7 +219,7 @@ test('apply creates a team that run can use, and refuses what is not one', async
   expect((await handbrain(['apply', join(FIXTURES, 'desk.yaml')])).stdout).toBe('Applied team desk');
   expect(await json('run', '--team', 'desk')).toMatchObject({ team: 'desk', executor: 'clerk', state: 'completed' });
   await expectError(['apply', await project.write('typo.yaml', 'team: { leeder: clerk }')], /typo.yaml.*leeder/);
-  await expectError(['apply', await project.write('notes.yaml', 'agent_id: notes')], /no "team" and no "rates"/);
+  await expectError(['apply', await project.write('notes.yaml', 'agent_id: notes')], /has no "team", .* or "rates"/);
 });
 
 test('apply takes a file as Windows saves it and as people type it', async () => {
