@@ -1,20 +1,16 @@
-# Each service in a container of its own. docs/install.md says how to set the three secrets.
+# Each service in a container of its own. docs/install.md says how to make nats.conf and .env.
 name: handbrain
-
-x-nats-url: &nats-url
-  HANDBRAIN_NATS_URL: nats://handbrain:${NATS_PASSWORD:?see docs/install.md}@nats:4222
 
 x-service: &service
   build: { context: ., dockerfile: deploy/Dockerfile }
   init: true
   restart: unless-stopped
   depends_on: [nats]
-  environment: *nats-url
 
 services:
   nats:
     image: nats:2-alpine
-    command: [nats-server, --config, /nats.conf]
+    command: [nats-server, --config, /nats.conf, --jetstream, --store_dir, /data]
     configs: [nats.conf]
     volumes: [nats:/data]
     restart: unless-stopped
@@ -34,23 +30,27 @@ services:
     networks: [default, facts]
     volumes: [artifacts:/artifacts]
     environment:
-      <<: *nats-url
+      HANDBRAIN_NATS_URL: ${STATE_NATS_URL:?see docs/install.md}
       HANDBRAIN_REDIS_URL: redis://:${REDIS_PASSWORD:?see docs/install.md}@redis:6379
 
   registry:
     <<: *service
     command: [serve, registry]
+    environment:
+      HANDBRAIN_NATS_URL: ${REGISTRY_NATS_URL:?see docs/install.md}
 
   runtime:
     <<: *service
     command: [serve, runtime]
+    environment:
+      HANDBRAIN_NATS_URL: ${RUNTIME_NATS_URL:?see docs/install.md}
 
   gateway:
     <<: *service
     command: [serve, gateway]
     ports: [127.0.0.1:7400:7400]
     environment:
-      <<: *nats-url
+      HANDBRAIN_NATS_URL: ${GATEWAY_NATS_URL:?see docs/install.md}
       HANDBRAIN_HOST: 0.0.0.0
       HANDBRAIN_TOKEN: ${HANDBRAIN_TOKEN:?see docs/install.md}
     healthcheck:
@@ -61,14 +61,18 @@ services:
   worker:
     <<: *service
     command: [worker, examples/chat/chat.ts]
+    # It starts when it is named, as its token comes from the running mesh.
+    profiles: [worker]
+    environment:
+      HANDBRAIN_NATS_URL: nats://nats:4222
+      HANDBRAIN_TOKEN: ${WORKER_TOKEN:-}
     # Longer than the 10 seconds for which a worker drains.
     stop_grace_period: 15s
 
 configs:
   nats.conf:
-    content: |
-      jetstream { store_dir: "/data" }
-      authorization { user: handbrain, password: "${NATS_PASSWORD}" }
+    # From `handbrain nats-config`.
+    file: ./nats.conf
   redis.conf:
     content: |
       dir /data

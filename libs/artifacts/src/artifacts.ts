@@ -97,9 +97,9 @@ export class Artifacts {
     ref: string,
     isVisible?: (origin: Origin) => Promise<boolean>,
   ): Promise<Artifact & { name?: string; chunks: (from?: number) => AsyncGenerator<Uint8Array> }> {
-    const { task_id, address } = parseArtifactRef(ref);
+    const { task_id, address: listed_in } = parseArtifactRef(ref);
     const get = async (kind: ChunkPlace['kind'], address: string): Promise<Buffer> => {
-      const request = { tenant: this.tenant, owner: ownerOf(task_id), kind, address };
+      const request = { tenant: this.tenant, owner: ownerOf(task_id), kind, address, listed_in };
       try {
         return Buffer.from(await this.call('get', request), 'base64');
       } catch (error) {
@@ -107,7 +107,7 @@ export class Artifacts {
         throw faultOf(ref, error);
       }
     };
-    const manifest = JSON.parse((await get('manifest', address)).toString()) as Manifest;
+    const manifest = JSON.parse((await get('manifest', listed_in)).toString()) as Manifest;
     if (isVisible && !(await isVisible({ task_id, uploader: manifest.uploader })))
       throw faultOf(ref, notInStore('its manifest'));
     assertReadable(manifest.format, `The artifact ${ref}`);

@@ -54,7 +54,8 @@ interface UnderClaim {
 export interface ArtifactsApi {
   /** Answers with the address, once the chunk is on disk. */
   put: (request: ChunkPlace & UnderClaim & { bytes: string }) => string;
-  get: (request: ChunkPlace & UnderClaim & { address: string }) => string;
+  /** `listed_in` is the address of the artifact's manifest. */
+  get: (request: ChunkPlace & UnderClaim & { address: string; listed_in: string }) => string;
 }
 
 export function artifactRef(address: string, taskId?: string): string {

@@ -12,7 +12,8 @@ const TLS_FAULT = /CERT|ERR_SSL|ERR_TLS|ERR_OSSL|UNABLE_TO_|INVALID_CA|INVALID_P
 
 /** Takes the place of the credential in the URL. */
 export interface Login {
-  user?: string; pass?: string; /** What to say if NATS refuses it. */
+  user?: string;
+  pass?: string; /** What to say if NATS refuses it. */
   refused: string;
 }
 
@@ -45,6 +46,7 @@ export class Dialer {
       maxReconnectAttempts: -1,
       reconnectTimeWait: RETRY,
       pingInterval: 5000,
+      timeout: 5000,
       noAsyncTraces: true,
     };
   }
@@ -53,11 +55,15 @@ export class Dialer {
   async connect(onFailure: (error: Error) => void): Promise<NatsConnection> {
     for (;;) {
       try {
-        return await connect(this.options);
-      } catch (error) {
-        const fault = this.refusal(error as Error) ?? this.tlsFault(error as Error);
+        // A client that may reconnect swallows the reason why a server hung up on it, such as a missing certificate.
+        const nats = await connect({ ...this.options, reconnect: false });
+        (nats as NatsConnection & { options: ConnectionOptions }).options.reconnect = true;
+        return nats;
+      } catch (thrown) {
+        const error = thrown instanceof Error ? thrown : new Error('it closed the connection');
+        const fault = this.refusal(error) ?? this.tlsFault(error);
         if (fault) throw fault;
-        onFailure(error as Error);
+        onFailure(error);
         await pause(RETRY);
       }
     }
@@ -73,7 +79,7 @@ export class Dialer {
 
   private tlsFault(error: Error): Error | undefined {
     const { code = '', reason = error.message } = (error.cause ?? error) as Error & { code?: string; reason?: string };
-    if (!TLS_FAULT.test(code) && !error.message.includes('tls')) return undefined;
+    if (!TLS_FAULT.test(code) && !error.message.includes("'tls'")) return undefined;
     const advice = 'Check the server, HANDBRAIN_NATS_CA, HANDBRAIN_NATS_CERT and HANDBRAIN_NATS_KEY.';
     return new Error(`Cannot use ${this.where} with TLS: ${reason}. ${advice}`);
   }
@@ -88,7 +94,9 @@ function tlsIn(settings: CommonSettings): ConnectionOptions['tls'] {
   try {
     createSecureContext({ cert, key });
   } catch (cause) {
-    throw new Error(`HANDBRAIN_NATS_CERT and HANDBRAIN_NATS_KEY are not a pair: ${(cause as Error).message}`, { cause });
+    throw new Error(`HANDBRAIN_NATS_CERT and HANDBRAIN_NATS_KEY are not a pair: ${(cause as Error).message}`, {
+      cause,
+    });
   }
   return { ca, cert, key };
 }

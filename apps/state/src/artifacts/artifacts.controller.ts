@@ -3,11 +3,11 @@ import { Controller, UseFilters } from '@nestjs/common';
 import { Ctx, MessagePattern, NatsContext, Payload } from '@nestjs/microservices';
 import { z } from 'zod';
 import { CHUNK_BYTES, isTaskId, notInStore, Refusal, rootOf, subjects, UPLOADS } from '#contracts';
-import type { ArtifactsApi, ChunkPlace, Out } from '#contracts';
+import type { ArtifactsApi, Out } from '#contracts';
 import { checked } from '#service';
 import { OutageFilter } from '../outage.filter.js';
 import { Admission } from './admission.js';
-import { ChunkStore, folderOf } from './chunk-store.js';
+import { ChunkStore, keyOf } from './chunk-store.js';
 import { Sweeper } from './sweeper.js';
 
 const MAX_IN_HAND = 64;
@@ -21,7 +21,8 @@ const place = z.object({
   claimed: z.string().refine(isTaskId, "must be a task's id").optional(),
 });
 const putRequest = place.extend({ bytes: z.string().max(Math.ceil(CHUNK_BYTES / 3) * 4) });
-const getRequest = place.extend({ address: z.string().regex(/^[0-9a-f]{64}$/) });
+const anAddress = z.string().regex(/^[0-9a-f]{64}$/);
+const getRequest = place.extend({ address: anAddress, listed_in: anAddress.optional() });
 
 /** Keeps chunks under their hashes. No request depends on another, so any replica can take it. */
 @Controller()
@@ -38,7 +39,7 @@ export class ArtifactsController {
   @MessagePattern(subjects.artifacts('*', 'put'))
   async put(@Payload() payload: unknown, @Ctx() context: NatsContext): Out<'put', ArtifactsApi> {
     const request = checked(putRequest, payload);
-    await this.admission.admit(context.getSubject(), 'put', request);
+    await this.admission.assertMayWrite(context.getSubject(), request);
     const bytes = Buffer.from(request.bytes, 'base64');
     const address = hash('sha256', bytes);
     await this.bounded(async () => {
@@ -50,9 +51,13 @@ export class ArtifactsController {
 
   @MessagePattern(subjects.artifacts('*', 'get'))
   async get(@Payload() payload: unknown, @Ctx() context: NatsContext): Out<'get', ArtifactsApi> {
-    const { address, ...request } = checked(getRequest, payload);
-    await this.admission.admit(context.getSubject(), 'get', request);
-    const bytes = await this.bounded(() => this.store.get(keyOf(request, address)));
+    const request = checked(getRequest, payload);
+    const { address } = request;
+    const bytes = await this.bounded(async () =>
+      (await this.admission.mayRead(context.getSubject(), request))
+        ? this.store.get(keyOf(request, address))
+        : undefined,
+    );
     const what = request.kind === 'manifest' ? 'its manifest' : `its chunk ${address}`;
     if (!bytes) throw notInStore(what);
     if (hash('sha256', bytes) !== address) throw new Refusal('artifact_damaged', `${what} does not match its hash`);
@@ -64,9 +69,4 @@ export class ArtifactsController {
     this.inHand += 1;
     return work().finally(() => (this.inHand -= 1));
   }
-}
-
-/** Part of the stored format. */
-function keyOf(place: ChunkPlace, address: string): string {
-  return `${folderOf(place)}${address}${place.kind === 'manifest' ? '.json' : ''}`;
 }

@@ -17,6 +17,10 @@ export abstract class ChunkStore {
 export const folderOf = ({ tenant, owner }: Omit<ChunkPlace, 'kind'>): string =>
   `${hash('sha256', tenant).slice(0, 32)}/${owner}/`;
 
+/** Part of the stored format. */
+export const keyOf = (place: ChunkPlace, address: string): string =>
+  `${folderOf(place)}${address}${place.kind === 'manifest' ? '.json' : ''}`;
+
 /** Stops once it has more than a chunk can be, as damage may have any size. */
 export async function readChunk(stream: Readable): Promise<Buffer> {
   const pieces: Buffer[] = [];
