@@ -131,6 +131,13 @@ test('handbrain audit prints a table, or JSON', async () => {
   expect(JSON.parse(json.stdout)).toEqual(await page(mesh.api, { target: 'printed' }));
 });
 
+test('a change that the mesh failed on is recorded as unknown', async () => {
+  await mesh.registry.stop();
+  expect((await mesh.api.send('PUT', '/v1/teams/lost', { body: { team: { leader: 'echo' } } })).status).toBe(503);
+  const act = await until('it is recorded', async () => (await page(mesh.api, { target: 'lost' })).items[0]);
+  expect(act).toMatchObject({ action: 'team.put', outcome: 'unknown', code: 'unavailable' });
+});
+
 test('a flood pushes out only its own kind, and what is old goes', async () => {
   const trails = () => mesh.inRedis((redis) => redis.keys('*audit:*'));
   const ida = await signIn('bounds', 'ida', 'viewer');

@@ -1,7 +1,9 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import type { AuditEntry, IssuedToken, MemoryEntry, Page, Problem, Session, Task } from '#contracts';
+import { MAX_AGENTS, range, subjects } from '#contracts';
 import { Api, sessionPath, TOKEN } from '../support/api.js';
 import { Mesh, type Member } from '../support/mesh.js';
+import { Peer, type Answer } from '../support/peer.js';
 import { textsOf } from '../support/stream.js';
 import { until } from '../support/up.js';
 
@@ -158,6 +160,41 @@ describe('limits', () => {
       expect.stringContaining(cause),
       true,
     ]);
+  });
+
+  test('the longest session id can be named in a path', async () => {
+    const session_id = '🕵️'.repeat(256);
+    await mesh.api.run({ capability: 'same', session_id });
+    expect((await mesh.api.get<Session>(sessionPath(session_id))).session_id).toBe(session_id);
+  });
+
+  test('a worker that bypasses the SDK is held to them too', async () => {
+    const ids = range(0, MAX_AGENTS).map((n) => `a${n}`);
+    const token = await issue({ tenant: 'crowded', user: 'bare', role: 'worker', agents: ids });
+    const peer = await Peer.withToken(mesh.nats.server.port, token);
+    const register = async (named: string[], ...capabilities: object[]) => {
+      const agents = named.map((agent_id) => ({
+        declaration: { agent_id, version: '1', capabilities },
+        slots: 1,
+        busy: 0,
+      }));
+      return (await peer.ask(subjects.registry(peer.name, 'register'), { environment: 'default', agents })).err
+        ?.message;
+    };
+    expect(await register(['a0'], { name: 'c', description: 'x'.repeat(800_000) })).toContain('the limit is 786432');
+    expect(await register(['a0'], { name: 'c', input_schema: { pattern: '(' } })).toContain('The schema is invalid');
+    expect([await register(['a0']), await register(ids.slice(1))]).toEqual([
+      undefined,
+      expect.stringContaining('the limit is 5000'),
+    ]);
+
+    const turn = { task_id: '0'.repeat(26), turn_id: 't', seen: 0, reached: 0 };
+    const calls = [{ kind: 'step', name: 'large', value: 'x'.repeat(300_000) }];
+    const { response } = await peer.ask<Answer[]>(subjects.runtime(peer.name, 0, 'commands'), [
+      { type: 'report', ...turn, calls },
+    ]);
+    expect(response?.[0]?.err?.message).toContain('the limit of 262144 bytes');
+    await peer.nats.close();
   });
 
   test('brackets in a text are not depth', async () => {

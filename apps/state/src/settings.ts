@@ -25,7 +25,7 @@ export const stateSettings = commonSettings
   .refine(
     ({ HANDBRAIN_REDIS_URL: url, HANDBRAIN_REDIS_CA: ca, HANDBRAIN_REDIS_CERT: cert }) =>
       usesTls(url) || (ca ?? cert) === undefined,
-    { path: ['HANDBRAIN_REDIS_URL'], message: 'must start with rediss://, as a CA or a certificate is set for Redis' },
+    { path: ['HANDBRAIN_REDIS_URL'], error: 'must start with rediss://, as a CA or a certificate is set for Redis' },
   );
 
 export type StateSettings = z.infer<typeof stateSettings>;

@@ -36,7 +36,8 @@ export function refuseFaults(faults: Fault[], what: string): void {
 
 /** A user's value in a message: cut short, and with the characters that cannot be seen spelled out. */
 export function quoted(value: unknown): string {
-  const text = withoutSecrets((JSON.stringify(value) as string | undefined) ?? 'nothing');
+  const json = JSON.stringify(value) as string | undefined;
+  const text = json === undefined ? 'nothing' : withoutSecrets(json);
   return (text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text).replace(
     /(?! )[\p{Z}\p{Cf}]/gu,
     (unseen) => `\\u${unseen.codePointAt(0)?.toString(16).padStart(4, '0') ?? ''}`,

@@ -17,8 +17,8 @@ export function adapterFor({ log }: Mesh, settings: GatewaySettings): FastifyAda
     requestTimeout: MAX_REQUEST_MILLIS,
     clientErrorHandler: refuseConnection,
     forceCloseConnections: true,
-    // A character of a session id takes up to nine in a path.
-    routerOptions: { maxParamLength: MAX_NAME_LENGTH * 9 },
+    // What a name counts as one character may be an emoji with its selector, of 21 in a path.
+    routerOptions: { maxParamLength: MAX_NAME_LENGTH * 21 },
     frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) => sendProblem(reply, error, log),
   });
 }

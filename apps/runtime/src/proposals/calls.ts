@@ -12,7 +12,7 @@ const cost = z.number().min(0).max(MAX_COST);
 const millis = count.max(parseDuration('100y'));
 const permission = text(MAX_PERMISSION_LENGTH);
 const reason = text(MAX_REASON_LENGTH);
-const addressing = { to: text().optional(), expires_in: duration.optional() };
+const addressing = { to: name.optional(), expires_in: duration.optional() };
 /** The runtime fills it in. */
 const absent = z.never().optional();
 

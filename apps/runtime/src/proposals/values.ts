@@ -46,7 +46,7 @@ const spilling = z.object({ spilled: spilled(/^(input|goal|scope)$/), input_toke
 
 export const terms = object().pipe(
   checkedBy(({ spilled, input_tokens, ...spec }: Terms) => ({
-    ...check(ChildSpecDto, spec, 'The task'),
+    ...check<Terms>(ChildSpecDto, spec, 'The task'),
     // To the check, null is a field that was left out.
     ...('input' in spec && { input: spec.input }),
     ...(spilled && checked(spilling, { spilled, input_tokens })),

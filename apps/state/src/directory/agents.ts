@@ -4,7 +4,7 @@ import { FORMAT, queueOf, Refusal, wordOf } from '#contracts';
 import type { AgentOrder, Declaration, DirectoryEntry, Out, Registration } from '#contracts';
 import { keys } from '../keys.js';
 import { Store } from '../store.js';
-import { assertRoomForAgent } from './room.js';
+import { assertRoomForAgents } from './room.js';
 
 interface AgentRecord {
   format: number;
@@ -32,6 +32,7 @@ export class Agents {
 
   /** A change of load alone is no change: it is frequent, and whoever needs it reads it in time. */
   async register(registration: Registration): Out<'register'> {
+    await assertRoomForAgents(this.store.redis, registration);
     const outcomes = await Promise.all(registration.agents.map((agent) => this.registerOne(registration, agent)));
     return { changed: outcomes.includes('changed'), superseded: outcomes.map((outcome) => outcome === 'superseded') };
   }
@@ -63,7 +64,7 @@ export class Agents {
       if (reports.some(([other, report]) => wordOf(other, 0) === queue && wordOf(report, 1) === held))
         return 'superseded';
     }
-    if (!stored) await assertRoomForAgent(redis, tenant);
+
     const record: AgentRecord = { format: FORMAT, tenant, environment, declaration, since: stored?.since ?? now };
     await redis.hset(keys.agents, queue, JSON.stringify(record));
     return 'changed';

@@ -1,12 +1,23 @@
 import type { Redis } from 'ioredis';
-import { MAX_AGENTS, Refusal } from '#contracts';
+import { MAX_AGENTS, queueOf, Refusal, type Registration } from '#contracts';
 import { keys } from '../keys.js';
 
-/** Registrations that come at the same moment may all find room. */
-export async function assertRoomForAgent(redis: Redis, tenant: string): Promise<void> {
-  if ((await redis.hlen(keys.agents)) < MAX_AGENTS) return;
+/** Only a new version needs room. Registrations that come at the same moment may all find it. */
+export async function assertRoomForAgents(
+  redis: Redis,
+  { tenant, environment, agents, ttl }: Registration,
+): Promise<void> {
+  if (ttl === 0 || (await redis.hlen(keys.agents)) + agents.length <= MAX_AGENTS) return;
+  const queues = agents.map(({ declaration }) =>
+    queueOf(tenant, declaration.agent_id, declaration.version, environment),
+  );
+  const fresh = (await Promise.all(queues.map((queue) => redis.hexists(keys.agents, queue)))).filter((found) => !found);
+  if (fresh.length === 0) return;
   const records = await redis.hvals(keys.agents);
-  if (records.filter((json) => (JSON.parse(json) as { tenant: string }).tenant === tenant).length < MAX_AGENTS) return;
-  const way = 'Remove old ones with "handbrain agents forget"';
-  throw new Refusal('too_large', `The tenant has ${MAX_AGENTS} versions of agents already, which is the limit. ${way}`);
+  const held = records.filter((json) => (JSON.parse(json) as { tenant: string }).tenant === tenant);
+  if (held.length + fresh.length <= MAX_AGENTS) return;
+  throw new Refusal(
+    'too_large',
+    `The tenant has ${held.length} versions of agents, and the limit is ${MAX_AGENTS}. Remove old ones with "handbrain agents forget"`,
+  );
 }
