@@ -15,7 +15,6 @@ import type {
   Call,
   CallOf,
   EndCommand,
-  Entry,
   JournalPage,
   ReportCommand,
   TaskRecord,
@@ -27,7 +26,7 @@ import { propose } from './context/memory.js';
 import { delegate } from './delegation.js';
 import type { Draft } from './draft.js';
 import { fence, staleClaim } from './fencing.js';
-import { isAnswered, journalPage, record } from './journal.js';
+import { isAnswered, journalPage, record, type Answer } from './journal.js';
 import { admits } from './negotiation/candidates.js';
 import { supply } from './negotiation/needs.js';
 import { isOnOffer } from './negotiation/offers.js';
@@ -35,7 +34,7 @@ import { routeOf, teamFor } from './negotiation/routing.js';
 import { ask } from './people/questions.js';
 import { authorize } from './permissions/grants.js';
 import { denialsToCall } from './permissions/terms.js';
-import { assertPermitted } from './permissions/uses.js';
+import { ifPermitted } from './permissions/uses.js';
 import { acceptChild, reworkChild } from './review/delegator.js';
 import { noteProgress } from './stop-conditions/accounts.js';
 import { reserve, settle } from './stop-conditions/cost.js';
@@ -85,7 +84,7 @@ export function takeProgress(d: Draft, task: TaskRecord, command: ReportCommand 
     if (call.kind === 'step') settle(d, task, call);
     if (call.kind === 'step' || call.kind === 'artifact') noteProgress(d, task.task_id);
     try {
-      const answer = perform(d, task, call, key);
+      const answer = ifPermitted(d, task, call, () => perform(d, task, call, key));
       if (answer) record(d, task, { key, ...answer });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
@@ -116,9 +115,9 @@ function isWithinLimits(d: Draft, task: TaskRecord): boolean {
 }
 
 /** Gives the call's answer, if it has one at once. Each case checks all that it needs before any change. */
-function perform(d: Draft, task: TaskRecord, call: Call, key: string): Omit<Entry, 'position' | 'key'> | undefined {
+function perform(d: Draft, task: TaskRecord, call: Call, key: string): Answer | undefined {
   if ('error' in call && call.error) return { error: call.error, redo: true };
-  assertPermitted(d, task, call);
+
   switch (call.kind) {
     case 'step':
     case 'history':

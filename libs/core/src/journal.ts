@@ -11,6 +11,9 @@ function stands({ journal }: Readonly<TaskRecord>, entry: Entry): boolean {
   return entry.position > journal.round_start && !(entry.redo && entry.position <= journal.retried);
 }
 
+/** An entry, before it has a place. */
+export type Answer = Omit<Entry, 'position' | 'key'>;
+
 export function answerTo(d: Draft, task: Readonly<TaskRecord>, key: string): Entry | undefined {
   const position = d.tree.get(treeField.position(task.task_id, key));
   const entry = position === undefined ? undefined : must(d.tree, treeField.entry(task.task_id, position));

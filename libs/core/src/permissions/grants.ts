@@ -1,13 +1,12 @@
 import { assertPersonMay, denialOf, OTHERS, personDenial, USER } from '#contracts';
-import type { Bearer, CallOf, Entry, TaskRecord } from '#contracts';
+import type { Bearer, CallOf, TaskRecord } from '#contracts';
 import { noteAgentAct, notePersonAct } from '../acts.js';
 import type { Draft } from '../draft.js';
+import type { Answer } from '../journal.js';
 import { routeOf } from '../negotiation/routing.js';
 import { openQuestion } from '../people/questions.js';
 import { hasLiveRun } from '../tasks.js';
 import { holderOf } from './terms.js';
-
-type Answer = Omit<Entry, 'position' | 'key'>;
 
 /** Answers at once if the run has the permission. Otherwise a person is asked. */
 export function authorize(d: Draft, task: TaskRecord, call: CallOf<'authorize'>, key: string): Answer | undefined {

@@ -2,6 +2,7 @@ import { denialOf, teamOf } from '#contracts';
 import type { Call, TaskRecord } from '#contracts';
 import { noteAgentAct } from '../acts.js';
 import type { Draft } from '../draft.js';
+import type { Answer } from '../journal.js';
 import { holderOf, isGuarded } from './terms.js';
 
 type Task = Readonly<TaskRecord>;
@@ -30,12 +31,17 @@ function permissionFor(d: Draft, task: Task, call: Call): string | undefined {
 }
 
 /** Every call passes here, so each access is checked as it is made. */
-export function assertPermitted(d: Draft, task: Task, call: Call): void {
+export function ifPermitted(d: Draft, task: Task, call: Call, perform: () => Answer | undefined): Answer | undefined {
   const permission = permissionFor(d, task, call);
-  if (permission === undefined) return;
+  if (permission === undefined) return perform();
   const { terms, granted } = holderOf(d, task);
+  const act = { action: 'permission.use', permission };
   const denial = denialOf(terms, permission, granted);
-  if (denial || call.kind === 'reserve' || isGuarded(d, task))
-    noteAgentAct(d, task, { action: 'permission.use', permission }, denial);
-  if (denial) throw denial;
+  if (denial) {
+    noteAgentAct(d, task, act, denial);
+    throw denial;
+  }
+  const answer = perform();
+  if (answer && !answer.error && (call.kind === 'reserve' || isGuarded(d, task))) noteAgentAct(d, task, act);
+  return answer;
 }
