@@ -118,7 +118,7 @@ export class QuotaLedger {
     if (!(await store.redis.set(keyOf(tenant, quota, 'swept'), 1, 'PX', SWEEP_EVERY, 'NX'))) return false;
     const before = Date.now() - this.mesh.lease;
     const freed = await Promise.all(
-      ((await store.redis.zrandmember(key, SWEPT_AT_ONCE)) as string[]).map(async (rootId) => {
+      (await store.redis.zrandmember(key, SWEPT_AT_ONCE)).map(async (rootId) => {
         const root = (await store.read('tree', rootId, [treeField.task(rootId)])).get(treeField.task(rootId));
         if (root && !isSettled(root.state)) return false;
         await this.scripts.close(1, key, rootId, Math.max(before, root?.since ?? 0));
