@@ -3,8 +3,11 @@ import { rm, stat } from 'node:fs/promises';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it } from '@jest/globals';
+import { openChannels } from 'handbrain/channels';
+import { subjects } from '#contracts';
 import { createClient, type Client } from '#sdk';
 import { findServers, startNats, startRedis } from '#servers';
+import { Peer } from '../support/peer.js';
 import { Project, until } from '../support/up.js';
 
 const AGENT = `
@@ -15,6 +18,7 @@ export default {
   agent_id: 'clerk',
   capabilities: [
     { name: 'echo', run: (input) => (console.log('agents may print'), { result: input }) },
+    { name: 'login', run: () => (note(process.env.HANDBRAIN_NATS_URL), { result: process.env.HANDBRAIN_TOKEN ?? null }) },
     { name: 'crash', run: (_, ctx) => (ctx.run.number === 1 ? process.exit(7) : { result: 'survived' }) },
     {
       name: 'pay',
@@ -55,6 +59,22 @@ async function expectRefusal(args: string[], cause: RegExp | string, env = {}): 
 }
 
 describe('up', () => {
+  it('gives its agents a login that cannot call state, and the operator one that creates channels', async () => {
+    const { client, nats_url } = await project.up([agent], { HANDBRAIN_TOKEN: 'the token of the shell' });
+    const task = await client.submit({ capability: 'login' }, { wait: '60s' });
+    expect(task).toMatchObject({ state: 'completed', output: { result: null } });
+    const [url = ''] = await project.lines('notes');
+    const peer = await Peer.withUrl(url);
+    const own = subjects.registry(peer.name, 'register');
+    expect(await peer.allowed('publish', subjects.state('mesh'), '$JS.API.INFO', own)).toEqual([own]);
+    await peer.nats.close();
+
+    const orders = await openChannels({ servers: nats_url, name: 'orders' });
+    await orders.send('key', 'sent');
+    expect((await orders.read('key')[Symbol.asyncIterator]().next()).value).toMatchObject({ data: 'sent' });
+    await orders.close();
+  });
+
   it('is ready only once its agents and teams take work, and says how to reach it', async () => {
     const team = await project.write('office.yaml', 'team: { leader: clerk }');
     const adapter = await project.write('cat.yaml', 'agent_id: cat\ncapabilities: [{ name: cat }]\ncommand: [cat]');

@@ -360,6 +360,22 @@ describe('a worker', () => {
       expect((await api.run({ agent: 'twin', session_id: 'same' })).output?.result).toBe(tenant);
   });
 
+  test('leaves its result in the inbox while the runtime is away', async () => {
+    const api = admins.acme as Api;
+    const task = await api.submit({ agent: 'twin', input: 'wait' });
+    await mesh.marked(task, 'read');
+    await mesh.runtime.stop();
+    const stored = () =>
+      mesh.inNats(async (manager) => (await manager.streams.info(streams.inbox.name)).state.last_seq);
+    const before = await stored();
+    await mesh.open(task);
+    await until('the result is in the inbox', async () => (await stored()) > before);
+    twin.freeze();
+    await mesh.runtime.start();
+    expect(await api.settled(task)).toMatchObject({ output: { result: 'acme' }, runs: [{ outcome: 'submitted' }] });
+    twin.thaw();
+  });
+
   test('that is refused says why, and what to do', async () => {
     const refused = (env: Record<string, string | undefined>, why: string) =>
       expectExit(['worker', TWIN], env, new RegExp(`^error: .*${why}.*handbrain token --agent[^\\n]*\\n$`));
@@ -388,7 +404,7 @@ describe('a NATS of your own, configured by nats-config, with TLS', () => {
       expect(await launched.exited).toBe(0);
       return launched.stdout;
     };
-    urls = parseEnv(await print('--urls')) as typeof urls;
+    urls = parseEnv(await print('--urls'));
     certificates = await makeCertificates(join(mesh.project.dir, 'certificates'));
     const { ca, server: own } = certificates;
     const tls = { cert_file: own.cert, key_file: own.key, ca_file: ca, verify: true };

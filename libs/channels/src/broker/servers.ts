@@ -11,7 +11,10 @@ export function serversIn(urls: unknown, setting: string): ConnectionOptions {
     .map((text) => {
       const url = URL.canParse(text.trim()) ? new URL(text.trim()) : undefined;
       if (url?.host) return url;
-      throw new ChannelError('invalid_option', `${setting}: must be like nats://user:password@host:4222`);
+      throw new ChannelError(
+        'invalid_option',
+        `${setting}: must be like nats://host:4222, with any login before the host`,
+      );
     });
   const [user, pass] = [parsed[0]?.username, parsed[0]?.password].map((part) => unescape(part ?? ''));
   return {
