@@ -1,4 +1,12 @@
-import { commonSettings, Mesh, readSettings, startMicroservice, Workers, type Environment, type Service } from '#service';
+import {
+  commonSettings,
+  Mesh,
+  readSettings,
+  startMicroservice,
+  Workers,
+  type Environment,
+  type Service,
+} from '#service';
 import { Expiry } from './expiry.js';
 import { RegistryController } from './registry.controller.js';
 

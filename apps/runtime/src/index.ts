@@ -14,6 +14,15 @@ export async function startRuntime(env: Environment): Promise<Service> {
   const settings = readSettings(runtimeSettings, env);
   return startMicroservice(await Mesh.join(RUNTIME, settings), {
     controllers: [RuntimeController],
-    providers: [{ provide: SETTINGS, useValue: settings }, Committer, DirectoryCopy, Dispatch, Outbox, Ownership, Workers, WorkRelay],
+    providers: [
+      { provide: SETTINGS, useValue: settings },
+      Committer,
+      DirectoryCopy,
+      Dispatch,
+      Outbox,
+      Ownership,
+      Workers,
+      WorkRelay,
+    ],
   });
 }

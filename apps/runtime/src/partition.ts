@@ -1,5 +1,22 @@
 import { setMaxListeners } from 'node:events';
-import { assertUnderstood, chunks, dueOf, GATEWAY, index, mayReplyTo, noSuchTask, partitionOf, Refusal, senderOf, sortable, subjects, taskOf, timeOf, unpackTurn, wordOf } from '#contracts';
+import {
+  assertUnderstood,
+  chunks,
+  dueOf,
+  GATEWAY,
+  index,
+  mayReplyTo,
+  noSuchTask,
+  partitionOf,
+  Refusal,
+  senderOf,
+  sortable,
+  subjects,
+  taskOf,
+  timeOf,
+  unpackTurn,
+  wordOf,
+} from '#contracts';
 import type { ClockCommand, Command, PendingTurn, WorkerCommand } from '#contracts';
 import type { Decision } from '#core';
 import { errorPacket, persist, sendReply, type Reply, type Request, type Workers } from '#service';
@@ -23,12 +40,12 @@ export class Partition implements Tenure {
   readonly engine: Engine;
   readonly rerouting: Rerouting;
   private readonly alarm: Alarm;
-/** How many partitions there are. */
-private count = 0;
+  /** How many partitions there are. */
+  private count = 0;
 
   constructor(
     private readonly shared: Shared,
-private readonly workers: Workers,
+    private readonly workers: Workers,
     readonly partition: number,
     readonly epoch: number,
   ) {
@@ -43,8 +60,11 @@ private readonly workers: Workers,
   async open(): Promise<void> {
     const { mesh, dispatch } = this.shared;
     const { partition, epoch, signal } = this;
-    this.count = await persist(() => mesh.partitionCount(), () => !signal.aborted);
-const turns: PendingTurn[] = [];
+    this.count = await persist(
+      () => mesh.partitionCount(),
+      () => !signal.aborted,
+    );
+    const turns: PendingTurn[] = [];
     for await (const page of this.scan(index.turns)) turns.push(...page.map(unpackTurn));
     for await (const page of this.scan(index.claims)) {
       for (const member of page) this.claims.grant(wordOf(member, 0), wordOf(member, 1));
@@ -98,7 +118,9 @@ const turns: PendingTurn[] = [];
   /** Answers a command from the inbox. It is acknowledged last, and not at all if it must be tried again. */
   private async take({ format, data, reply_to }: Request<Command>, subject: string): Promise<void> {
     assertUnderstood(format, 'A message in the inbox');
-    const reply = await senderOn(subject, this.workers).then((sender) => this.execute(data, sender)).catch(this.refuse);
+    const reply = await senderOn(subject, this.workers)
+      .then((sender) => this.execute(data, sender))
+      .catch(this.refuse);
     if (reply.err?.code === 'unavailable') throw new Refusal(reply.err.code, reply.err.message);
     if (reply_to && mayReplyTo(senderOf(subject), reply_to)) sendReply(this.shared.mesh.nats, reply_to, reply);
   }
@@ -108,7 +130,9 @@ const turns: PendingTurn[] = [];
     if (sender === GATEWAY) return { response: await this.engine.execute(command) };
     // It would be decided on a second copy of its tree, and written to the wrong place.
     if (partitionOf(command.task_id, this.count) !== this.partition) throw noSuchTask(command.task_id);
-    return { response: await this.engine.execute(command, (tree) => assertServes(sender, command as WorkerCommand, tree)) };
+    return {
+      response: await this.engine.execute(command, (tree) => assertServes(sender, command as WorkerCommand, tree)),
+    };
   }
 
   private readonly refuse = (error: unknown): Reply => ({ err: errorPacket(error, this.shared.mesh.log) });

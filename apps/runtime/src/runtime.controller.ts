@@ -15,8 +15,8 @@ export class RuntimeController {
   constructor(
     private readonly ownership: Ownership,
     private readonly dispatch: Dispatch,
-private readonly workers: Workers,
-private readonly relay: WorkRelay,
+    private readonly workers: Workers,
+    private readonly relay: WorkRelay,
     @Inject(SETTINGS) private readonly settings: RuntimeSettings,
   ) {}
 
@@ -24,7 +24,7 @@ private readonly relay: WorkRelay,
   async commands(@Payload() commands: Command[], @Ctx() context: NatsContext): Promise<Reply[]> {
     const subject = context.getSubject();
     const sender = await senderOn(subject, this.workers);
-const partition = this.ownership.partition(partitionIn(subject));
+    const partition = this.ownership.partition(partitionIn(subject));
     return Promise.all(commands.map((command) => partition.answer(command, sender)));
   }
 

@@ -3,7 +3,6 @@ import { nanos, type NatsConnection } from '@nats-io/transport-node';
 import { ChannelError } from './error.js';
 import { hasCode, ifMissing, Stream, type StreamName } from './stream.js';
 
-
 const MAX_MESSAGES = 10_000_000;
 const CONSUMER_EXISTS = 10148;
 export const PULL_EXPIRES = 5000;

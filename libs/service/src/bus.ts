@@ -11,7 +11,11 @@ export const MAX_REQUEST_TEXT = 300_000;
 type Sent<C> = C extends unknown ? Omit<C, 'worker'> : never;
 
 /** The runtime works out the queue, with the tenant of the worker's token. */
-export interface WorkRequest extends Orders { agent_id: string; version: string; environment: string }
+export interface WorkRequest extends Orders {
+  agent_id: string;
+  version: string;
+  environment: string;
+}
 
 interface Asked {
   json: string;
@@ -92,7 +96,10 @@ export class Bus {
 
   /** A worker may not use JetStream, so the registry leaves its command for it. */
   private hand(request: Buffer): Promise<null> {
-    return this.client.request({ service: 'registry', via: subjects.registry(this.sender, 'post') }, request.toString());
+    return this.client.request(
+      { service: 'registry', via: subjects.registry(this.sender, 'post') },
+      request.toString(),
+    );
   }
 
   private flush(): void {

@@ -27,8 +27,8 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
     readonly nats: NatsConnection,
     readonly log: Logger,
     readonly lease: number,
- dialer: Dialer,
-) {
+    dialer: Dialer,
+  ) {
     super();
     coalesceWrites(nats);
     this.bus = new Bus(nats, name);
@@ -62,7 +62,9 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
   waitFor<T>(what: string, attempt: () => Promise<T>): Promise<T> {
     return sayIfSlow(
       persist(attempt, () => !this.signal.aborted),
-      this.log, () => what);
+      this.log,
+      () => what,
+    );
   }
 
   /** Tells whoever listens now. Nothing may depend on it arriving. */
@@ -90,7 +92,10 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
 
   /** For errors in background work that will be tried again. An outage is logged once, not by each of its victims. */
   readonly complain = (error: unknown): void => {
- if (error instanceof Refusal && error.code === 'unauthorized') {this.fail(error); return;}
+    if (error instanceof Refusal && error.code === 'unauthorized') {
+      this.fail(error);
+      return;
+    }
     const expected = this.signal.aborted || !this.connected || (error instanceof Refusal && error.temporary);
     this.log[expected ? 'debug' : 'warn']({ err: error }, 'Background work failed, and will be tried again');
   };
@@ -129,6 +134,7 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
   }
 }
 
-async function sayIfSlow<T>(waiting: Promise<T>, log: Logger, what: () => string): Promise<T> { const timer = setTimeout(() => log.warn(`Waiting for ${what()}`), PATIENCE);
+async function sayIfSlow<T>(waiting: Promise<T>, log: Logger, what: () => string): Promise<T> {
+  const timer = setTimeout(() => log.warn(`Waiting for ${what()}`), PATIENCE);
   return waiting.finally(() => clearTimeout(timer));
 }

@@ -8,8 +8,8 @@ import { MeshServer } from './server.js';
 /** A started service. */
 export interface Service {
   close: () => Promise<void>;
-/** See `Mesh.failed`. */
-failed?: Promise<never>;
+  /** See `Mesh.failed`. */
+  failed?: Promise<never>;
 }
 
 @Module({})

@@ -17,7 +17,11 @@ export const SERVICES = {
 };
 
 /** For the NATS of `handbrain up`. */
-export const WITHOUT_NATS_TLS = {HANDBRAIN_NATS_CA: undefined, HANDBRAIN_NATS_CERT: undefined, HANDBRAIN_NATS_KEY: undefined};
+export const WITHOUT_NATS_TLS = {
+  HANDBRAIN_NATS_CA: undefined,
+  HANDBRAIN_NATS_CERT: undefined,
+  HANDBRAIN_NATS_KEY: undefined,
+};
 
 export const WORKER_DEFAULTS = { concurrency: 16, environment: 'default' };
 

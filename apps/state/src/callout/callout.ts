@@ -37,7 +37,9 @@ export class Callout implements OnApplicationBootstrap {
     const claims = Buffer.from(message.string().split('.')[1] ?? '', 'base64url').toString();
     const { nats: request } = JSON.parse(claims) as { nats: AuthorizationRequest };
     const verdict = await this.judge(request);
-    message.respond(await encodeAuthorizationResponse(request.user_nkey, request.server_id.id, this.issuer, verdict, {}));
+    message.respond(
+      await encodeAuthorizationResponse(request.user_nkey, request.server_id.id, this.issuer, verdict, {}),
+    );
   }
 
   private async judge({ user_nkey, connect_opts }: AuthorizationRequest): Promise<Partial<AuthorizationResponse>> {

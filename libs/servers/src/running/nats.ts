@@ -6,7 +6,10 @@ const USER = 'handbrain';
 /** Gives the rest of the configuration. It must let this user in. */
 type Access = (admin: { user: string; password: string }) => string;
 
-const configWith = (access: Access): Kind['config'] => ({ port, password }) => `listen: "${HOST}:${port}"\n${access({ user: USER, password })}`;
+const configWith =
+  (access: Access): Kind['config'] =>
+  ({ port, password }) =>
+    `listen: "${HOST}:${port}"\n${access({ user: USER, password })}`;
 
 export const nats: Kind = {
   name: 'NATS',
@@ -17,5 +20,6 @@ export const nats: Kind = {
 };
 
 /** Resolves once the server answers, with JetStream on. */
-export function startNats({ access, ...options }: ServerOptions & { access?: Access }): Promise<Server> { return startServer(access ? { ...nats, config: configWith(access) } : nats, options);
+export function startNats({ access, ...options }: ServerOptions & { access?: Access }): Promise<Server> {
+  return startServer(access ? { ...nats, config: configWith(access) } : nats, options);
 }
