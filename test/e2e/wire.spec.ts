@@ -4,7 +4,18 @@ import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
-import { GATEWAY, MESSAGE_FORMAT, parseArtifactRef, partitionOf, queueOf, streams, subjects } from '#contracts';
+import {
+  GATEWAY,
+  LOCAL_WORKER,
+  MESSAGE_FORMAT,
+  NO_TOKEN,
+  parseArtifactRef,
+  partitionOf,
+  queueOf,
+  streams,
+  subjects,
+  workerName,
+} from '#contracts';
 import type { Artifact, IssuedToken, Task, Work } from '#contracts';
 import { NATS_SERVICES, urlFor } from '#contracts/nats';
 import { findOldestNats, findServers, startNats, type Server } from '#servers';
@@ -190,6 +201,13 @@ describe.each(Object.entries(programs))('on NATS %s', (_, program) => {
     const own = subjects.notices(peer.name);
     reads.push(subjects.events('*'), subjects.state('token'), subjects.callout, subjects.notices(sibling.name), own);
     expect(await peer.allowed('subscribe', ...reads)).toEqual([own]);
+  });
+
+  test('a worker that is given the data folder has a name of its own, and no more rights', async () => {
+    const { host, password } = new URL(urlFor(LOCAL_WORKER, mesh.nats.server.url));
+    const peer = keep(await Peer.open(host, 'secret', password, workerName(NO_TOKEN, 'secret')));
+    const [own, others] = [peer.name, workerName(NO_TOKEN, 'other')].map((name) => subjects.registry(name, 'register'));
+    expect(await peer.allowed('publish', own ?? '', others ?? '', subjects.state('mesh'))).toEqual([own]);
   });
 
   test('each service may do its own job, and not that of another', async () => {

@@ -32,7 +32,7 @@ export class Peer {
     return Peer.open(host, username, password, username);
   }
 
-  private static async open(servers: string, user: string, pass: string, name: string): Promise<Peer> {
+  static async open(servers: string, user: string, pass: string, name: string): Promise<Peer> {
     return new Peer(
       await connect({ servers, user, pass, inboxPrefix: subjects.replies(name), reconnect: false }),
       name,

@@ -1,6 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { serversIn } from '#channels';
-import { fingerprintOf, HOW_TO_GET_A_TOKEN, NO_TOKEN, TOKEN_PREFIX, UP_WORKER, workerName } from '#contracts';
+import {
+  fingerprintOf,
+  HOW_TO_GET_A_TOKEN,
+  LOCAL_WORKER,
+  NO_TOKEN,
+  TOKEN_PREFIX,
+  UP_WORKER,
+  workerName,
+} from '#contracts';
 import type { Login } from '#service';
 
 const isToken = (text?: string): boolean => text?.startsWith(TOKEN_PREFIX) ?? false;
@@ -17,6 +25,11 @@ export function loginOf(url: string, given?: string): { name: string; login?: Lo
     return { name: workerName(token_id, secret), login: { user: secret, pass: token, refused } };
   }
   const name = workerName(NO_TOKEN, secret);
+  if (inUrl.user === LOCAL_WORKER)
+    return {
+      name,
+      login: { user: secret, pass: inUrl.pass, refused: 'it is not the NATS that this data folder names.' },
+    };
   if (inUrl.token ?? inUrl.user) return { name };
   const lack = given === undefined ? 'HANDBRAIN_TOKEN is not set' : "HANDBRAIN_TOKEN is not a worker's token";
   return { name, login: { refused: `it needs a login, and ${lack}. ${HOW_TO_GET_A_TOKEN}` } };

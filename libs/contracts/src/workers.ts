@@ -4,7 +4,10 @@ import { Refusal } from './refusal.js';
 /** The worker that `handbrain up` starts, and its user in NATS. */
 export const UP_WORKER = 'worker-up';
 
-/** Stands for the token in the name of a worker that has the operator's login to NATS. */
+/** The user in the URL of a worker that was given the folder of `handbrain up`, and no token. */
+export const LOCAL_WORKER = 'worker-local';
+
+/** Stands for the token in the name of a worker that has none. It may serve any agent of the tenant `default`. */
 export const NO_TOKEN = 'operator';
 
 /** A worker, and what its credential lets it serve. */

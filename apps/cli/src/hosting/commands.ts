@@ -1,4 +1,5 @@
 import { Argument, InvalidArgumentError, type Command } from 'commander';
+import { LOCAL_WORKER } from '#contracts';
 import type { Service } from '#service';
 import { DEFAULT_DATA, readConnection } from '../connection.js';
 import { host } from './host.js';
@@ -16,6 +17,12 @@ const integer =
   };
 
 const parsePort = integer(0, 65535);
+
+/** Not the operator's own login, so that such a worker is confined like any other. */
+async function localUrlIn(data: string): Promise<string> {
+  const [{ nats_url }, { urlFor }] = await Promise.all([readConnection(data), import('#contracts/nats')]);
+  return urlFor(LOCAL_WORKER, nats_url);
+}
 
 function printReady({ url }: Service & { url?: string }): void {
   console.log(url ? `ready ${url}` : 'ready');
@@ -44,7 +51,7 @@ export function addHostingCommands(program: Command): void {
       'after',
       `
 HANDBRAIN_TOKEN is its token, from "handbrain token --agent NAME", which gives it its tenant and its agents.
-Without one it needs the operator's NATS URL, and serves the tenant "default".
+Without one it needs --data or the operator's NATS URL, and serves the tenant "default".
 
 Example:
   handbrain worker editor.ts --concurrency 4`,
@@ -56,7 +63,7 @@ Example:
           : {
               ...process.env,
               ...WITHOUT_NATS_TLS,
-              HANDBRAIN_NATS_URL: (await readConnection(data ?? DEFAULT_DATA)).nats_url,
+              HANDBRAIN_NATS_URL: await localUrlIn(data ?? DEFAULT_DATA),
             };
       await host((signal) => unlessAborted(startWorker({ files, ...options }, env), signal), printReady);
     });

@@ -1,6 +1,5 @@
 import type { ModuleMetadata } from '@nestjs/common';
 import { serversIn } from '#channels';
-import { issuerOf } from '#contracts/nats';
 import { Mesh, type Environment } from '#service';
 import { Tokens } from '../tokens/tokens.js';
 import { Callout } from './callout.js';
@@ -9,6 +8,6 @@ import { Callout } from './callout.js';
 export function calloutParts(env: Environment): Required<Pick<ModuleMetadata, 'controllers' | 'providers'>> {
   const { user, pass } = serversIn(env.HANDBRAIN_NATS_URL, 'HANDBRAIN_NATS_URL');
   if (user !== 'state' || !pass) return { controllers: [], providers: [] };
-  const useFactory = (mesh: Mesh, tokens: Tokens): Callout => new Callout(mesh, tokens, issuerOf(pass));
+  const useFactory = (mesh: Mesh, tokens: Tokens): Callout => new Callout(mesh, tokens, pass);
   return { controllers: [], providers: [{ provide: Callout, inject: [Mesh, Tokens], useFactory }] };
 }

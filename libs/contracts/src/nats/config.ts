@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { UP_WORKER } from '../workers.js';
+import { LOCAL_WORKER, UP_WORKER } from '../workers.js';
 import { issuerOf } from './issuer.js';
 import { SERVICE_PERMISSIONS, workerPermissions } from './permissions.js';
 
@@ -12,15 +12,19 @@ export const NATS_SERVICES = Object.keys(SERVICE_PERMISSIONS) as Service[];
 const CALLOUT_TIMEOUT = 2;
 
 /** Each user's password derives from the operator's, and tells nothing of it or of the others. */
-function passwordOf(user: NatsUser, operatorPassword: string): string {
+function passwordOf(user: string, operatorPassword: string): string {
   return createHmac('sha256', operatorPassword).update(user).digest('hex').slice(0, 48);
 }
 
+/** State checks it, so it derives from state's. */
+export const localPasswordOf = (statePassword: string): string => passwordOf(LOCAL_WORKER, statePassword);
+
 /** The operator's URL, with another user's login in it. Of a list, the first URL has the login. */
-export function urlFor(user: NatsUser, operatorUrl: string): string {
+export function urlFor(user: NatsUser | typeof LOCAL_WORKER, operatorUrl: string): string {
   const [first = '', ...rest] = operatorUrl.split(',');
   const url = new URL(first);
-  url.password = passwordOf(user, decodeURIComponent(url.password));
+  const password = decodeURIComponent(url.password);
+  url.password = user === LOCAL_WORKER ? localPasswordOf(passwordOf('state', password)) : passwordOf(user, password);
   url.username = user;
   return [url.href, ...rest.map((other) => `${new URL(other).protocol}//${new URL(other).host}`)].join();
 }
