@@ -71,6 +71,8 @@ describe('policies', () => {
       next_cursor: null,
     });
     expect((await mesh.api.send('GET', '/v1/policy/versions/4')).status).toBe(404);
+    const emptied = { policy: { people: [{ name: 'ann', allow: null }] } };
+    expect((await mesh.api.send('PUT', '/v1/policy', { body: emptied })).status).toBe(400);
   });
 
   test('a request for a permission ends a wait, goes to its holder, and is on the trail with its grant', async () => {
@@ -163,7 +165,16 @@ describe('quotas', () => {
     expect((await offer(eve, { agent: 'asker' })).body.detail).toContain('active_tasks');
     await Promise.all([eve.move(first, 'cancel'), eve.move(second, 'cancel')]);
     await eve.submit({ agent: 'asker' });
-    expect((await offer(eve, { agent: 'asker' })).body.detail).toContain('is 3 tasks in 30d');
+    const { body, headers } = await offer(eve, { agent: 'asker' });
+    expect(body.detail).toContain('is 3 tasks in 30d');
+    expect(Number(headers.get('retry-after')) / 86_400).toBeCloseTo(10, 1);
+  });
+
+  test('cost: a step that settles past the limit is charged, and halts its root', async () => {
+    await put([{ user: 'gus', cost: { limit: 20, per: '100y' } }]);
+    const gus = await apiOf({ user: 'gus' });
+    const { state, reason } = await atRest(gus, await gus.submit({ agent: 'payer', input: 25 }));
+    expect([state, reason?.actual, await usedBy(gus)]).toEqual(['halted', 25, [{ cost: 25 }]]);
   });
 
   test("cost: a tenant's users together spend no more than the operator allows, and other tenants carry on", async () => {

@@ -27,11 +27,11 @@ export interface Pin {
   terms: Term[];
 }
 
-/** Holds for one agent's runs of one task, from this run on. Part of the stored format. */
+/** Holds for a task's runs from `run` on, until its round ends. Part of the stored format. */
 export interface PermissionGrant {
   permission: string;
-  agent_id: string;
   run: number;
+  last_run?: number;
 }
 
 /** The intersection of a run's terms. */
@@ -65,8 +65,8 @@ export class Denial extends Refusal {
 
 // A pattern covers all that starts with its stem. So of two patterns, either one lies within the other, or they share
 // nothing, and an intersection is exact.
-const stemOf = (pattern: string): string => (pattern.endsWith('*') ? pattern.slice(0, -1) : `${pattern}:`);
-const within = (inner: string, outer: string): boolean => stemOf(inner).startsWith(stemOf(outer));
+export const stemOf = (pattern: string): string => (pattern.endsWith('*') ? pattern.slice(0, -1) : `${pattern}:`);
+
 const covers = (patterns: string[] | undefined, permission: string): boolean =>
   patterns?.some((pattern) => `${permission}:`.startsWith(stemOf(pattern))) ?? false;
 
@@ -163,21 +163,9 @@ export function assertPersonMay(latest: PolicyVersion | undefined, user: string,
   if (denial) throw denial;
 }
 
-export function intersectionOf(terms: Term[]): Omit<Permissions, 'granted'> {
-  const common = terms.reduce(
-    (ours, { allow: theirs = ['*'] }) => [
-      ...new Set(ours.flatMap((a) => theirs.flatMap((b) => (within(a, b) ? a : within(b, a) ? b : [])))),
-    ],
-    ['*'],
-  );
-  const withheld = [...new Set(terms.flatMap(({ deny = [], except = [] }) => [...deny, ...except]))];
-  const allow = common.filter((pattern) => !withheld.some((other) => within(pattern, other)));
-  return { allow, deny: withheld.filter((pattern) => allow.some((other) => within(pattern, other))) };
-}
-
 /** What a run is bound by. One that no policy or scope bound has no pin. */
 export const pinOf = (pins: Pin[] | undefined, run: number, agent: string): Pin =>
   pins?.findLast((pin) => pin.run <= run) ?? { run, terms: [{ term: 'agent', name: agent, allow: BUILT_IN }] };
 
-export const grantedTo = (grants: PermissionGrant[] = [], run: number, agent: string): string[] =>
-  grants.filter((grant) => grant.agent_id === agent && grant.run <= run).map(({ permission }) => permission);
+export const grantedTo = (grants: PermissionGrant[] = [], run: number): string[] =>
+  grants.filter((grant) => grant.run <= run && run <= (grant.last_run ?? run)).map(({ permission }) => permission);

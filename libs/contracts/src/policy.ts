@@ -42,7 +42,7 @@ export interface PolicyApi {
   /** A policy that equals the latest makes no new version. */
   putPolicy: (request: { tenant: string; user: string; policy: Policy }) => PolicyVersion;
   /** Without `version`, the latest. */
-  policy: (request: { tenant: string; version?: number }) => PolicyVersion;
+  policy: (request: { tenant: string; version?: number }) => PolicyVersion | null;
   /** Newest first. */
   policyVersions: (request: { tenant: string; limit: number; before?: number }) => Page<Omit<PolicyVersion, 'policy'>>;
 }

@@ -31,7 +31,7 @@ export type Debit = { id: string; tenant: string; quotas: Quota[]; at: number } 
   | { kind: 'open'; root_id: string }
   | { kind: 'close'; root_id: string }
   | { kind: 'reserve'; amount: number }
-  /** Corrects a reservation, up or down, and is never refused. */
+  /** Corrects a reservation, up or down. It is entered even if it is past the limit. */
   | { kind: 'settle'; amount: number }
 );
 
@@ -40,6 +40,8 @@ export interface Overdraft {
   message: string;
   limit: number;
   actual: number;
+  /** Of a rate: the milliseconds until there is room. */
+  wait?: number;
 }
 
 /** A quota in force, and what is used of it. */

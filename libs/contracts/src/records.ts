@@ -193,7 +193,7 @@ export interface TaskRecord {
   /** It has no runs: the runtime leads its children by its team's plan. */
   planned?: true;
   /** The agent that it was handed over or reassigned to, and how many runs it had by then. */
-  assignee?: { agent_id: string; capability?: string; runs: number };
+  assignee?: { agent_id: string; capability?: string; runs: number; handed_over?: true };
   route?: Route;
   /** A claim that needed no answer is not listed, as the first run tells of it. */
   negotiations?: NegotiationRecord[];

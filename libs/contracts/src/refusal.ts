@@ -38,9 +38,11 @@ export class Refusal extends Error {
   constructor(
     readonly code: RefusalCode,
     message: string,
+    /** Milliseconds until the same request may succeed, where that is known. */
+    readonly wait?: number,
   ) {
     const safe = withoutSecrets(message);
- super(safe.length > MAX_MESSAGE_LENGTH ? `${safe.slice(0, MAX_MESSAGE_LENGTH)}…` : safe);
+    super(safe.length > MAX_MESSAGE_LENGTH ? `${safe.slice(0, MAX_MESSAGE_LENGTH)}…` : safe);
   }
 
   /** Whether the same request may succeed later. */

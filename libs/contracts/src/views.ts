@@ -1,7 +1,8 @@
 import { logRef } from './artifacts.js';
 import { rootOf } from './ids.js';
+import { intersectionOf } from './intersection.js';
 import type { Negotiation, NegotiationRecord } from './negotiation.js';
-import { grantedTo, intersectionOf, pinOf } from './permissions.js';
+import { grantedTo, pinOf } from './permissions.js';
 import { must, range, standingOf, treeField } from './records.js';
 import type { Field, OutputRecord, Records, RunRecord, TaskRecord } from './records.js';
 import { DEFAULT_LIMITS } from './stop-conditions.js';
@@ -55,7 +56,7 @@ function runView(records: Records, { task_id, grants }: TaskRecord, run: RunReco
     outcome: run.outcome ?? null,
     error: run.error ?? null,
     policy_version,
-    permissions: { ...intersectionOf(terms), granted: grantedTo(grants, number, run.agent_id) },
+    permissions: { ...intersectionOf(terms), granted: grantedTo(grants, number) },
     cost: run.cost ?? 0,
     started_at: isoTime(run.started_at),
     ended_at: run.ended_at === undefined ? null : isoTime(run.ended_at),

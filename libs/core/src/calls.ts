@@ -32,8 +32,8 @@ import { supply } from './negotiation/needs.js';
 import { isOnOffer } from './negotiation/offers.js';
 import { routeOf, teamFor } from './negotiation/routing.js';
 import { ask } from './people/questions.js';
+import { denialsToCall } from './permissions/calling.js';
 import { authorize } from './permissions/grants.js';
-import { denialsToCall } from './permissions/terms.js';
 import { ifPermitted } from './permissions/uses.js';
 import { acceptChild, reworkChild } from './review/delegator.js';
 import { noteProgress } from './stop-conditions/accounts.js';
@@ -189,7 +189,7 @@ function discover(d: Draft, task: Readonly<TaskRecord>, query: AgentQuery): Agen
   const { environment } = routeOf(task);
   const team = teamFor(d, task);
   const link = { parent_id: task.task_id, name: '', round: task.round, nth: 0, digest: '' };
-  const denialOf = denialsToCall(d, { link, team: task.team }, {});
+  const denialOf = denialsToCall(d, { task_id: '', link, team: task.team }, {});
   const allowed = d.directory.agents.filter((entry) => admits(team, entry) && !denialOf(entry.agent_id));
   const found = searchAgents(allowed, { environment, ...query }).filter(({ current }) => current);
   assertFits(found, 'The list of agents that fit this query');

@@ -30,20 +30,23 @@ export function countActive(d: Draft, facts: Facts, taskId: string): void {
   const [wasOpen, isOpen] = [before !== undefined && !isSettled(before.state), !isSettled(state)];
   if (!before || (isOpen && !wasOpen)) {
     const overdraft = debit(d, ({ rate, active_tasks }) => rate ?? active_tasks, { kind: 'open', id, root_id });
-    if (overdraft) throw new Refusal('quota_exceeded', overdraft.message);
+    if (overdraft) throw new Refusal('quota_exceeded', overdraft.message, overdraft.wait);
   }
   if (!isOpen && (wasOpen || !before)) debit(d, ({ active_tasks }) => active_tasks, { kind: 'close', id, root_id });
 }
 
 const idOf = ({ turn }: Readonly<TaskRecord>, key: string): string => `${turn?.turn_id ?? ''} ${key}`;
 
+function haltFor(d: Draft, { task_id }: Readonly<TaskRecord>, overdraft: Overdraft, wanted: number): void {
+  halt(d, { reason: { code: 'quota', ...overdraft }, account: rootOf(task_id), task_id, wanted });
+}
+
 /** As `grants`: without room, the tree is now halted, and the task tries again once it is resumed. */
 export function quotasGrant(d: Draft, task: TaskRecord, key: string, amount: number): boolean {
-  const { task_id } = task;
-  if (d.read(rootOf(task_id)).halt?.reason.code !== 'quota') {
+  if (d.read(rootOf(task.task_id)).halt?.reason.code !== 'quota') {
     const overdraft = debit(d, ({ cost }) => cost, { kind: 'reserve', id: idOf(task, key), amount });
     if (!overdraft) return true;
-    halt(d, { reason: { code: 'quota', ...overdraft }, account: rootOf(task_id), task_id, wanted: amount });
+    haltFor(d, task, overdraft, amount);
   }
   task.blocked = true;
   return false;
@@ -51,6 +54,8 @@ export function quotasGrant(d: Draft, task: TaskRecord, key: string, amount: num
 
 /** What was not spent goes back to the period that it was reserved in, and what was spent on top counts now. */
 export function settleQuotas(d: Draft, task: TaskRecord, key: string, amount: number, reservedAt?: number): void {
-  const at = amount < 0 ? reservedAt : undefined;
-  if (amount !== 0) debit(d, ({ cost }) => cost, { kind: 'settle', id: idOf(task, key), amount }, at);
+  if (amount === 0) return;
+  const taken = { kind: 'settle', id: idOf(task, key), amount } as const;
+  const overdraft = debit(d, ({ cost }) => cost, taken, amount < 0 ? reservedAt : undefined);
+  if (overdraft) haltFor(d, task, overdraft, 0);
 }

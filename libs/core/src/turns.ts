@@ -1,17 +1,19 @@
 import { must, runId, sessionField } from '#contracts';
 import type { ClaimCommand, ClockCommand, Grant, Refusal, Route, TaskRecord } from '#contracts';
 import { assignmentFor } from './context/assignment.js';
+import { start } from './delegation.js';
 import type { Draft } from './draft.js';
 import { isSuspect, voidFailures } from './endings.js';
 import { staleClaim } from './fencing.js';
 import { journalPage } from './journal.js';
 import { findTaker, isOnOffer, takeMatch } from './negotiation/offers.js';
 import { currentRoute, isAgreed, obstacleTo, queueFor, routeOf } from './negotiation/routing.js';
+import { denialsToCall, turnAway } from './permissions/calling.js';
 import { pinRun } from './permissions/terms.js';
 import { charge, countStall } from './stop-conditions/accounts.js';
 import { hold, isHalted } from './stop-conditions/halting.js';
 import { mayBeginTurn, startsCountedRun } from './stop-conditions/limits.js';
-import { become, hasLiveRun } from './tasks.js';
+import { become, hasLiveRun, termsOf } from './tasks.js';
 
 /** A live run stays on its version, and a new one takes the current version. An offer goes to whom it was matched. */
 function nextRoute(d: Draft, task: Readonly<TaskRecord>): Route {
@@ -58,6 +60,18 @@ export function reroute(d: Draft, { task_id, turn_id }: Extract<ClockCommand, { 
   if (isAgreed(task) || takeMatch(d, task, findTaker(d, task))) enqueue(d, task, turn_id, nextRoute(d, task));
 }
 
+/** The policy may have changed since the task was matched. If its agent has not taken it yet, another still may. */
+function isStillPermitted(d: Draft, held: Readonly<TaskRecord>): boolean {
+  const denial =
+    d.directory.policy && !hasLiveRun(held) && denialsToCall(d, held, termsOf(d, held))(routeOf(held).agent_id);
+  if (!denial) return true;
+  const task = d.edit(held.task_id);
+  task.turn = undefined;
+  if (isAgreed(task)) turnAway(d, task, denial);
+  else start(d, task);
+  return false;
+}
+
 /** Grants an offered turn to the first claim that comes from its queue, and to no other. */
 export function claim(d: Draft, { task_id, turn_id, queue, worker, claim_id, cached }: ClaimCommand): Grant | Refusal {
   const { turn } = d.read(task_id);
@@ -65,7 +79,7 @@ export function claim(d: Draft, { task_id, turn_id, queue, worker, claim_id, cac
   if (!turn.claim) {
     // The broker may still hold an offer that has been withdrawn, or that the partition's last owner made.
     if (!d.world.gate.hasOffered(turn_id)) throw staleClaim(turn_id);
-    if (!mayBeginTurn(d, d.read(task_id))) return staleClaim(turn_id);
+    if (!isStillPermitted(d, d.read(task_id)) || !mayBeginTurn(d, d.read(task_id))) return staleClaim(turn_id);
     const task = d.edit(task_id);
     task.turn = { ...turn, claim: { worker, claim_id } };
     const { evaluates, agent_id } = routeOf(task);

@@ -117,7 +117,7 @@ export class Bus {
       const replies = await this.client.request<Reply[]>(to, `[${batch.map(({ json }) => json).join()}]`);
       batch.forEach(({ resolve, reject }, i) => {
         const { err, response } = replies[i] ?? {};
-        if (err) reject(new Refusal(err.code, err.message));
+        if (err) reject(new Refusal(err.code, err.message, err.wait));
         else resolve(response as never);
       });
     } catch (error) {

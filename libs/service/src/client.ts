@@ -96,7 +96,7 @@ export class MeshClient extends ClientProxy {
       return;
     }
     const reply = assemble(pending.parts, message);
-    if (reply?.err) pending.settle({ err: new Refusal(reply.err.code, reply.err.message) });
+    if (reply?.err) pending.settle({ err: new Refusal(reply.err.code, reply.err.message, reply.err.wait) });
     else if (reply) pending.settle({ response: reply.response ?? null, isDisposed: true });
   }
 }

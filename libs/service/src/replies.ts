@@ -12,7 +12,7 @@ export interface Request<Data = unknown> {
 
 export interface Reply {
   response?: unknown;
-  err?: { code: RefusalCode; message: string };
+  err?: { code: RefusalCode; message: string; wait?: number };
 }
 
 const PART = 'Handbrain-Part';
@@ -20,7 +20,7 @@ const ROOM_FOR_HEADERS = 256;
 
 /** A refusal is passed on as it is. Anything else is a fault, whose details stay in the log. */
 export function errorPacket(error: unknown, log: Logger): NonNullable<Reply['err']> {
-  if (error instanceof Refusal) return { code: error.code, message: error.message };
+  if (error instanceof Refusal) return { code: error.code, message: error.message, wait: error.wait };
   log.error({ err: error }, 'A request failed');
   return { code: 'internal', message: "The request failed inside the mesh. The service's log has the cause." };
 }

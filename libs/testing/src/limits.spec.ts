@@ -33,6 +33,24 @@ describe.each([false, true])('with replay: %s', (replay) => {
       });
     });
 
+    it("that are for someone else do not expire by the owner's rules", async () => {
+      const mesh = createTestMesh({
+        agents: [agent('own', (ctx, to: string) => ctx.ask('ok', { ...approval, to }))],
+        replay,
+      });
+      const inbox = {
+        approval: { expires_in: '1s', default: true },
+        review: { expires_in: '1s', default: 'accept' as const },
+      };
+      const theirs = await mesh.run({ agent: 'own', input: 'legal', inbox });
+      const own = await mesh.run({ agent: 'own', input: 'admin', reviewer: 'user:legal', inbox });
+      await mesh.advance('1m');
+      expect([(await mesh.get(theirs.task_id)).state, (await mesh.get(own.task_id)).state]).toEqual([
+        'input_required',
+        'submitted',
+      ]);
+    });
+
     it('expire into their default, or an error', async () => {
       const { mesh, id } = await start(async (ctx) => [
         await ctx.ask('first', { ...approval, expires_in: '1d', default: false }),

@@ -34,6 +34,8 @@ interface Script {
   wants?: string;
   /** Whether it waits while the policy changes. */
   sleeps: boolean;
+  /** The peer that it hands its task over to, if it is in the peer team. */
+  peer?: string;
   children: { to: string; permissions?: string[]; input: Script }[];
 }
 
@@ -41,12 +43,13 @@ const script = (depth: number): fc.Arbitrary<Script> =>
   fc.record({
     wants: rarely(fc.constantFrom(...PROBES)),
     sleeps: fc.boolean(),
+    peer: fc.constantFrom(...AGENTS),
     children:
       depth === 0
         ? fc.constant([])
         : fc.array(
             fc.record({
-              to: fc.constantFrom(...AGENTS, 'inner', 'plan'),
+              to: fc.constantFrom(...AGENTS, 'inner', 'plan', 'ring'),
               permissions: allow,
               input: script(depth - 1),
             }),
@@ -58,8 +61,9 @@ const script = (depth: number): fc.Arbitrary<Script> =>
   });
 
 /** Gives what it could really use. */
-async function work(ctx: Context, { wants, sleeps, children }: Script): Promise<string[]> {
+async function work(ctx: Context, { wants, sleeps, peer, children }: Script): Promise<string[]> {
   if (wants) await thrownBy(ctx.authorize('more', { permission: wants }));
+  if (peer && ctx.task.team === 'ring' && ctx.run.number === 1) await thrownBy(ctx.handOver('on', peer));
   if (sleeps) await ctx.sleep('pause', '1s');
   const tries = await Promise.all(PROBES.map((permission) => thrownBy(ctx.step(permission, () => 1, { permission }))));
   for (const [nth, { to, ...task }] of children.entries()) {
@@ -77,13 +81,22 @@ const matches = (patterns: string[], permission: string) =>
 const within = ({ allow, deny }: Permissions) => PROBES.filter((one) => matches(allow, one) && !matches(deny, one));
 
 const teams = [
+  {
+    team: {
+      name: 'ring',
+      topology: 'peer' as const,
+      integrator: 'c',
+      members: AGENTS,
+      disagreement: 'majority' as const,
+    },
+  },
   { team: { name: 'outer', topology: 'hierarchical' as const, leader: 'a' } },
   { team: { name: 'inner', topology: 'hierarchical' as const, leader: 'b' } },
   { team: { name: 'plan', topology: 'hierarchical' as const, plan: [{ name: 'only', agent: 'c' }] } },
 ];
 
 test('delegation never widens permissions, whatever the policies, scopes, teams and grants', async () => {
-  const seen = { pairs: 0, narrower: 0, grants: 0, versions: 0, throughPlan: 0 };
+  const seen = { pairs: 0, narrower: 0, grants: 0, versions: 0, throughPlan: 0, handedOver: 0 };
   const holds = fc.asyncProperty(policy, policy, allow, script(3), async (first, second, permissions, input) => {
     const agents = AGENTS.map((name) => agent(name, work));
     const mesh = createTestMesh({ agents, teams, policy: first });
@@ -107,6 +120,10 @@ test('delegation never widens permissions, whatever the policies, scopes, teams 
       const used = (task.output?.result as string[]).filter((one) => !granted.includes(one));
       expect(used).toEqual(own.filter((one) => !granted.includes(one)));
       if (task.permissions) expect(own.filter((one) => !matches(task.permissions ?? [], one))).toEqual([]);
+
+      const peer = task.runs.findLast(({ agent_id }) => agent_id !== run.agent_id);
+      if (peer) expect(within(peer.permissions)).toEqual(expect.arrayContaining(own));
+      seen.handedOver += Number(peer !== undefined);
 
       const parent = parentOf(task);
       const above = (parent?.runs.length === 0 ? parentOf(parent) : parent)?.runs.at(-1);

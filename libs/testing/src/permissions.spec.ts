@@ -1,7 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import type { Policy, RootSpec, TeamFile } from '#contracts';
 import type { Context } from '#sdk';
-import { agent, thrownBy } from './agents.spec.support.js';
+import { agent, gate, thrownBy } from './agents.spec.support.js';
 import { createTestMesh, type TestMesh } from './index.js';
 
 const use = (ctx: Context, permission: string, name = permission) =>
@@ -164,6 +164,49 @@ describe.each([false, true])('with replay: %s', (replay) => {
       expect((await mesh.run({ agent: 'halver' })).reason?.message).toMatch(/nobody the rest.*"halver" denies it/);
     });
 
+    it('by hand-over comes from the agent that had the task, and has no more than that', async () => {
+      const passer = agent('passer', (ctx) => ctx.handOver('on', 'user'));
+      const team = { name: 'ring', topology: 'peer', integrator: 'boss', disagreement: 'majority' } as const;
+      const under = async (...agents: NonNullable<Policy['agents']>) => {
+        const teams = [{ team: { ...team, members: ['passer', 'user'] } }];
+        const mesh = createTestMesh({ agents: [boss, user, passer], teams, policy: { agents }, replay });
+        return (await mesh.run({ team: 'ring', input: { agent: 'passer', input: 'tool:db' } })).output?.result;
+      };
+      expect(await under({ name: 'user', inbound: { allow: ['agent:passer'] } })).toBe('nothing');
+      expect(await under({ name: 'user', inbound: { deny: ['agent:passer'] } })).toMatch(
+        /^failed.*denies agent:passer/,
+      );
+      expect(await under({ name: 'passer', outbound: { deny: ['tool'] } })).toMatch(
+        /scope lacks it.*"passer" denies it/,
+      );
+    });
+
+    it('by reassigning comes from that person too', async () => {
+      const asker = agent('asker', (ctx) => ctx.ask('go', { question: 'Go on?' }));
+      const policy = { agents: [{ name: 'user', inbound: { allow: ['agent:boss', 'user:admin'] } }] };
+      const mesh = createTestMesh({ agents: [boss, user, asker], policy, replay });
+      const { task_id } = await mesh.as('ann').run({ agent: 'boss', input: { agent: 'asker', input: 'tool:db' } });
+      const reassign = (as: TestMesh) => thrownBy(as.reassign(`${task_id}-1`, { agent: 'user' }));
+      expect(await reassign(mesh.as('ann'))).toMatch(/^not_permitted.*does not allow user:ann/);
+      expect(await reassign(mesh)).toBe('nothing');
+    });
+
+    it('is checked again before each run, so a deny reaches what has not started and what is reworked', async () => {
+      const { opened, open } = gate();
+      const slow = agent('slow', (ctx) => ctx.step('wait', () => opened));
+      const mesh = createTestMesh({ agents: [slow], replay, patience: '10ms' });
+      const task = { agent: 'slow', session_id: 'one' };
+      const [running, queued] = [await mesh.run(task), await mesh.run(task)];
+      await mesh.putPolicy({ policy: { people: [{ name: 'admin', deny: ['agent'] }] } });
+      open();
+      const rejected = { state: 'rejected', reason: { code: 'not_permitted', term: 'person' } };
+      expect((await mesh.get(running.task_id)).state).toBe('completed');
+      expect(await mesh.get(queued.task_id)).toMatchObject({ ...rejected, runs: [] });
+      expect(await mesh.rework(running.task_id, 'Do more')).toMatchObject({ ...rejected, runs: [{}] });
+      await mesh.putPolicy({ policy: {} });
+      expect((await mesh.retry(running.task_id)).state).toBe('completed');
+    });
+
     it("for a review is not bound by the author's own policy", async () => {
       const checker = agent('checker', async (ctx) => ({ decision: 'accept', reason: await use(ctx, 'tool:db') }));
       const policy = { agents: [{ name: 'user', outbound: { allow: [] } }] };
@@ -287,6 +330,36 @@ describe.each([false, true])('with replay: %s', (replay) => {
       expect(held.output?.result).toEqual(Array(4).fill('nothing'));
       const denied = await start({ people: [{ name: '*', deny: ['pay'] }] }).run({ agent: 'asker' });
       expect(denied.output?.result).toEqual(Array(4).fill('not_permitted'));
+    });
+
+    it('asks again after a rework', async () => {
+      const mesh = start();
+      const { task_id } = await mesh.run({ agent: 'asker' });
+      await mesh.answer(task_id, `${task_id}.q1`, true);
+      const { state, runs } = await mesh.rework(task_id, 'Refund more');
+      expect([state, ...runs.map(({ permissions }) => permissions.granted)]).toEqual([
+        'auth_required',
+        [],
+        [permission],
+        [],
+      ]);
+    });
+
+    it('asks on a retry for what the run had, and has lost', async () => {
+      const payer = agent('payer', async (ctx) => {
+        await ctx.authorize('may', { permission });
+        await ctx.ask('go', { question: 'Go on?' });
+        await ctx.step('pay', () => 1, { permission });
+      });
+      const mesh = createTestMesh({
+        agents: [payer],
+        policy: { agents: [{ name: '*', outbound: { allow: ['pay'] } }] },
+        replay,
+      });
+      const { task_id } = await mesh.run({ agent: 'payer' });
+      await mesh.putPolicy({ policy: {} });
+      expect((await mesh.answer(task_id, `${task_id}.q1`, true)).state).toBe('failed');
+      expect((await mesh.retry(task_id)).state).toBe('auth_required');
     });
 
     it('gives a grant that a later deny beats', async () => {

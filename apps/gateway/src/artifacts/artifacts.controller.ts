@@ -122,7 +122,7 @@ export class ArtifactsController {
   }
 
   private async assertMay({ tenant, user }: Bearer, permission: string): Promise<void> {
-    assertPersonMay((await this.backend.state('directory', { tenant })).policy, user, permission);
+    assertPersonMay((await this.backend.state('policy', { tenant })) ?? undefined, user, permission);
   }
 
   private async isVisible(by: Bearer, { task_id, uploader }: Origin): Promise<boolean> {

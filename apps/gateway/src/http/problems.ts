@@ -37,14 +37,14 @@ export function refuseConnection({ code = '' }: NodeJS.ErrnoException, socket: S
 
 /** `exactStatus` is for where HTTP has a closer one than the code's. */
 export function sendProblem(reply: FastifyReply, error: unknown, log: Logger, exactStatus?: number): void {
-  const { code, message } = errorPacket(asRefusal(error, reply), log);
+  const { code, message, wait = 1000 } = errorPacket(asRefusal(error, reply), log);
   if (reply.raw.headersSent) {
     reply.raw.destroy();
     return;
   }
   const status = exactStatus ?? REFUSAL_STATUS[code];
   if (code === 'unauthorized') reply.header('WWW-Authenticate', 'Bearer');
-  if (status === 429 || status === 503) reply.header('Retry-After', '1');
+  if (status === 429 || status === 503) reply.header('Retry-After', Math.ceil(wait / 1000));
   reply
     .status(status)
     .type('application/problem+json')

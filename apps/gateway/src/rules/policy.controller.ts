@@ -25,8 +25,10 @@ export class PolicyController {
   @ForOverseers()
   @ApiOperation({ summary: "Read the latest version of the tenant's policy" })
   @ApiOkResponse({ type: PolicyVersionDto })
-  latest(@Caller() { tenant }: Identity, @CheckedQuery(Nothing) _query: object): Promise<PolicyVersion> {
-    return this.backend.state('policy', { tenant });
+  async latest(@Caller() { tenant }: Identity, @CheckedQuery(Nothing) _query: object): Promise<PolicyVersion> {
+    const found = await this.backend.state('policy', { tenant });
+    if (!found) throw new Refusal('not_found', 'No policy has been applied');
+    return found;
   }
 
   @Put()
@@ -53,13 +55,13 @@ export class PolicyController {
   @ForOverseers()
   @ApiOperation({ summary: 'Read one version of the policy' })
   @ApiOkResponse({ type: PolicyVersionDto })
-  version(
+  async version(
     @Caller() { tenant }: Identity,
     @Param('version') version: string,
     @CheckedQuery(Nothing) _query: object,
   ): Promise<PolicyVersion> {
-    if (!/^[1-9]\d{0,8}$/.test(version))
-      throw new Refusal('not_found', `There is no version ${quoted(version)} of the policy`);
-    return this.backend.state('policy', { tenant, version: +version });
+    const found = /^[1-9]\d{0,8}$/.test(version) && (await this.backend.state('policy', { tenant, version: +version }));
+    if (!found) throw new Refusal('not_found', `There is no version ${quoted(version)} of the policy`);
+    return found;
   }
 }

@@ -1,5 +1,5 @@
 import type { Bearer, MemoryEntry, MemorySource, MemoryStatus } from '#contracts';
-import { seesAll } from '#contracts';
+import { isoTime, seesAll } from '#contracts';
 
 /** Someone's word for a text. A person's has no proposal, and so is never withdrawn. */
 export interface Backing {
@@ -21,8 +21,6 @@ export interface EntryRecord extends Audience, Pick<MemoryEntry, 'id' | 'text' |
   updated_at: number;
   expires_at: number;
 }
-
-export const isoTime = (millis: number): string => new Date(millis).toISOString();
 
 export function statusOf({ standing, expires_at }: EntryRecord, now: number): MemoryStatus {
   if (standing === 'retired') return standing;

@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { jsonBytes, MAX_MEMORY_TEXT, MAX_VALUE_BYTES, parseDuration, range } from '#contracts';
 import type { Bearer, In, MemoryFiling, MemoryMove } from '#contracts';
 import { viewOf, type EntryRecord } from './entry.js';
-import { decideFiling, decideMove, MAX_ENTRIES, overdue, type Change } from './rules.js';
+import { decideFiling, decideMove, MAX_ENTRIES, MAX_OWN_ENTRIES, overdue, type Change } from './rules.js';
 import { recall, search } from './search.js';
 
 const DAY = parseDuration('1d');
@@ -206,6 +206,14 @@ test("a full memory gives up what is expired, retired, demoted and then agents' 
   }
   expect(() => memory.file('one more')).toThrow(/full with 1000 entries/);
   expect(memory.file('own')).toBe(own);
+});
+
+test('one user cannot fill the memory with entries that others do not see', () => {
+  const memory = new Memory();
+  const add = (by: Bearer) => memory.move({ type: 'add', scope: 'user', text: String(memory.now) }, by);
+  while (memory.entries.size < MAX_OWN_ENTRIES) add(ALICE);
+  expect(() => add(ALICE)).toThrow(/100 entries of their own/);
+  expect(memory.view(add(BOB))?.user).toBe('bob');
 });
 
 describe('finding', () => {

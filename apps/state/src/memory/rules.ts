@@ -1,11 +1,12 @@
-import { FORMAT, parseDuration, Refusal } from '#contracts';
+import { FORMAT, isoTime, parseDuration, Refusal } from '#contracts';
 import type { Bearer, MemoryAddition, MemoryFiling, MemoryMove, MemoryRevision, MemorySource } from '#contracts';
-import { isoTime, reachesPerson, reachesRun, statusOf } from './entry.js';
+import { reachesPerson, reachesRun, statusOf } from './entry.js';
 import type { Audience, Backing, EntryRecord } from './entry.js';
 
 // The rules are pure: the time, and the id for a new entry, come in as arguments.
 
 export const MAX_ENTRIES = 1000;
+export const MAX_OWN_ENTRIES = 100;
 const MAX_BACKINGS = 10;
 const DEFAULT_LIFE = '90d';
 /** Long enough for a person to miss an entry, and to renew it. */
@@ -125,6 +126,7 @@ function twinsOf(entries: Entries, { text, audience }: Statement): EntryRecord[]
 function add(entries: Entries, { text, audience, backing, at, expires_at }: Statement, id: string): Change {
   const { scope, user, session_id } = audience;
   const { source } = backing;
+  if (source.kind === 'person' && user !== null) assertRoomFor(user, entries, at);
   return {
     entry: {
       format: FORMAT,
@@ -144,6 +146,18 @@ function add(entries: Entries, { text, audience, backing, at, expires_at }: Stat
     revision: { version: 1, event: 'added', at: isoTime(at), by: source, reason: null, text },
     evicted: entries.size >= MAX_ENTRIES ? leastMissed(entries, at) : undefined,
   };
+}
+
+/** Others cannot see such entries, and so could not make room for their own. */
+function assertRoomFor(user: string, entries: Entries, now: number): void {
+  const own = [...entries.values()].filter(
+    (entry) => entry.user === user && entry.source.kind === 'person' && statusOf(entry, now) === 'verified',
+  );
+  if (own.length >= MAX_OWN_ENTRIES)
+    throw new Refusal(
+      'forbidden_move',
+      `This user has ${MAX_OWN_ENTRIES} entries of their own in the team's memory. Retire one.`,
+    );
 }
 
 function leastMissed(entries: Entries, now: number): string {

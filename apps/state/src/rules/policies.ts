@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { stringify } from 'safe-stable-stringify';
-import { FORMAT, isoTime, Refusal, type In, type Out, type PolicyVersion } from '#contracts';
+import { FORMAT, isoTime, type In, type Out, type PolicyVersion } from '#contracts';
 import { Store, type Script } from '../store.js';
 import { keys } from './keys.js';
 
@@ -37,11 +37,7 @@ export class Policies {
 
   async get({ tenant, version = 0 }: In<'policy'>): Out<'policy'> {
     const json = await this.store.redis.lindex(keys.versions(tenant), version - 1);
-    if (json !== null) return parse(json);
-    throw new Refusal(
-      'not_found',
-      version ? `There is no version ${version} of the policy` : 'No policy has been applied',
-    );
+    return json === null ? null : parse(json);
   }
 
   async versions({ tenant, limit, before = Infinity }: In<'policyVersions'>): Out<'policyVersions'> {

@@ -34,7 +34,7 @@ function overdraftOf({ tenant, quotas, at }: Debit, [nth, which, amount]: Refuse
   const { limit = 0, per = '' } = (which === 'rate' ? rate : cost) ?? {};
   if (which === 'rate') {
     const message = `The rate in ${whose} is ${limit} tasks in ${per}. There is room again in ${Math.ceil(figure / 1000)} s`;
-    return { message, limit, actual: limit + 1 };
+    return { message, limit, actual: limit + 1, wait: figure };
   }
   const ends = isoTime(periodOf(tenant, quota, at).end);
   const message = `A step brings the cost to ${figure}, and ${whose} is ${limit} in ${per}. The period ends at ${ends}`;
@@ -102,10 +102,10 @@ export class QuotaLedger {
     }
     const periods = quotas.map((quota) => ({
       ...periodOf(tenant, quota, at),
-      limit: debit.kind === 'reserve' ? quota.cost?.limit : undefined,
+      limit: quota.cost?.limit,
     }));
     const limits = periods.flatMap(({ limit = '', end }) => [limit, end]);
-    return run('spend', [mark, ...periods.map(({ key }) => key)], REMEMBERED, debit.amount, ...limits);
+    return run('spend', [mark, ...periods.map(({ key }) => key)], REMEMBERED, debit.amount, debit.kind, ...limits);
   }
 
   /**

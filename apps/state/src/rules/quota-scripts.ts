@@ -32,14 +32,18 @@ export const CLOSE = `
     if opened and tonumber(opened) <= tonumber(ARGV[2]) then redis.call('ZREM', key, ARGV[1]) end
   end`;
 
-/** For each quota, the key is its period's sum, and the arguments are its limit, if that binds, and the period's end. */
+/**
+ * For each quota, the key is its period's sum, and the arguments are its limit and the period's end. What has been spent
+ * already is entered even if it is refused.
+ */
 export const SPEND = `
   if redis.call('EXISTS', KEYS[1]) == 1 then return nil end
-  local sums = {}
+  local amount, spent, sums, refusal = tonumber(ARGV[2]), ARGV[3] == 'settle', {}, nil
   for i = 2, #KEYS do
-    local spent, limit = redis.call('GET', KEYS[i]) or '0', tonumber(ARGV[2 * i - 1])
-    sums[i] = string.format('%.9f', math.max(0, spent + ARGV[2]))
-    if limit and tonumber(sums[i]) > limit then return {i - 2, 'cost', sums[i]} end
+    sums[i] = string.format('%.9f', math.max(0, (redis.call('GET', KEYS[i]) or 0) + amount))
+    if amount > 0 and tonumber(sums[i]) > tonumber(ARGV[2 * i]) then refusal = {i - 2, 'cost', sums[i]} end
   end
-  for i = 2, #KEYS do redis.call('SET', KEYS[i], sums[i], 'PXAT', ARGV[2 * i]) end
-  redis.call('SET', KEYS[1], 1, 'PX', ARGV[1])`;
+  if refusal and not spent then return refusal end
+  for i = 2, #KEYS do redis.call('SET', KEYS[i], sums[i], 'PXAT', ARGV[2 * i + 1]) end
+  redis.call('SET', KEYS[1], 1, 'PX', ARGV[1])
+  return refusal`;

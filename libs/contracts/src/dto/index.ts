@@ -7,7 +7,7 @@ export { Optional, Required } from './fields.js';
 export * from './file-schema.js';
 export * from './inbox.js';
 export * from './plan.js';
-export * from './policy.js';
+export { checkPolicy, PolicyDto, PolicyFileDto, readPolicy } from './policy.js';
 export * from './quotas.js';
 export * from './review.js';
 export * from './stop-conditions.js';

@@ -1,10 +1,13 @@
 import { quoted } from '../faults.js';
+import { assertFits } from '../limits.js';
 import { BUILT_IN, MAX_PERMISSION_LENGTH } from '../permissions.js';
 import { isObject } from './check.js';
 import { checkedBy, type Kind } from './fields.js';
 import { asListOf, asText } from './spellings.js';
 
 const MAX_PATTERNS = 1000;
+/** Each run below a task stores the lists that bind it. */
+const MAX_LIST_BYTES = 32 * 1024;
 const CALLERS = ['user', 'team', 'agent'];
 
 /** YAML reads `tool: search` as a mapping. A kind is spelt in any case, with any space about its colon. */
@@ -34,6 +37,7 @@ function faultOfPermission(text: unknown): string | undefined {
   const [kind = '', access = 'read'] = String(text).split(':');
   const meant = BUILT_IN.find((one) => kind.toLowerCase() === `${one}s`);
   if (meant) return `has the kind ${quoted(kind)}, which is spelt ${quoted(meant)}`;
+  if (kind === 'user') return 'is a caller, and a permission is expected here';
   const lacksAccess = (kind === 'artifact' || kind === 'memory') && !['read', 'write', '*'].includes(access);
   return faultOfPattern(text) ?? (lacksAccess ? `must go on as ${kind}:read or ${kind}:write` : undefined);
 }
@@ -55,6 +59,7 @@ const listOf = (faultOf: FaultOf): Kind => ({
   ...checkedBy({ type: [String], maxItems: MAX_PATTERNS }, (list: unknown) => {
     if (!Array.isArray(list) || list.length > MAX_PATTERNS)
       throw new Error(`it must be a list of at most ${MAX_PATTERNS} items`);
+    assertFits(list, 'it', MAX_LIST_BYTES);
     list.forEach(asserting(faultOf));
   }),
   isItem: (item) => faultOf(item) === undefined,

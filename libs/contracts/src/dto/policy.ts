@@ -1,4 +1,4 @@
-import { IsDefined } from 'class-validator';
+import { IsDefined, Matches } from 'class-validator';
 import { quoted, refuseFaults, type Fault } from '../faults.js';
 import { IDENTIFIER, IDENTIFIER_RULE } from '../limits.js';
 import { OTHERS, type AgentRules, type NamedRule, type Policy, type Rule } from '../policy.js';
@@ -14,6 +14,17 @@ export const identifierOrOthers: Kind = {
       throw new Error(`it ${IDENTIFIER_RULE}, or be "${OTHERS}", not ${quoted(text)}`);
   }),
   respell: asText,
+};
+
+/** Either slip would make a rule that binds nobody. */
+export const userOrOthers: Kind = {
+  ...name,
+  checks: [
+    ...name.checks,
+    Matches(/^(\*|(?!user:).*[^*])$/is, {
+      message: `$property must be one user's name, with no "user:" before it, or "${OTHERS}"`,
+    }),
+  ],
 };
 
 const Named = IsDefined({ message: 'name must be given' });
@@ -36,7 +47,7 @@ class CallersRuleDto implements Rule {
 
 class PersonRuleDto extends PermissionsRuleDto implements NamedRule {
   @Named
-  @Required(name, 'A user, or `*` for the others.')
+  @Required(userOrOthers, 'A user, or `*` for the others.')
   name!: string;
 }
 
@@ -84,9 +95,12 @@ export class PolicyFileDto extends FileDto {
   policy!: PolicyDto;
 }
 
+/** A list whose items are all commented out is null, and must not pass for no rule. */
+export const WHOLE: Reading = { refuseEmpty: true };
+
 /** The policy of a file, which counts only if it has no faults. */
-export function readPolicy(file: unknown, reading?: Reading): { policy: Policy; faults: Fault[] } {
-  const { sound, faults } = checkTyped(PolicyFileDto, file, reading);
+export function readPolicy(file: unknown): { policy: Policy; faults: Fault[] } {
+  const { sound, faults } = checkTyped(PolicyFileDto, file, WHOLE);
   const policy: Policy = sound.policy ?? {};
   return { policy, faults: faults.length > 0 ? faults : [...repeatsIn(policy)] };
 }

@@ -2,10 +2,10 @@ import { IsDefined } from 'class-validator';
 import { quoted, refuseFaults, type Fault } from '../faults.js';
 import { MAX_COST } from '../limits.js';
 import type { Allowance, Quota } from '../quotas.js';
-import { checkTyped, type Reading } from './check.js';
-import { duration, integer, listOf, name, nested, number, Optional, Required } from './fields.js';
+import { checkTyped } from './check.js';
+import { duration, integer, listOf, nested, number, Optional, Required } from './fields.js';
 import { FileDto } from './file.js';
-import { identifierOrOthers } from './policy.js';
+import { identifierOrOthers, userOrOthers, WHOLE } from './policy.js';
 
 const Given = IsDefined({ message: '$property must be given' });
 
@@ -33,7 +33,7 @@ export class QuotaDto implements Quota {
   @Optional(identifierOrOthers, 'A whole tenant, or `*` for each. Only the operator may name one.')
   tenant?: string;
 
-  @Optional(name, 'A user, or `*` for each.')
+  @Optional(userOrOthers, 'A user, or `*` for each.')
   user?: string;
 
   @Optional(nested(RateQuotaDto), 'Past it, a new root is refused.')
@@ -53,8 +53,8 @@ export class QuotasDto extends FileDto {
 }
 
 /** The quotas of a file, which count only if it has no faults. */
-export function readQuotas(file: unknown, reading?: Reading): { quotas: Quota[]; faults: Fault[] } {
-  const { sound, faults } = checkTyped(QuotasDto, file, reading);
+export function readQuotas(file: unknown): { quotas: Quota[]; faults: Fault[] } {
+  const { sound, faults } = checkTyped(QuotasDto, file, WHOLE);
   const { quotas = [] } = sound;
   return { quotas, faults: faults.length > 0 ? faults : [...faultsIn(quotas)] };
 }

@@ -11,7 +11,7 @@ import {
 import type { Demand, Denial, NegotiationRecord, Objection, Route, TaskRecord, Terms } from '#contracts';
 import { checkerFor } from '#contracts/schemas';
 import type { Draft } from '../draft.js';
-import { denialsToCall } from '../permissions/terms.js';
+import { denialsToCall } from '../permissions/calling.js';
 import { interestedIn } from '../review/reviewers.js';
 import { candidatesFor, type Candidate, type Wish } from './candidates.js';
 import { queueFor, routeTo, wishesFor } from './routing.js';

@@ -13,8 +13,10 @@ export function address(
   otherwise = d.head.owner,
 ): Addressed {
   const { now, sign_off_after } = d.world;
-  const levels = [teamOf(d.tree, task), d.head.team, must(d.tree, treeField.spec(rootOf(task.task_id)))];
-  const rules: (Rule | undefined)[] = [own, ...levels.map((level) => level?.inbox?.[kind])];
+  const rules: (Rule | undefined)[] = [own, teamOf(d.tree, task)?.inbox?.[kind], d.head.team?.inbox?.[kind]];
+  // The owner writes the root's rules, and must not settle by a quick expiry what is for someone else.
+  if ((rules.find((rule) => rule?.to !== undefined)?.to ?? d.head.owner) === d.head.owner)
+    rules.push(must(d.tree, treeField.spec(rootOf(task.task_id))).inbox?.[kind]);
   const first = <K extends keyof Rule>(key: K): Rule[K] | undefined =>
     rules.find((rule) => rule?.[key] !== undefined)?.[key];
   const expires_in = first('expires_in');

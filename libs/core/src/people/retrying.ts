@@ -25,7 +25,7 @@ export function reassign(d: Draft, taskId: string, by: Bearer, agent?: string): 
     return;
   }
   if (!isAtWork(task) && !hasFailed(task)) throw forbidden(task, 'Only a task without a result can be reassigned.');
-  const assignee = assigneeFor(d, task, agent);
+  const assignee = assigneeFor(d, task, agent, by.user);
   if (hasFailed(task)) retryAbove(d, task, by);
   noteProgress(d, taskId);
   noteMove(d, taskId, 'reassign', userName(by), `To "${agent}"`);

@@ -3,7 +3,6 @@ import type { Bearer, CallOf, TaskRecord } from '#contracts';
 import { noteAgentAct, notePersonAct } from '../acts.js';
 import type { Draft } from '../draft.js';
 import type { Answer } from '../journal.js';
-import { routeOf } from '../negotiation/routing.js';
 import { openQuestion } from '../people/questions.js';
 import { hasLiveRun } from '../tasks.js';
 import { holderOf } from './terms.js';
@@ -14,7 +13,8 @@ export function authorize(d: Draft, task: TaskRecord, call: CallOf<'authorize'>,
   const { permission, reason, to, expires_in } = call;
   const { terms, granted, agent = '' } = holderOf(d, task);
   const denial = denialOf(terms, permission, granted);
-  if (!denial) return { value: true };
+  // A retry asks again, as its policy may be another.
+  if (!denial) return { value: true, redo: true };
   noteAgentAct(d, task, { action: 'permission.request', permission }, denial.explicit ? denial : undefined);
   if (denial.explicit) throw denial;
   const asked = `May "${agent}" have the permission ${JSON.stringify(permission)} for this task?`;
@@ -44,6 +44,11 @@ export function settleRequest(d: Draft, task: TaskRecord, permission: string, by
     return { error: { name: 'Refusal', code: 'permission_refused', message, retryable: false }, redo: true };
   }
   const run = task.runs.length + Number(!hasLiveRun(task));
-  task.grants = [...(task.grants ?? []), { permission, agent_id: routeOf(task).agent_id, run }];
+  task.grants = [...(task.grants ?? []), { permission, run }];
   return { value: true };
+}
+
+/** A grant is for the work that was asked about. A new round is other work, and asks again. */
+export function endGrants(task: TaskRecord): void {
+  task.grants &&= task.grants.map((grant) => ({ last_run: task.runs.length, ...grant }));
 }

@@ -1,11 +1,11 @@
-import { denialOf, grantedTo, inboundDenial, namesOf, narrows, pinOf, teamOf, termsUnder, treeField } from '#contracts';
-import type { Denial, Party, TaskRecord, Term, Terms } from '#contracts';
+import { grantedTo, narrows, pinOf, teamOf, termsUnder, treeField } from '#contracts';
+import type { Party, TaskRecord, Term } from '#contracts';
 import type { Draft } from '../draft.js';
 import { termsOf } from '../tasks.js';
 
 type Task = Readonly<TaskRecord>;
 /** A task that may not exist yet. */
-type Place = Pick<TaskRecord, 'link' | 'team'>;
+export type Place = Pick<TaskRecord, 'task_id' | 'link' | 'team' | 'assignee'>;
 
 /** What someone may do. */
 export interface Holder extends Party {
@@ -13,7 +13,7 @@ export interface Holder extends Party {
   granted: string[];
 }
 
-const partyIn = (d: Draft, task: Place, agent?: string): Party => ({
+export const partyIn = (d: Draft, task: Place, agent?: string): Party => ({
   user: d.head.owner,
   team: teamOf(d.tree, task)?.name,
   agent,
@@ -23,12 +23,25 @@ const partyIn = (d: Draft, task: Place, agent?: string): Party => ({
 const reviewedUpTo = <T extends Place>(d: Draft, task: T): T | Task =>
   task.link?.reviews ? reviewedUpTo(d, d.read(task.link.parent_id)) : task;
 
-function delegatorOf(d: Draft, task: Place): Holder | undefined {
+/** Whoever hands a task over calls the next agent, and binds it as a delegator does. */
+export function delegatorOf(d: Draft, task: Place): Holder | undefined {
   const { link } = reviewedUpTo(d, task);
-  return link && holderOf(d, d.read(link.parent_id));
+  const parent = link && holderOf(d, d.read(link.parent_id));
+  if (!task.assignee?.handed_over) return parent;
+  const peer = holderOf(d, d.read(task.task_id), task.assignee.runs);
+  return { ...peer, terms: withAbove(peer.terms, parent?.terms) };
 }
 
 const limitsOf = ({ allow, deny, except }: Term): string => JSON.stringify([allow, deny, except]);
+
+function withAbove(own: Term[], above: Term[] = []): Term[] {
+  if (above.length === 0) return own;
+  const known = new Set(own.map(limitsOf));
+  return [
+    ...own,
+    ...above.filter((term) => !known.has(limitsOf(term))).map((term): Term => ({ ...term, above: true })),
+  ];
+}
 
 /** A task has every term of its delegator, and none of its grants. So delegation cannot widen anything. */
 function termsFor(d: Draft, task: Task, agent?: string): Term[] {
@@ -37,21 +50,16 @@ function termsFor(d: Draft, task: Task, agent?: string): Term[] {
     allow: termsOf(d, one).permissions,
   }));
   const own = [...termsUnder(d.directory.policy?.policy, partyIn(d, task, agent)), ...scopes.filter(narrows)];
-  const above = delegatorOf(d, task)?.terms ?? [];
-  const known = new Set(above.length > 0 ? own.map(limitsOf) : []);
-  return [
-    ...own,
-    ...above.filter((term) => !known.has(limitsOf(term))).map((term): Term => ({ ...term, above: true })),
-  ];
+  return withAbove(own, delegatorOf(d, task)?.terms);
 }
 
-/** What its latest run may do. A plan or a split task has no run, and so goes by the policy of today. */
-export function holderOf(d: Draft, task: Task): Holder {
+/** What a run may do, by default its latest. A plan or a split task has none, and so goes by the policy of today. */
+export function holderOf(d: Draft, task: Task, nth = (task.split ?? task.planned) ? 0 : task.runs.length): Holder {
   const { task_id, runs, route, grants } = task;
-  const run = (task.split ?? task.planned) ? undefined : runs.at(-1);
+  const run = runs[nth - 1];
   if (!run) return { ...partyIn(d, task, route?.agent_id), terms: termsFor(d, task, route?.agent_id), granted: [] };
-  const { terms } = pinOf(d.tree.get(treeField.pins(task_id)), runs.length, run.agent_id);
-  return { ...partyIn(d, task, run.agent_id), terms, granted: grantedTo(grants, runs.length, run.agent_id) };
+  const { terms } = pinOf(d.tree.get(treeField.pins(task_id)), nth, run.agent_id);
+  return { ...partyIn(d, task, run.agent_id), terms, granted: grantedTo(grants, nth) };
 }
 
 /** Binds the run that has just begun to the latest policy. It stores only what the last pin does not say. */
@@ -66,23 +74,3 @@ export function pinRun(d: Draft, task: Task, agent: string): void {
 
 /** Whether a policy or a scope has bound any run of the task. */
 export const isGuarded = (d: Draft, { task_id }: Task): boolean => d.tree.get(treeField.pins(task_id)) !== undefined;
-
-/** Gives why the task's caller may not give it to an agent or, without one, to the team that it names. */
-export function denialsToCall(d: Draft, task: Place, { team }: Terms): (agent?: string) => Denial | undefined {
-  const policy = d.directory.policy?.policy;
-  const party = partyIn(d, task);
-  const delegator = delegatorOf(d, task);
-  // A team's boundary is on what is done in it, and not on who leads it.
-  const terms = delegator?.terms ?? termsUnder({ ...policy, teams: [] }, party);
-  const direct = delegator ? { agent: delegator.agent } : { user: party.user };
-  const callers = [
-    ...new Set([direct, { team: delegator?.team }, { team: party.team }].flatMap((who) => namesOf(who))),
-  ];
-  const lacks = (permission: string): Denial | undefined => denialOf(terms, permission, delegator?.granted);
-  const toTeam = team === undefined ? undefined : lacks(`team:${team}`);
-  return (agent) => {
-    // Any agent may split its own task.
-    if (toTeam || agent === undefined || agent === delegator?.agent) return toTeam;
-    return lacks(`agent:${agent}`) ?? (policy && inboundDenial(policy, agent, callers, party.user));
-  };
-}

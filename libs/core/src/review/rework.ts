@@ -2,6 +2,7 @@ import type { Criteria, TaskRecord } from '#contracts';
 import { dropWaits } from '../closing.js';
 import type { Draft } from '../draft.js';
 import { FOR_PARTS, partsOf } from '../negotiation/splitting.js';
+import { endGrants } from '../permissions/grants.js';
 import { allows } from '../stop-conditions/limits.js';
 import { become, childrenOf, endRun, isCurrent } from '../tasks.js';
 import { lead, resultTasksOf } from '../teams/plans.js';
@@ -17,6 +18,7 @@ export type Feedback = { reason: string } & Criteria;
 export function newRound(d: Draft, task: TaskRecord, why?: string): void {
   endRun(d, task, 'canceled', { message: why });
   dropWaits(task);
+  endGrants(task);
   dismissReviewers(d, task);
   const { length, retried } = task.journal;
   task.journal = { length, retried, round_start: length };

@@ -81,7 +81,7 @@ function untouchedEntries(
   const stands = ({ key, position, value }: Entry): boolean =>
     key.startsWith('receive:')
       ? !fallen.some((one) => one.task_id === (value as Message | null)?.task_id)
-      : // A proposal belongs to its round, and is made again.
-        position < first && !key.startsWith('propose:');
+      : // A proposal or a grant belongs to its round, and is made again.
+        position < first && !/^(propose|authorize):/.test(key);
   return entries.filter((entry) => !entry.redo && stands(entry));
 }

@@ -7,6 +7,7 @@ import type { Draft } from '../draft.js';
 import { match } from '../negotiation/matching.js';
 import { reasonFor } from '../negotiation/offers.js';
 import { routeOf } from '../negotiation/routing.js';
+import { denialsToCall } from '../permissions/calling.js';
 import { newRound } from '../review/rework.js';
 import { forbidden, termsOf } from '../tasks.js';
 import { noteMove } from '../trail.js';
@@ -23,16 +24,23 @@ export function whyNotAssignable(d: Draft, task: Readonly<TaskRecord>): string |
   return leader === undefined ? undefined : `"${leader}" answers for the task of team "${team?.name ?? ''}".`;
 }
 
-/** Refuses an agent that could not be offered the task. */
-export function assigneeFor(d: Draft, task: Readonly<TaskRecord>, agent_id: string): Assignee {
+/** Refuses an agent that could not be offered the task. Without a `person`, its own run hands it over. */
+export function assigneeFor(d: Draft, task: Readonly<TaskRecord>, agent_id: string, person?: string): Assignee {
   const rule = whyNotAssignable(d, task);
   if (rule) throw forbidden(task, rule);
   const terms = termsOf(d, task);
   const declared = d.directory.agents.filter((entry) => entry.agent_id === agent_id).flatMap((one) => one.capabilities);
   const capability = declared.find(({ name }) => name === task.route?.capability)?.name ?? terms.capability;
-  const assignee = { agent_id, capability, runs: task.runs.length };
+  const assignee: Assignee = {
+    agent_id,
+    capability,
+    runs: task.runs.length,
+    handed_over: person === undefined || undefined,
+  };
   const found = match(d, { ...task, assignee, negotiations: [] }, terms);
   if (found instanceof Refusal) throw found;
+  const denial = found.denials[0] ?? (person && denialsToCall(d, task, {}, person)(agent_id));
+  if (denial) throw denial;
   if (!found.route) throw forbidden(task, reasonFor(found.unfit).message);
   return assignee;
 }

@@ -12,7 +12,6 @@ import {
   treeField,
 } from '#contracts';
 import type { PlanTask, Reason, Sources, TaskRecord, Terms } from '#contracts';
-import { noteDeniedCall } from '../acts.js';
 import { finish } from '../closing.js';
 import { childNamed, createChild, type Child } from '../delegation.js';
 import type { Draft } from '../draft.js';
@@ -20,7 +19,7 @@ import { revive } from '../endings.js';
 import { candidatesFor } from '../negotiation/candidates.js';
 import { wishesFor } from '../negotiation/routing.js';
 import { joinPackages } from '../negotiation/splitting.js';
-import { denialsToCall } from '../permissions/terms.js';
+import { denialsToCall, turnAway } from '../permissions/calling.js';
 import { submit } from '../review/submission.js';
 import { grants } from '../stop-conditions/limits.js';
 import { become, hasEnded, termsOf } from '../tasks.js';
@@ -81,8 +80,7 @@ export function assertStaffed(d: Draft, task: Task): void {
 export function lead(d: Draft, task: TaskRecord): void {
   const denial = task.children === 0 ? denialsToCall(d, task, termsOf(d, task))() : undefined;
   if (denial) {
-    noteDeniedCall(d, task, denial);
-    finish(d, task, 'rejected', { code: denial.code, message: denial.message, term: denial.term });
+    turnAway(d, task, denial);
     return;
   }
   const refusal = task.link && task.children === 0 ? refusalOr(() => assertStaffed(d, task)) : undefined;
