@@ -43,8 +43,9 @@ test('a stream that is cut every few events, in the middle of one, gives each ev
   let budget = 0;
   proxy.cutAt = ({ length }) => {
     budget += length;
-    if (budget < 3000) return undefined;
-    const passed = length - (budget - 3000);
+    // More than the last event, which carries the task.
+    if (budget < 4500) return undefined;
+    const passed = length - (budget - 4500);
     budget = 0;
     return passed;
   };
@@ -137,14 +138,14 @@ describe('run', () => {
     });
     return [...new Set(all)].sort();
   }
-  const search = 'GET /v1/tasks?root_id=ID&state=input_required&limit=500';
+  const search = ['input', 'auth'].map((kind) => `GET /v1/tasks?root_id=ID&state=${kind}_required&limit=500`);
 
   test.each<[string | undefined, string[]]>([
     [undefined, ['POST /v1/tasks as a stream']],
     ['plain', ['GET /v1/teams/plain', 'POST /v1/tasks as a stream']],
-    ['S1', ['GET /v1/teams/S1', 'POST /v1/tasks?wait', 'GET /v1/tasks/ID?wait', search]],
+    ['S1', ['GET /v1/teams/S1', 'POST /v1/tasks?wait', 'GET /v1/tasks/ID?wait', ...search]],
     ['S2', ['GET /v1/teams/S2', 'POST /v1/tasks as a stream']],
-    ['S3', ['GET /v1/teams/S3', 'POST /v1/tasks', 'GET /v1/tasks/ID', search]],
+    ['S3', ['GET /v1/teams/S3', 'POST /v1/tasks', 'GET /v1/tasks/ID', ...search]],
     ['S4', ['GET /v1/teams/S4', 'POST /v1/tasks', 'GET /v1/tasks/ID/events as a stream']],
   ])('with the team %s it makes its own kind of requests, and tells of a deep question once', async (team, kinds) => {
     const told: string[] = [];

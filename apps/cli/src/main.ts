@@ -33,7 +33,9 @@ try {
   await program.parseAsync();
 } catch (error) {
   const errors: unknown[] = error instanceof AggregateError ? error.errors : [error];
-  const lines = errors.map((one) => `error: ${safeLine(withoutSecrets(one instanceof Error ? one.message : String(one)))}\n`);
+  const lines = errors.map(
+    (one) => `error: ${safeLine(withoutSecrets(one instanceof Error ? one.message : String(one)))}\n`,
+  );
   // Exits outright, as a command that failed halfway may have left something open.
   process.stderr.write(lines.join(''), () => process.exit(1));
 }

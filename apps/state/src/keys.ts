@@ -18,7 +18,7 @@ export const keys = {
   sweeping: (partition: number, rootId: string): string => `${partitionPrefix(partition)}sweeping:${rootId}`,
   /** The names of the partition's indexes that hold acts. */
   trails: (partition: number): string => `${partitionPrefix(partition)}trails`,
- counts: (partition: number, tenant: string): string => `${partitionPrefix(partition)}counts:${tenant}`,
+  counts: (partition: number, tenant: string): string => `${partitionPrefix(partition)}counts:${tenant}`,
   agents: 'handbrain:{directory}:agents',
   workers: 'handbrain:{directory}:workers',
   /** For each presence in `workers`: how many turns it is running, and the digest of its declaration. */

@@ -13,7 +13,7 @@ export function createLogger(service: string, level: (typeof LOG_LEVELS)[number]
       base: { service },
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (level) => ({ level }) },
- hooks: { streamWrite: withoutSecrets },
+      hooks: { streamWrite: withoutSecrets },
     },
     destination({ dest: 2, sync: true }),
   );

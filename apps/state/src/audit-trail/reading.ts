@@ -23,8 +23,15 @@ async function* merged(redis: Redis, sources: string[], max: string, min: string
   for (;;) {
     const lists = await Promise.all(sources.map((key) => redis.zrevrangebylex(key, max, min, 'LIMIT', 0, STEP)));
     // Below the end of a full list, its source may have acts that were not read.
-    const horizon = lists.flatMap((list) => list[STEP - 1] ?? []).sort().at(-1);
-    yield lists.flat().filter((member) => member >= (horizon ?? '')).sort().reverse();
+    const horizon = lists
+      .flatMap((list) => list[STEP - 1] ?? [])
+      .sort()
+      .at(-1);
+    yield lists
+      .flat()
+      .filter((member) => member >= (horizon ?? ''))
+      .sort()
+      .reverse();
     if (horizon === undefined) return;
     max = `(${horizon}`;
   }
@@ -32,7 +39,8 @@ async function* merged(redis: Redis, sources: string[], max: string, min: string
 
 export async function readTrail(redis: Redis, sources: string[], request: In<'auditTrail'>): Promise<Page<AuditEntry>> {
   const { filter, since = 0, until, limit, cursor } = request;
-  if (cursor !== undefined && !CURSOR.test(cursor)) throw new Refusal('invalid_request', 'cursor is not one that the trail gave');
+  if (cursor !== undefined && !CURSOR.test(cursor))
+    throw new Refusal('invalid_request', 'cursor is not one that the trail gave');
   const before = cursor ?? (until === undefined ? undefined : sortable(until + 1));
   const items: AuditEntry[] = [];
   let [scanned, reached] = [0, ''];
