@@ -97,46 +97,53 @@ const teams = [
 
 test('delegation never widens permissions, whatever the policies, scopes, teams and grants', async () => {
   const seen = { pairs: 0, narrower: 0, grants: 0, versions: 0, throughPlan: 0, handedOver: 0 };
-  const holds = fc.asyncProperty(policy, policy, allow, script(3), async (first, second, permissions, input) => {
-    const agents = AGENTS.map((name) => agent(name, work));
-    const mesh = createTestMesh({ agents, teams, policy: first });
-    const stop_conditions = { max_delegation_depth: 10 };
-    const root = await mesh.run({ team: 'outer', permissions, input, stop_conditions, sign_off: 'auto' });
-    await mesh.putPolicy({ policy: second });
-    for (let rounds = 0; (await mesh.get(root.task_id)).state !== 'archived'; rounds++) {
-      expect(rounds).toBeLessThan(100);
-      for (const { task_id, question_id = '' } of (await mesh.inbox()).items)
-        await mesh.answer(task_id, question_id, true).catch(() => mesh.answer(task_id, question_id, false));
-      await mesh.advance('1s');
-    }
+  const holds = fc.asyncProperty(
+    policy,
+    policy,
+    allow,
+    script(3),
+    fc.constantFrom('outer', 'outer', 'ring'),
+    async (first, second, permissions, input, team) => {
+      const agents = AGENTS.map((name) => agent(name, work));
+      const mesh = createTestMesh({ agents, teams, policy: first });
+      const stop_conditions = { max_delegation_depth: 10 };
+      const root = await mesh.run({ team, permissions, input, stop_conditions, sign_off: 'auto' });
+      await mesh.putPolicy({ policy: second });
+      for (let rounds = 0; (await mesh.get(root.task_id)).state !== 'archived'; rounds++) {
+        expect(rounds).toBeLessThan(100);
+        for (const { task_id, question_id = '' } of (await mesh.inbox()).items)
+          await mesh.answer(task_id, question_id, true).catch(() => mesh.answer(task_id, question_id, false));
+        await mesh.advance('1s');
+      }
 
-    const tasks = new Map((await mesh.list()).items.map((task) => [task.task_id, task]));
-    const parentOf = ({ parent_id }: Task) => tasks.get(parent_id ?? '');
-    for (const task of tasks.values()) {
-      const run = task.runs.at(-1);
-      if (!run) continue;
-      const { granted } = run.permissions;
-      const own = within(run.permissions);
-      const used = (task.output?.result as string[]).filter((one) => !granted.includes(one));
-      expect(used).toEqual(own.filter((one) => !granted.includes(one)));
-      if (task.permissions) expect(own.filter((one) => !matches(task.permissions ?? [], one))).toEqual([]);
+      const tasks = new Map((await mesh.list()).items.map((task) => [task.task_id, task]));
+      const parentOf = ({ parent_id }: Task) => tasks.get(parent_id ?? '');
+      for (const task of tasks.values()) {
+        const run = task.runs.at(-1);
+        if (!run) continue;
+        const { granted } = run.permissions;
+        const own = within(run.permissions);
+        const used = (task.output?.result as string[]).filter((one) => !granted.includes(one));
+        expect(used).toEqual(own.filter((one) => !granted.includes(one)));
+        if (task.permissions) expect(own.filter((one) => !matches(task.permissions ?? [], one))).toEqual([]);
 
-      const peer = task.runs.findLast(({ agent_id }) => agent_id !== run.agent_id);
-      if (peer) expect(within(peer.permissions)).toEqual(expect.arrayContaining(own));
-      seen.handedOver += Number(peer !== undefined);
+        const peer = task.runs.findLast(({ agent_id }) => agent_id !== run.agent_id);
+        if (peer) expect(within(peer.permissions)).toEqual(expect.arrayContaining(own));
+        seen.handedOver += Number(peer !== undefined);
 
-      const parent = parentOf(task);
-      const above = (parent?.runs.length === 0 ? parentOf(parent) : parent)?.runs.at(-1);
-      if (!above) continue;
-      expect(within(above.permissions)).toEqual(expect.arrayContaining(own));
-      seen.pairs += 1;
-      seen.narrower += Number(own.length < within(above.permissions).length);
-      seen.grants += above.permissions.granted.length;
-      seen.versions += Number(above.policy_version !== run.policy_version);
-      seen.throughPlan += Number(parent?.runs.length === 0);
-    }
-  });
-  await fc.assert(holds, { numRuns: 60, seed: Number(process.env.SEED ?? 1) });
+        const parent = parentOf(task);
+        const above = (parent?.runs.length === 0 ? parentOf(parent) : parent)?.runs.at(-1);
+        if (!above) continue;
+        expect(within(above.permissions)).toEqual(expect.arrayContaining(own));
+        seen.pairs += 1;
+        seen.narrower += Number(own.length < within(above.permissions).length);
+        seen.grants += above.permissions.granted.length;
+        seen.versions += Number(above.policy_version !== run.policy_version);
+        seen.throughPlan += Number(parent?.runs.length === 0);
+      }
+    },
+  );
+  await fc.assert(holds, { numRuns: 80, seed: Number(process.env.SEED ?? 1) });
   // Otherwise it would hold for want of a test.
   for (const count of Object.values(seen)) expect(count).toBeGreaterThan(10);
 });
