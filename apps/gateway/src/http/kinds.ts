@@ -1,4 +1,5 @@
-import { field, Optional, Required, type Dto } from '#contracts/dto';
+import { ApiProperty, ApiSchema } from '@nestjs/swagger';
+import { field, fieldsOf, Optional, Required, type Dto } from '#contracts/dto';
 
 // The kinds of value in a response. They are described, and never checked.
 
@@ -26,3 +27,13 @@ export const nextCursor: PropertyDecorator = Required(
   orNull(string),
   'Pass it as `cursor` for the next page. Null on the last.',
 );
+
+/** Describes a DTO's fields but some. Nest's `OmitType` would load all of class-validator, and slow each start. */
+export function without<T extends object, Key extends keyof T>(dto: Dto<T>, omitted: Key[]): Dto<Omit<T, Key>> {
+  @ApiSchema()
+  class Rest {}
+  for (const [name, kind] of fieldsOf(dto))
+    if (!omitted.some((one) => one === name))
+      Reflect.decorate([ApiProperty(kind?.schema), Reflect.metadata('design:type', Object)], Rest.prototype, name);
+  return Rest as Dto<Omit<T, Key>>;
+}

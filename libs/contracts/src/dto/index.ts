@@ -1,7 +1,7 @@
 export * from './channels.js';
 export { check, isObject } from './check.js';
 export * from './context.js';
-export type { Dto } from './declared.js';
+export { fieldsOf, type Dto } from './declared.js';
 export * as field from './fields.js';
 export { Optional, Required } from './fields.js';
 export * from './file-schema.js';

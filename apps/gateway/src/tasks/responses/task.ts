@@ -1,4 +1,3 @@
-import { OmitType } from '@nestjs/swagger';
 import { TASK_STATES, TERMS } from '#contracts';
 import type * as C from '#contracts';
 import { field, LimitsDto, Optional, Required, RootSpecDto, TransportDto } from '#contracts/dto';
@@ -16,6 +15,7 @@ import {
   strings,
   time,
   value,
+  without,
 } from '../../http/kinds.js';
 import { TaskArtifactDto } from '../../artifacts/responses.js';
 import { FactDto, OutputDto } from './results.js';
@@ -50,7 +50,7 @@ class UsageDto implements C.Usage {
 }
 
 export class TaskDto
-  extends OmitType(RootSpecDto, ['team', 'session_id', 'reviewer'])
+  extends without(RootSpecDto, ['team', 'session_id', 'reviewer'])
   implements Omit<C.Task, 'output'>
 {
   @Required(string, 'Its id.') task_id!: string;
