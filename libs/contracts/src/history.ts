@@ -1,4 +1,4 @@
-import { must, standingOf, treeField, type Field, type Records } from './records.js';
+import { must, standingOf, treeField, type Field, type Records } from './record-fields.js';
 import type { HistoryItem } from './session.js';
 import { spilledAt, spilledUnder, type Spilled } from './spilled.js';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { isTaskId, ordinalOf, partitionOf, rootIds, rootOf, sessionKey, sessionKeyOf, taskOf } from './ids.js';
-import { range } from './records.js';
+import { range } from './record-fields.js';
 
 const by = { tenant: 'default', user: 'admin' };
 

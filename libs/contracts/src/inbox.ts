@@ -1,6 +1,7 @@
 import type { JsonSchema } from './directory.js';
 import { rootOf } from './ids.js';
-import { must, treeField, type Addressed, type Records, type TaskRecord } from './records.js';
+import { must, treeField, type Records } from './record-fields.js';
+import type { Addressed, TaskRecord } from './records.js';
 import type { Question, Reason } from './task.js';
 import { isoTime, questionView } from './views.js';
 

@@ -1,6 +1,7 @@
 import { ordinalOf, sessionKeyOf } from './ids.js';
 import { packTurn } from './pending-turns.js';
-import { must, standingOf, treeField, type Records, type TaskRecord } from './records.js';
+import { must, standingOf, treeField, type Records } from './record-fields.js';
+import type { TaskRecord } from './records.js';
 import type { TaskState } from './task.js';
 
 // Part of the stored format. Each partition has these sorted sets of text. A member is a few words, and most

@@ -1,6 +1,7 @@
 import type { ChannelKey } from './channels.js';
 import { rootOf } from './ids.js';
-import { must, treeField, type Records, type TaskRecord, type TurnRecord } from './records.js';
+import { must, treeField, type Records } from './record-fields.js';
+import type { TaskRecord, TurnRecord } from './records.js';
 import { DEFAULT_ENVIRONMENT } from './task.js';
 
 const DEFAULT_MAX_PARALLEL = 64;

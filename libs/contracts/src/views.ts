@@ -3,8 +3,9 @@ import { rootOf } from './ids.js';
 import { intersectionOf } from './intersection.js';
 import type { Negotiation, NegotiationRecord } from './negotiation.js';
 import { grantedTo, pinOf } from './permissions.js';
-import { must, range, standingOf, treeField } from './records.js';
-import type { Field, OutputRecord, Records, RunRecord, TaskRecord } from './records.js';
+import { must, range, standingOf, treeField } from './record-fields.js';
+import type { Field, Records } from './record-fields.js';
+import type { OutputRecord, RunRecord, TaskRecord } from './records.js';
 import { DEFAULT_LIMITS } from './stop-conditions.js';
 import type { ContextPackage, Fact, Output, Question, Run, Task } from './task.js';
 

@@ -11,7 +11,10 @@ const RATE_PER_SESSION = 100;
 const MAX_IN_FLIGHT = 2000;
 const MIB = 2 ** 20;
 
-export const settings = ({ retention }) => ({ HANDBRAIN_RETENTION: `${retention}s` });
+export const settings = ({ retention }) => ({
+  HANDBRAIN_RETENTION: `${retention}s`,
+  HANDBRAIN_AUDIT_RETENTION: `${retention}s`,
+});
 
 /** One in five is in a session that never ends, and one in nineteen uses all that a task can leave behind. */
 const taskOf = (nth, rate) => ({

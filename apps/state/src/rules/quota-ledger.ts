@@ -100,11 +100,8 @@ export class QuotaLedger {
       ]);
       return run('open', [mark, ...names], REMEMBERED, debit.root_id, at, ...limits);
     }
-    const periods = quotas.map((quota) => ({
-      ...periodOf(tenant, quota, at),
-      limit: quota.cost?.limit,
-    }));
-    const limits = periods.flatMap(({ limit = '', end }) => [limit, end]);
+    const periods = quotas.map((quota) => periodOf(tenant, quota, at));
+    const limits = periods.flatMap(({ end }, nth) => [quotas[nth]?.cost?.limit ?? 0, end]);
     return run('spend', [mark, ...periods.map(({ key }) => key)], REMEMBERED, debit.amount, debit.kind, ...limits);
   }
 

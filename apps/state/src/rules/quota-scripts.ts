@@ -6,9 +6,11 @@ import { NOW } from '../store.js';
 
 /** For each quota, the keys are its bucket and its open roots, and the arguments rate, period and active_tasks. */
 export const OPEN = `${NOW}${BUCKET}
-  if redis.call('EXISTS', KEYS[1]) == 1 then return nil end
-  local root, at, used = ARGV[2], ARGV[3], {}
-  local function limits(i) return tonumber(ARGV[3 * i + 1]), tonumber(ARGV[3 * i + 2]), tonumber(ARGV[3 * i + 3]) end
+  local root, at, used, again = ARGV[2], ARGV[3], {}, redis.call('EXISTS', KEYS[1]) == 1
+  -- One that comes again has had its rate, but its place may have been swept since.
+  local function limits(i)
+    return not again and tonumber(ARGV[3 * i + 1]), tonumber(ARGV[3 * i + 2]), tonumber(ARGV[3 * i + 3])
+  end
   for i = 1, (#KEYS - 1) / 2 do
     local limit, millis, most = limits(i)
     local open = redis.call('ZCARD', KEYS[2 * i + 1])
