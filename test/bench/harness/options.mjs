@@ -25,7 +25,7 @@ const NUMBERS = {
 const USAGE = [
   'Usage: npm run bench -- [options]\n',
   ...Object.entries(NUMBERS).map(([name, { preset, help }]) => `  ${`--${name} N`.padEnd(17)}${help} (${preset})`),
-  `  --only NAME      one of ${PARTS.join(', ')}`,
+  `  --only NAMES     some of ${PARTS.join(', ')}, between commas`,
 ].join('\n');
 
 export function readOptions() {
@@ -35,8 +35,9 @@ export function readOptions() {
     console.log(USAGE);
     process.exit(0);
   }
-  const isChosen = (name) => name === (values.only ?? name);
-  if (!PARTS.some(isChosen)) throw new Error(`--only must be one of ${PARTS.join(', ')}`);
+  const chosen = values.only?.split(',') ?? PARTS;
+  const isChosen = (name) => chosen.includes(name);
+  if (!chosen.every((name) => PARTS.includes(name))) throw new Error(`--only takes some of ${PARTS.join(', ')}`);
 
   const numbers = Object.entries(NUMBERS).map(([name, { preset, most }]) => {
     const value = Number(values[name] ?? preset);
