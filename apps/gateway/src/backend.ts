@@ -12,7 +12,7 @@ const PATIENCE = 3000;
 @Injectable()
 export class Backend {
   private inFlight = 0;
-  private partitions?: number;
+
   private readonly readSnapshot = batched((refs: TaskRef[]) => this.mesh.bus.state('snapshots', refs));
 
   constructor(private readonly mesh: Mesh) {}
@@ -56,11 +56,12 @@ export class Backend {
   }
 
   async partitionCount(): Promise<number> {
-    return (this.partitions ??= (await this.state('mesh', {})).partitions);
+    return this.mesh.partitions ?? this.attempt(() => this.mesh.partitionCount());
   }
 
   mayBeIn(partition: number, key: string): boolean {
-    return this.partitions === undefined || partitionOf(key, this.partitions) === partition;
+    const { partitions } = this.mesh;
+    return partitions === undefined || partitionOf(key, partitions) === partition;
   }
 
   private async attempt<T>(request: () => Promise<T>, longer = 0): Promise<T> {

@@ -2,6 +2,7 @@ import { randomInt } from 'node:crypto';
 import { sortable, timeOf } from './indexes.js';
 import { withoutSecrets } from './secrets.js';
 import type { Page } from './task.js';
+import { isoTime } from './views.js';
 
 /** `unknown`: the mesh failed while it had the request, which may still have had its effect. */
 export const ACT_OUTCOMES = ['done', 'refused', 'unknown'] as const;
@@ -80,7 +81,7 @@ export function unpackAct(member: string): AuditEntry {
   const space = member.indexOf(' ');
   const values = JSON.parse(member.slice(space)) as (string | null)[];
   const fields = FIELDS.flatMap((field, nth) => (typeof values[nth] === 'string' ? [[field, values[nth]]] : []));
-  const timestamp = new Date(timeOf(member)).toISOString();
+  const timestamp = isoTime(timeOf(member));
   return { id: member.slice(0, space), timestamp, outcome: 'done', ...Object.fromEntries(fields) } as AuditEntry;
 }
 

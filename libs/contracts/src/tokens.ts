@@ -8,6 +8,9 @@ export const TOKEN_PREFIX = 'hb_';
 /** State broadcasts the id of each token that it revokes. */
 export const TOKEN_REVOKED = 'hb.news.revoked';
 
+/** How long state's word on a token holds. It bounds the harm if the news of a revocation is lost. */
+export const TOKEN_TRUSTED_FOR = 5000;
+
 export const IDENTITY_KINDS = ['person', 'service', 'agent'] as const;
 export type IdentityKind = (typeof IDENTITY_KINDS)[number];
 

@@ -1,8 +1,8 @@
-import { createSecureContext } from 'node:tls';
 import { AuthorizationError, connect, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
 import { pause, serversIn } from '#channels';
 import { subjects } from '#contracts';
 import type { CommonSettings } from './settings.js';
+import { assertPair } from './tls.js';
 
 const RETRY = 100;
 /** NATS has the same words for a login that is refused and one that state did not judge in time, which is 2 s. */
@@ -88,13 +88,11 @@ export class Dialer {
 function tlsIn(settings: CommonSettings): ConnectionOptions['tls'] {
   const { HANDBRAIN_NATS_CA: ca, HANDBRAIN_NATS_CERT: cert, HANDBRAIN_NATS_KEY: key } = settings;
   if ((ca ?? cert ?? key) === undefined) return undefined;
-  if ((cert === undefined) !== (key === undefined)) {
-    throw new Error('HANDBRAIN_NATS_CERT and HANDBRAIN_NATS_KEY must be set together');
-  }
+
   try {
-    createSecureContext({ cert, key });
+    assertPair(cert, key);
   } catch (cause) {
-    throw new Error(`HANDBRAIN_NATS_CERT and HANDBRAIN_NATS_KEY are not a pair: ${(cause as Error).message}`, {
+    throw new Error(`HANDBRAIN_NATS_CERT and HANDBRAIN_NATS_KEY: ${(cause as Error).message}`, {
       cause,
     });
   }

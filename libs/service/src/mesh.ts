@@ -20,7 +20,8 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
   private onFailure?: (error: Error) => void;
   /** Rejects when its credential no longer works. Running on, deaf, would hide that, so unhandled it ends the process. */
   readonly failed = new Promise<never>((_, reject) => (this.onFailure = reject));
-  private partitions?: number;
+  /** Once `partitionCount` has asked. It never changes. */
+  partitions?: number;
 
   private constructor(
     readonly name: string,

@@ -1,8 +1,7 @@
-import { createSecureContext } from 'node:tls';
 import { z } from 'zod';
 import { noteSecrets, parseDuration } from '#contracts';
 import { LOG_LEVELS } from '#telemetry';
-import { natsTlsSettings } from './tls.js';
+import { assertPair, natsTlsSettings } from './tls.js';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -31,8 +30,7 @@ export function pairOf<Name extends string>(
 ): (settings: Partial<Record<Name, string>>, ctx: z.RefinementCtx) => void {
   return ({ [certName]: cert, [keyName]: key }, ctx) => {
     try {
-      if ((cert === undefined) !== (key === undefined)) throw new Error('set both, or neither');
-      if (cert !== undefined) createSecureContext({ cert, key });
+      assertPair(cert, key);
     } catch (error) {
       ctx.addIssue({ code: 'custom', path: [`${certName} and ${keyName}`], message: (error as Error).message });
     }

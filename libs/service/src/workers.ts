@@ -8,19 +8,17 @@ import {
   Refusal,
   senderOf,
   TOKEN_REVOKED,
+  TOKEN_TRUSTED_FOR,
   tokenIdIn,
   type Credential,
   type WorkerIdentity,
 } from '#contracts';
 import { Mesh } from './mesh.js';
 
-/** How long a revoked token may still work, if the news of it is lost. */
-const TRUSTED_FOR = 5000;
-
 /** Says which worker sent a request, and what its token lets it serve now. */
 @Injectable()
 export class Workers {
-  private readonly tokens = new LRUCache<string, Promise<Credential | null>>({ max: 10_000, ttl: TRUSTED_FOR });
+  private readonly tokens = new LRUCache<string, Promise<Credential | null>>({ max: 10_000, ttl: TOKEN_TRUSTED_FOR });
 
   constructor(private readonly mesh: Mesh) {
     mesh.listen(TOKEN_REVOKED, (tokenId: string) => this.tokens.delete(tokenId));

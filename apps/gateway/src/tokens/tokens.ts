@@ -1,13 +1,11 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { ADMIN, fingerprintOf, hasExpired, TOKEN_PREFIX, TOKEN_REVOKED } from '#contracts';
+import { ADMIN, fingerprintOf, hasExpired, TOKEN_PREFIX, TOKEN_REVOKED, TOKEN_TRUSTED_FOR } from '#contracts';
 import type { In, IssuedToken, Me, TokenInfo } from '#contracts';
 import { batched, every, type Mesh } from '#service';
 import type { Backend } from '../backend.js';
 
 const MAX_CACHED = 10_000;
-/** How long state's word on a token holds. It bounds the harm if the news of a revocation is lost. */
-const TRUSTED_FOR = 5000;
 
 const OPERATOR: Me = { ...ADMIN, role: 'admin', kind: 'person', token_id: null, expires_at: null, operator: true };
 
@@ -20,7 +18,7 @@ const meOf = ({ created_at, ...info }: TokenInfo): Me => ({
 export class Tokens {
   private readonly known = new LRUCache<string, { hash: string; me: Promise<Me | null> }>({
     max: MAX_CACHED,
-    ttl: TRUSTED_FOR,
+    ttl: TOKEN_TRUSTED_FOR,
   });
   private readonly watched = new Map<string, { me: Me; endings: Set<() => void> }>();
   private readonly isInForce = batched((ids: string[]) => this.backend.state('tokensInForce', ids));
@@ -33,7 +31,7 @@ export class Tokens {
   ) {
     this.operatorHash = Buffer.from(fingerprintOf(operatorToken).hash);
     mesh.listen(TOKEN_REVOKED, (tokenId: string) => this.end(tokenId));
-    every(TRUSTED_FOR, mesh.signal, () => this.checkWatched(), mesh.complain);
+    every(TOKEN_TRUSTED_FOR, mesh.signal, () => this.checkWatched(), mesh.complain);
   }
 
   async issue(terms: Omit<In<'putToken'>, 'token_id' | 'hash'>): Promise<IssuedToken> {
