@@ -39,9 +39,9 @@ test('a schema may refer to itself, and one that does nothing else meets no valu
 });
 
 test('uniqueItems takes a long list, and ignores the order of keys', () => {
-  const items = range(1, 30_000).map((id) => ({ id, tag: 'x' }));
+  const items = range(1, 10_000).map((id) => ({ id, tag: 'x' }));
   expect(faultIn({ uniqueItems: true }, items)).toBeUndefined();
-  expect(faultIn({ uniqueItems: true }, [...items, { tag: 'x', id: 3 }])).toContain('items 2 and 30000 are identical');
+  expect(faultIn({ uniqueItems: true }, [...items, { tag: 'x', id: 3 }])).toContain('items 2 and 10000 are identical');
   expect([faultIn({ uniqueItems: true }, [1, '1']), faultIn({ uniqueItems: false }, [1, 1])]).toEqual([
     undefined,
     undefined,

@@ -2,6 +2,9 @@ import { createContext, Script, type Context } from 'node:vm';
 
 export class OutOfTime extends Error {}
 
+/** Even on an idle machine, work gets a little less of the processor than the time that passes. */
+const USED_UP = 0.9;
+
 let call: Script | undefined;
 let context: Context | undefined;
 
@@ -24,7 +27,7 @@ export function within<T>(millis: number, work: () => T, onCut?: () => void): T 
       } catch (error) {
         if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
         onCut?.();
-        if (cpuMillis() - start > millis / 2) throw new OutOfTime(`it takes more than ${Math.ceil(millis)} ms`);
+        if (cpuMillis() - start > millis * USED_UP) throw new OutOfTime(`it takes more than ${Math.ceil(millis)} ms`);
       }
     }
   } finally {
