@@ -89,7 +89,7 @@ describe('an adapter file', () => {
   });
 
   test.each([
-    ['comand: [cat]', 'comand: is not a known field'],
+    ['comand: [cat]', 'it must have exactly one of command'],
     ['command: python3 notes.py', 'command: must list a program and its arguments'],
     ['command: []', 'command'],
     ['command: [cat]\nstdin: xml', 'stdin: Invalid option'],

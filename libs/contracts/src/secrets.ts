@@ -26,9 +26,11 @@ function secretsIn(name: string, value: string): string[] {
 
 /** From now on, `withoutSecrets` also hides the tokens and passwords in these settings. */
 export function noteSecrets(env: Record<string, string | undefined>): void {
-  for (const secret of Object.entries(env).flatMap(([name, value = '']) => secretsIn(name, value))) {
-    if (secret.length >= SHORTEST) known.add(JSON.stringify(secret).slice(1, -1)).add(secret);
-  }
+  for (const [name, value = ''] of Object.entries(env)) secretsIn(name, value).forEach(noteSecret);
+}
+
+export function noteSecret(secret: string): void {
+  if (secret.length >= SHORTEST) known.add(JSON.stringify(secret).slice(1, -1)).add(secret);
 }
 
 noteSecrets(process.env);

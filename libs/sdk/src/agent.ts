@@ -12,6 +12,7 @@ import type {
   Review,
 } from '#contracts';
 import type { Context } from './context.js';
+import type { ToolServer } from './tools.js';
 
 /** A Standard Schema such as zod's, a JSON Schema, or the shorthand `{ field: 'string' }`. */
 export type Schema = StandardSchemaV1 | JsonSchema;
@@ -55,6 +56,8 @@ export interface Capability<Input = unknown, Output = unknown> {
   evaluate?(offer: Offer<Parsed<Input>>): OfferAnswer | Promise<OfferAnswer>;
   /** Is called again from the top whenever a worker takes up the task without having it in memory. */
   run(input: Parsed<Input>, ctx: Context): ContextPackage<Accepted<Output>> | Promise<ContextPackage<Accepted<Output>>>;
+  /** Ends the work behind a handle that a step held. It may be called more than once, and is retried if it throws. */
+  cancel?(handle: unknown, options: { signal: AbortSignal }): void | Promise<void>;
 }
 
 export interface Agent<Capabilities = Capability[]> {
@@ -65,6 +68,8 @@ export interface Agent<Capabilities = Capability[]> {
   model?: string;
   /** The most turns of this agent that run at once, across all its workers. */
   max_concurrency?: number;
+  /** The MCP servers of `ctx.tools`, by name. */
+  tools?: Record<string, ToolServer>;
   capabilities: Capabilities;
 }
 

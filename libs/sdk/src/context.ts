@@ -12,6 +12,7 @@ import type {
 import type { MemoryEntry, MemoryProposal, Need, Output, Reason, RunInfo, TaskArtifact } from '#contracts';
 import type { AskOptions, Criteria, Message } from '#contracts';
 import type { Parsed, Schema } from './agent.js';
+import type { ToolsContext } from './tools.js';
 
 interface Reviewable<Result, Back> {
   task_id: string;
@@ -45,6 +46,13 @@ export interface Step {
   idempotency_key: string;
   /** Says what the step really cost. The last call counts, also if the step then throws. */
   settle: (cost: number) => void;
+  /**
+   * Notes work that the step has left running elsewhere. If the task is canceled, fails or starts over before that
+   * is released, a worker gives the handle to the capability's `cancel`. A result releases all.
+   */
+  hold: (handle: unknown) => void;
+  /** Says that the work which the step of this name held is over. */
+  release: (step: string) => void;
 }
 
 type Content = string | Uint8Array | AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;
@@ -101,6 +109,7 @@ export interface Context {
   readonly artifacts: ArtifactsContext;
   readonly facts: FactsContext;
   readonly memory: MemoryContext;
+  readonly tools: ToolsContext;
   /** The agents that this run could delegate to, in its own environment unless the query names another. */
   discover: (query?: AgentQuery) => Promise<AgentListing[]>;
   /**

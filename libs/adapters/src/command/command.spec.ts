@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer, type AddressInfo, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { afterEach, expect, jest, test } from '@jest/globals';
-import type { Context } from '#sdk';
-import { commandFields, commandHandler } from './command.js';
+import type { Agent, Capability, Context } from '#sdk';
+import { adapter } from './command.js';
 
 afterEach(() => {
   jest.restoreAllMocks();
@@ -19,10 +19,12 @@ function start(fields: object, input: unknown = null) {
   const ctx: Partial<Context> = {
     signal: stop.signal,
     handoff: { goal: null, scope: null, known_facts: [], pending_items: [], references: [] },
-    step: async (_name, fn) => fn({ idempotency_key: 'key', settle: () => undefined }),
+    step: async (_name, fn) => fn({ idempotency_key: 'key', settle: jest.fn(), hold: jest.fn(), release: jest.fn() }),
     emit: (text) => Promise.resolve(void progress.push(text)),
   };
-  const done = Promise.resolve(commandHandler(commandFields.parse(fields), tmpdir())(input, ctx as Context));
+  const file = adapter.fields.parse({ agent_id: 'script', capabilities: [{ name: 'work' }], ...fields });
+  const { capabilities } = adapter.agentOf(file, tmpdir()) as Agent;
+  const done = Promise.resolve((capabilities[0] as Capability).run(input, ctx as Context));
   return { done, progress, stop };
 }
 

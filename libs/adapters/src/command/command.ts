@@ -1,25 +1,31 @@
 import { z } from 'zod';
-import { MAX_SPILLED_BYTES, type Overflow } from '#contracts';
-import type { Capability, Context, ContextPackage, Handoff } from '#sdk';
-import { PermanentError } from './permanent-error.js';
+import { MAX_SPILLED_BYTES } from '#contracts';
+import type { Capability, ContextPackage } from '#sdk';
+import type { Adapter } from '../adapter.js';
+import { agentFields, capabilityFields, capabilityList } from '../declaration.js';
+import { environment, programFields } from '../environment.js';
+import { hasField, wholeHandoff } from '../handoff.js';
+import { PermanentError } from '../permanent-error.js';
 import { runProgram } from './program.js';
 
-const variableName = z
-  .string()
-  .regex(/^[A-Za-z_]\w*$/, 'must be the name of an environment variable, without a value')
-  .refine((name) => !name.startsWith('HANDBRAIN_'), 'HANDBRAIN_ variables hold credentials, and are never passed on');
-
-export const commandFields = z.object({
-  command: z.tuple([z.string().min(1)], z.string(), 'must list a program and its arguments, as in [python3, notes.py]'),
+const fields = agentFields.extend({
+  capabilities: capabilityList(capabilityFields),
+  ...programFields.shape,
   stdin: z.enum(['json', 'text']).default('json'),
-  env: z.array(variableName).default([]),
 });
 
+type Command = Pick<z.infer<typeof fields>, 'command' | 'stdin' | 'env'>;
+
+export const adapter: Adapter<z.infer<typeof fields>> = {
+  fields,
+  agentOf({ capabilities, command, stdin, env, ...agent }, folder) {
+    const run = commandHandler({ command, stdin, env }, folder);
+    return { ...agent, capabilities: capabilities.map((capability) => ({ ...capability, run }) as Capability) };
+  },
+};
+
 /** Runs the program once for each task, in `folder`. */
-export function commandHandler(
-  { command, stdin, env }: z.infer<typeof commandFields>,
-  folder: string,
-): Capability['run'] {
+function commandHandler({ command, stdin, env }: Command, folder: string): Capability['run'] {
   return (input, ctx) =>
     ctx.step('command', async ({ idempotency_key }) => {
       const { feedback, task, run } = ctx;
@@ -44,27 +50,6 @@ export function commandHandler(
     });
 }
 
-const isOverflow = (item: unknown): item is Overflow =>
-  hasField(item, 'ref') && hasField(item, 'more') && String(item.ref).startsWith('ctx-store://');
-
-/** A program has no way to read a reference, so it is given the rest of each list too. */
-async function wholeHandoff({ handoff, artifacts }: Context): Promise<Handoff> {
-  const whole = { ...handoff };
-  for (const list of ['known_facts', 'pending_items', 'references'] as const) {
-    const pieces = handoff[list].map(async (item) => (isOverflow(item) ? (await artifacts.get(item)).json() : [item]));
-    whole[list] = (await Promise.all(pieces)).flat();
-  }
-  return whole;
-}
-
-const ALWAYS_PASSED = /^(PATH|HOME|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+)$/;
-
-function environment(named: string[]): NodeJS.ProcessEnv {
-  const passed = Object.entries(process.env).filter(([name]) => ALWAYS_PASSED.test(name) || named.includes(name));
-  // The pipes carry UTF-8 whatever the locale is.
-  return { PYTHONUTF8: '1', ...Object.fromEntries(passed) };
-}
-
 function textOf(input: unknown): string {
   const text = hasField(input, 'text') ? input.text : input;
   if (typeof text === 'string') return text;
@@ -79,8 +64,4 @@ function toPackage(stdout: string): ContextPackage {
     return { result: stdout.replace(/\r?\n$/, '') };
   }
   return hasField(value, 'result') ? value : { result: value };
-}
-
-function hasField<Name extends string>(value: unknown, name: Name): value is Record<Name, unknown> {
-  return typeof value === 'object' && value !== null && name in value;
 }

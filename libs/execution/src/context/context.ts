@@ -28,6 +28,7 @@ export function contextFor(execution: Execution): Context {
     ...knowledgeFor(execution, next),
     ...peersFor(execution),
     step: stepFor(execution),
+    tools: undefined as never,
     delegate: (name: string, spec: ChildSpec, options?: DelegateOptions) =>
       named<never>(name, "A child's name", () => delegate(execution, name, spec, options)),
     ask: (name, options) => named(name, "A question's name", () => ask(execution, name, options)),

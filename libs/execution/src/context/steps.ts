@@ -29,7 +29,12 @@ export function stepFor(execution: Execution): Context['step'] {
         settled = actual;
       };
       try {
-        const value = await fn({ idempotency_key: digest([task.task_id, round, name]), settle });
+        const value = await fn({
+          idempotency_key: digest([task.task_id, round, name]),
+          settle,
+          hold: () => undefined,
+          release: () => undefined,
+        });
         return { ...(await spill.value(asLargeJson(value, `The value of step "${name}"`))), settled };
       } catch (error) {
         return { error: toFailure(error), settled };
