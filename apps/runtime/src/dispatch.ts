@@ -1,5 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { MESSAGE_FORMAT, taskOf } from '#contracts';
+import { MESSAGE_FORMAT, taskOf, type Work } from '#contracts';
 import { Conditions, Dispatcher, type Decision, type Turn } from '#core';
 import { Mesh } from '#service';
 import { Alarm } from './alarm.js';
@@ -46,6 +46,10 @@ export class Dispatch {
       this.committing.set(turn_id, committed);
       void committed.then(() => this.committing.get(turn_id) === committed && this.committing.delete(turn_id));
     }
+    for (const { queue, ...work } of decision.cancellations)
+      committed
+        .then((stored) => (stored ? this.send(queue, { partition, ...work }) : undefined))
+        .catch(this.mesh.complain);
     this.dispatcher.follow(partition, decision);
     this.advance();
   }
@@ -79,7 +83,10 @@ export class Dispatch {
     if (turn.stage !== 'offered') return;
     const offered_at = Date.now();
     this.sent.set(turn, offered_at);
-    const work = { format: MESSAGE_FORMAT, partition, task_id: taskOf(turn_id), turn_id, offered_at, suspect };
-    await this.outbox.queues.send(queue, work);
+    await this.send(queue, { partition, task_id: taskOf(turn_id), turn_id, suspect }, offered_at);
+  }
+
+  private send(queue: string, work: Omit<Work, 'format' | 'offered_at'>, offered_at = Date.now()): Promise<void> {
+    return this.outbox.queues.send(queue, { format: MESSAGE_FORMAT, ...work, offered_at });
   }
 }

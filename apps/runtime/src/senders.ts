@@ -17,7 +17,7 @@ const PEOPLES: readonly Command['type'][] = [
   'why',
 ];
 
-const WORKERS: readonly Command['type'][] = ['claim', 'respond', 'report', 'end'];
+const WORKERS: readonly Command['type'][] = ['claim', 'respond', 'report', 'end', 'canceled'];
 
 export type Sender = typeof GATEWAY | WorkerIdentity;
 
@@ -36,13 +36,15 @@ export function signed(command: Command, sender: Sender): Command {
 }
 
 /** To a worker, another tenant's task and another agent's turn look like missing ones. The rules check the claim. */
-export function assertServes(identity: WorkerIdentity, { task_id, turn_id }: WorkerCommand, tree: Records): void {
+export function assertServes(identity: WorkerIdentity, command: WorkerCommand, tree: Records): void {
+  const { task_id, turn_id } = command;
   const task = tree.get(treeField.task(task_id));
   if (!task) return;
-  const agent =
+  const ofTurn =
     task.turn?.turn_id === turn_id
       ? task.route?.agent_id
       : task.runs.find((_, i) => turn_id.startsWith(`${runId(task_id, i + 1)}.`))?.agent_id;
+  const agent = command.type === 'canceled' ? command.agent_id : ofTurn;
   const isOwn = must(tree, treeField.tree).tenant === identity.tenant && (!agent || mayServe(identity, agent));
   if (!isOwn) throw noSuchTask(task_id);
 }

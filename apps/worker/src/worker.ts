@@ -61,7 +61,9 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
         ackWait: lease,
         handle: (work, vacate) =>
           this.take(work, lease, async () =>
-            this.run(runner, agent, await runner.claim(agent, queue, work, serving), vacate),
+            work.cancel
+              ? runner.cancel(agent, work)
+              : this.run(runner, agent, await runner.claim(agent, queue, work, serving), vacate),
           ),
         onError: mesh.complain,
       });

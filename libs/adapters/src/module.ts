@@ -5,7 +5,9 @@ import { agentFields, capabilityFields, capabilityList, inspect } from './declar
 
 const code = z.custom((value) => typeof value === 'function', 'must be a function');
 const agent = agentFields.extend({
-  capabilities: capabilityList(capabilityFields.extend({ run: code, evaluate: code.optional() })),
+  capabilities: capabilityList(
+    capabilityFields.extend({ run: code, evaluate: code.optional(), cancel: code.optional() }),
+  ),
 });
 const agents = z.array(agent).min(1, 'the default export is an empty array');
 

@@ -98,7 +98,14 @@ export interface EndCommand extends FromWorker, Progress {
   ending: Ending;
 }
 
-export type WorkerCommand = ClaimCommand | RespondCommand | ReportCommand | EndCommand;
+/** The work behind a handle is canceled. `turn_id` is that of the `Work`, and names no turn. */
+export interface CanceledCommand extends FromWorker {
+  type: 'canceled';
+  agent_id: string;
+  handle: unknown;
+}
+
+export type WorkerCommand = ClaimCommand | RespondCommand | ReportCommand | EndCommand | CanceledCommand;
 
 /** What the runtime tells its own rules. */
 export type ClockCommand =
@@ -177,6 +184,8 @@ export interface Work extends AboutTurn {
   offered_at: number;
   /** The task's last try after a lost run. It may be what kills workers, so no two such turns share one. */
   suspect?: true;
+  /** In place of a turn: outside work to cancel. It takes no claim, as doing it twice does no harm. */
+  cancel?: { capability: string; handle: unknown };
 }
 
 /** Sent to a worker without a guarantee. Its next heartbeat brings the same news. */

@@ -37,10 +37,10 @@ export const wordOf = (member: string, nth: number): string => member.split(' ')
 
 /** When the first of a task's timers is due. Infinity if it has none. */
 export function dueOf(task: TaskRecord): number {
-  const { sleeps = [], receives = [], questions = [], review, halt, ended } = task;
+  const { sleeps = [], receives = [], questions = [], cancellations = [], review, halt, ended } = task;
   const { retry_at = Infinity, check_at = Infinity, fetch_at = Infinity, remove_at = Infinity } = task;
   // A halted root's review waits for the resume.
-  const timers = [...sleeps, ...receives, ...questions, halt ?? review, ended];
+  const timers = [...sleeps, ...receives, ...questions, ...cancellations, halt ?? review, ended];
   return timers.reduce(
     (first, timer) => Math.min(first, timer?.due ?? Infinity),
     Math.min(retry_at, check_at, fetch_at, remove_at),

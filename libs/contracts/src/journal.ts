@@ -35,10 +35,19 @@ export interface AuthorizeOptions extends Pick<AskOptions, 'to'> {
   expires_in?: string;
 }
 
+/** What a step says of work that goes on outside the mesh. */
+export interface Holding {
+  /** The handle of what it has started. */
+  holds?: unknown;
+  /** The names of the steps whose work is over. */
+  releases?: string[];
+}
+
 /** A named `ctx` call. Its answer is the journal entry under `keyOf(call)`. */
 export type Call =
   /** `settled` is what it really cost, and corrects the reservation whose `nth` is `reserved`. */
-  | ({ kind: 'step'; name: string; value?: unknown; error?: Failure; settled?: number; reserved?: number } & Spilled)
+  | ({ kind: 'step'; name: string; value?: unknown; error?: Failure; settled?: number; reserved?: number } & Spilled &
+      Holding)
   /** Comes before each try of a step that is paid or needs a permission. Past a limit on cost it gets no answer. */
   | { kind: 'reserve'; name: string; nth: number; cost: number; permission?: string }
   | { kind: 'delegate'; name: string; task: Terms; digest: string; supplies?: true }

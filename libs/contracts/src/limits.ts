@@ -10,6 +10,8 @@ export const MAX_NAME_LENGTH = 256;
 export const MAX_REASON_LENGTH = 8000;
 export const MAX_SCHEMA_BYTES = 128 * 1024;
 export const MAX_MESSAGE_BYTES = 32 * 1024;
+/** What a step holds. It is kept in its task's record. */
+export const MAX_HANDLE_BYTES = 4096;
 export const MAX_COST = 1e12;
 export const MAX_HISTORY = 1000;
 /** A file that the command line reads whole. Twice the largest input, which leaves room for indentation. */
@@ -23,7 +25,7 @@ export const MAX_AGENTS = 5000;
 export const MAX_TEAMS = 1000;
 /** Journal entries in one round of a task. */
 export const MAX_STEPS = 100_000;
-/** A task's open questions, sleeps and receives. Each commit writes them all. */
+/** A task's open questions, sleeps, receives and handles. Each commit writes them all. */
 export const MAX_WAITS = 10_000;
 
 /** Agents, capabilities, teams, environments and versions. */

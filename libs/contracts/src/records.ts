@@ -171,6 +171,15 @@ export interface Link {
   made?: Link['reworks'];
 }
 
+/** Outside work that nobody waits for any more. It stays until a worker says that it has canceled it. */
+export interface Cancellation {
+  route: Route;
+  handle: unknown;
+  /** How often a worker has been asked, and when one is next. */
+  tries: number;
+  due: number;
+}
+
 export interface TaskRecord {
   task_id: string;
   link?: Link;
@@ -229,6 +238,9 @@ export interface TaskRecord {
   questions?: (Question & Addressed & { key?: string })[];
   receives?: { key: string; due?: number }[];
   grants?: PermissionGrant[];
+  /** Outside work that its steps have started, and that still matters. */
+  handles?: { step: string; handle: unknown }[];
+  cancellations?: Cancellation[];
   /** Set while a person is to review it. */
   review?: Addressed & { message: string };
   /** Set while the rules wait for its spilled result to be read, to hold it to its criteria. */

@@ -26,6 +26,7 @@ import { propose } from './context/memory.js';
 import { delegate } from './delegation.js';
 import type { Draft } from './draft.js';
 import { fence, staleClaim } from './fencing.js';
+import { noteHandles } from './handles.js';
 import { isAnswered, journalPage, record, type Answer } from './journal.js';
 import { admits } from './negotiation/candidates.js';
 import { supply } from './negotiation/needs.js';
@@ -82,6 +83,7 @@ export function takeProgress(d: Draft, task: TaskRecord, command: ReportCommand 
     if (isAnswered(d, task, key)) continue;
     if (!isWithinLimits(d, task)) return false;
     if (call.kind === 'step') settle(d, task, call);
+    if (call.kind === 'step') noteHandles(task, call);
     if (call.kind === 'step' || call.kind === 'artifact') noteProgress(d, task.task_id);
     try {
       const answer = ifPermitted(d, task, call, () => perform(d, task, call, key));
@@ -101,12 +103,12 @@ export function takeProgress(d: Draft, task: TaskRecord, command: ReportCommand 
 
 /** A handler could catch a refusal and go on, so past these its task fails. */
 function isWithinLimits(d: Draft, task: TaskRecord): boolean {
-  const { journal, questions = [], sleeps = [], receives = [] } = task;
+  const { journal, questions = [], sleeps = [], receives = [], handles = [] } = task;
   const excess =
     journal.length - journal.round_start >= MAX_STEPS
       ? `made ${MAX_STEPS} steps and other calls`
-      : questions.length + sleeps.length + receives.length > MAX_WAITS &&
-        `more than ${MAX_WAITS} questions, sleeps and receives open`;
+      : questions.length + sleeps.length + receives.length + handles.length > MAX_WAITS &&
+        `more than ${MAX_WAITS} questions, sleeps, receives and handles open`;
   if (!excess) return true;
   const message = `It has ${excess}, which is the limit of one task. Delegate parts of the work.`;
   endRun(d, task, 'failed', { message });

@@ -9,6 +9,7 @@ import { createRoot } from './create.js';
 import type { Decision, Facts, World } from './decision.js';
 import { Draft } from './draft.js';
 import { end, expire } from './endings.js';
+import { canceled, dropHandles } from './handles.js';
 import { noticesFor, queuedIn } from './messages.js';
 import { observe } from './negotiation/observations.js';
 import { respond } from './negotiation/offers.js';
@@ -33,6 +34,7 @@ export function decide(facts: Facts, command: Command, world: World): Decision {
   try {
     reply = removal ? null : (apply(draft, command) ?? null);
     draft.settle();
+    dropHandles(draft, facts);
     countActive(draft, facts, command.task_id);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
@@ -55,6 +57,7 @@ export function decide(facts: Facts, command: Command, world: World): Decision {
     events: draft.events,
     queued: tasks.flatMap((change) => queuedIn(draft, change)),
     notices: tasks.flatMap((change) => noticesFor(command, change)),
+    cancellations: draft.cancellations,
     removal,
     reply,
   };
@@ -72,6 +75,9 @@ function apply(d: Draft, command: Command): unknown {
       return report(d, command);
     case 'end':
       return end(d, command);
+    case 'canceled':
+      canceled(d, command);
+      return null;
     case 'tick':
       tick(d, command);
       return null;

@@ -10,6 +10,7 @@ import type {
   PendingTurn,
   Records,
   TaskRecord,
+  Work,
 } from '#contracts';
 import type { Hold } from './dispatch/turn.js';
 import type { Observations } from './negotiation/observations.js';
@@ -68,6 +69,8 @@ export interface Decision {
   /** The turns that are new, or have moved to another queue. The dispatcher offers them. */
   queued: PendingTurn[];
   notices: { worker: string; notice: Notice }[];
+  /** They go straight to their queues. One that is lost is sent again by its timer. */
+  cancellations: ({ queue: string } & Pick<Work, 'task_id' | 'turn_id' | 'cancel'>)[];
   /** Set if the whole tree leaves. */
   removal?: Removal;
   /** The answer for the sender, or a `Refusal`. */

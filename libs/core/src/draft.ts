@@ -35,6 +35,7 @@ export class Draft {
   readonly events: EventRecord[] = [];
   readonly acts: Decision['acts'] = [];
   readonly debits: Debit[] = [];
+  readonly cancellations: Decision['cancellations'] = [];
   private readonly newTurns = new Map<string, number>();
   private readonly consequences: (() => void)[] = [];
 

@@ -1,6 +1,8 @@
-import { Refusal, runId } from '#contracts';
+import { keyOf, Refusal, runId, type TaskRecord } from '#contracts';
 import type { EndCommand, ReportCommand, RunRecord } from '#contracts';
 import type { Draft } from './draft.js';
+import { abandon } from './handles.js';
+import { isAnswered } from './journal.js';
 
 export function staleClaim(turnId: string): Refusal {
   return new Refusal('stale_claim', `Turn ${turnId} is over, or belongs to another claim`);
@@ -23,7 +25,8 @@ export function isRepeatedEnd(d: Draft, command: EndCommand): boolean {
 /** Refuses what comes from anyone but the turn's holder. What a replaced worker sent is noted on its run. */
 export function fence(d: Draft, command: ReportCommand | EndCommand): Refusal | undefined {
   const { task_id, turn_id, worker } = command;
-  const { turn, runs } = d.read(task_id);
+  const task = d.read(task_id);
+  const { turn, runs, route } = task;
   if (turn?.turn_id === turn_id && turn.claim?.worker === worker) return undefined;
 
   const at = runs.findIndex(isRunOf(command));
@@ -33,7 +36,16 @@ export function fence(d: Draft, command: ReportCommand | EndCommand): Refusal | 
     const ignored = [...new Set([...known, ...kindsIn(command)])];
     if (ignored.length > known.length) d.edit(task_id).runs = runs.with(at, { ...run, ignored });
   }
+  if (run?.outcome === 'canceled' && route?.agent_id === run.agent_id)
+    abandon(d, task_id, route, lateHandles(d, task, command));
   return staleClaim(turn_id);
+}
+
+/** Of work that began while its run was being canceled. A lost run's may yet be taken up by its idempotency key. */
+function lateHandles(d: Draft, task: Readonly<TaskRecord>, { calls }: ReportCommand | EndCommand): unknown[] {
+  return calls.flatMap((call) =>
+    call.kind === 'step' && call.holds !== undefined && !isAnswered(d, task, keyOf(call)) ? [call.holds] : [],
+  );
 }
 
 function kindsIn(command: ReportCommand | EndCommand): string[] {

@@ -1,6 +1,7 @@
 import { dueOf, type ClockCommand, type TaskRecord } from '#contracts';
 import { finish } from './closing.js';
 import type { Draft } from './draft.js';
+import { sendCancellations } from './handles.js';
 import { record } from './journal.js';
 import { expireQuestion } from './people/questions.js';
 import { expireReview, SIGN_OFF_EXPIRED } from './people/reviews.js';
@@ -28,6 +29,7 @@ export function tick(d: Draft, { task_id: taskId, fetched }: Extract<ClockComman
   task.receives &&= task.receives.filter((wait) => !isDue(wait));
   for (const { due, ...answer } of over.sort((a, b) => Number(a.due) - Number(b.due))) record(d, task, answer);
   for (const question of task.questions?.filter(isDue) ?? []) expireQuestion(d, task, question);
+  sendCancellations(d, task);
   if (isDue({ due: task.retry_at })) {
     task.retry_at = undefined;
     queueTurn(d, task);

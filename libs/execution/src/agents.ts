@@ -8,6 +8,7 @@ import { asLargeJson } from './values.js';
 export interface ServedCapability {
   run: (input: unknown, ctx: Context) => Promise<ContextPackage>;
   evaluate: (offer: Offer) => Promise<unknown>;
+  cancel?: Capability['cancel'];
 }
 
 export interface ServedAgent {
@@ -55,6 +56,7 @@ function serveCapability(capability: Capability): ServedCapability & { declarati
       evaluates: capability.evaluate && true,
       checks_input: (capability.input_schema && '~standard' in capability.input_schema) || undefined,
     },
+    cancel: capability.cancel?.bind(capability),
     async evaluate(offer) {
       const checked = { ...offer, input: await input.parse(offer.input) };
       return capability.evaluate ? capability.evaluate(checked) : { decision: 'accept' };

@@ -37,6 +37,8 @@ export class Execution {
   hasAsked = false;
   /** About how much the handler holds of artifacts that it has read, and of tasks that it has delegated. */
   held = 0;
+  /** Is given each call that an abort kept from being sent. */
+  onUnsent?: (call: Call) => void;
   readonly artifacts: Artifacts;
   readonly spill: Spill;
   private steps: { key: string; make: () => Promise<Call> }[] = [];
@@ -103,6 +105,7 @@ export class Execution {
     this.aborted = true;
     this.turn = undefined;
     this.aborter.abort(reason);
+    for (const call of this.outgoing.calls) this.onUnsent?.(call);
     this.replay.abandon(reason);
     this.outgoing.makeRoom();
   }
@@ -198,7 +201,8 @@ export class Execution {
     try {
       const call = await make();
       // A step that the signal cut short has no answer. Whoever goes on with the run does it again.
-      if (!this.aborted) this.outgoing.calls.push(call);
+      if (this.aborted) this.onUnsent?.(call);
+      else this.outgoing.calls.push(call);
     } catch (error) {
       this.fail(error);
     }

@@ -1,9 +1,12 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { Refusal, type Assignment, type Work } from '#contracts';
 import type { ServedAgent } from './agents.js';
 import { Execution } from './execution.js';
 import type { Host } from './host.js';
 import { Turn } from './turn.js';
+
+const CANCEL_TIMEOUT = 10_000;
 
 /** Waiting runs by task. One that is still here needs only the new entries of its journal. Any may be dropped. */
 export interface Suspended {
@@ -58,6 +61,26 @@ export class Runner {
       if (suspended.get(work.task_id) === execution) suspended.delete(work.task_id);
       execution.abort('The task was canceled, or this worker lost its claim');
       throw error;
+    }
+  }
+
+  /** Passes a cancel on to outside work. If that fails, the runtime asks again. */
+  async cancel(
+    { declaration, capabilities }: ServedAgent,
+    { partition, task_id, turn_id, cancel }: Work,
+  ): Promise<void> {
+    const { capability = '', handle } = cancel ?? {};
+    const signal = AbortSignal.timeout(CANCEL_TIMEOUT);
+    try {
+      const late = once(signal, 'abort').then(() => signal.throwIfAborted());
+      await Promise.race([late, capabilities.get(capability)?.cancel?.(handle, { signal })]);
+      await this.host.send(
+        partition,
+        { type: 'canceled', task_id, turn_id, agent_id: declaration.agent_id, handle },
+        () => false,
+      );
+    } catch (error) {
+      if (!isOver(error)) this.host.onFailure(error, { task_id, run_id: turn_id });
     }
   }
 

@@ -41,6 +41,7 @@ export class Turn {
   }
 
   revoke(): void {
+    if (!this.fate) this.execution.onUnsent = (call) => this.tellOfHandle(call);
     this.stop('revoked', 'The task was canceled, or this worker lost its claim');
   }
 
@@ -141,6 +142,14 @@ export class Turn {
     }
     execution.replay.read(page);
     this.behind ||= page.through < page.length;
+  }
+
+  /** The runtime refuses it, but has the work canceled. */
+  private tellOfHandle(call: Call): void {
+    if (call.kind !== 'step' || call.holds === undefined) return;
+    const { task_id, turn_id } = this.work;
+    const calls = [{ kind: call.kind, name: call.name, holds: call.holds }];
+    this.send({ type: 'report', task_id, turn_id, calls, seen: 0, reached: 0 }).catch(() => undefined);
   }
 
   private send<C extends Unsigned>(command: C): Promise<ReplyTo<C>> {

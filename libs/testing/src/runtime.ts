@@ -9,6 +9,7 @@ import {
   Refusal,
   sessionField,
   treeField,
+  type Work,
 } from '#contracts';
 import type { Call, Command, Directory, Notice, ReplyTo } from '#contracts';
 import { checkPolicy } from '#contracts/dto';
@@ -20,7 +21,7 @@ const SETTINGS = { lease: parseDuration('15s'), sign_off_after: parseDuration('7
 
 /** Where the runtime's news goes. */
 export interface Workers {
-  offer: (turn: Turn) => void;
+  offer: (work: { queue: string } & Pick<Work, 'turn_id' | 'cancel'>) => void;
   notify: (notice: Notice) => void;
 }
 
@@ -53,7 +54,7 @@ export class Runtime {
     store.commit(command.task_id, decision);
     dispatcher.follow(0, decision);
     for (const { notice } of decision.notices) workers.notify(notice);
-    for (const turn of this.dispatch()) workers.offer(turn);
+    for (const work of [...this.dispatch(), ...decision.cancellations]) workers.offer(work);
     if (decision.reply instanceof Refusal) throw decision.reply;
     return copyOf(decision.reply) as ReplyTo<C>;
   }

@@ -1,5 +1,5 @@
 import { setImmediate as nextLoop, setTimeout as delay } from 'node:timers/promises';
-import { ADMIN, DEFAULT_ENVIRONMENT, MESSAGE_FORMAT, queueOf, taskOf } from '#contracts';
+import { ADMIN, DEFAULT_ENVIRONMENT, MESSAGE_FORMAT, queueOf, taskOf, type Work } from '#contracts';
 import type { Notice } from '#contracts';
 import { isOver, Runner, type Execution, type Host, type ServedAgent, type Turn } from '#execution';
 import { slotsOf } from './directory.js';
@@ -10,10 +10,12 @@ const OFFER_TIMEOUT = 5000;
 /** Not `performance.now`, which a test's own fake timers may have stopped. */
 const realNow = (): number => process.uptime() * 1000;
 
+type Offered = Pick<Work, 'turn_id' | 'cancel'>;
+
 interface Queue {
   name: string;
   agent: ServedAgent;
-  waiting: string[];
+  waiting: Offered[];
   free: number;
 }
 
@@ -47,10 +49,10 @@ export class Worker {
     }
   }
 
-  offer({ queue, turn_id }: { queue: string; turn_id: string }): void {
+  offer({ queue, turn_id, cancel }: { queue: string } & Offered): void {
     const served = this.queues.get(queue);
     if (!served) return;
-    served.waiting.push(turn_id);
+    served.waiting.push({ turn_id, cancel });
     this.pull(served);
   }
 
@@ -82,23 +84,28 @@ export class Worker {
   }
 
   private pull(queue: Queue): void {
-    for (const turnId of queue.waiting.splice(0, queue.free)) void this.take(queue, turnId);
+    for (const offered of queue.waiting.splice(0, queue.free)) void this.take(queue, offered);
   }
 
-  private async take(queue: Queue, turn_id: string): Promise<void> {
+  private async take(queue: Queue, { turn_id, cancel }: Offered): Promise<void> {
     const work = {
       format: MESSAGE_FORMAT,
       partition: 0,
       task_id: taskOf(turn_id),
       turn_id,
       offered_at: this.host.now(),
+      cancel,
     };
     const stay: Stay = { since: 0 };
     this.stays.add(stay);
     queue.free -= 1;
     try {
-      stay.turn = await this.runner.claim(queue.agent, queue.name, work, () => false);
-      await this.runner.run(stay.turn, () => undefined);
+      if (cancel) await this.runner.cancel(queue.agent, work);
+      else
+        await this.runner.run(
+          (stay.turn = await this.runner.claim(queue.agent, queue.name, work, () => false)),
+          () => undefined,
+        );
     } catch (error) {
       if (!isOver(error)) this.faults.push(error);
     }

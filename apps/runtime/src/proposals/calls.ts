@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { assertMediaType, parseDuration, type Call, type CallOf } from '#contracts';
+import { assertMediaType, MAX_HANDLE_BYTES, MAX_WAITS, parseDuration, type Call, type CallOf } from '#contracts';
 import { MAX_ARTIFACT_BYTES, MAX_COST, MAX_HISTORY, MAX_MEMORY_TEXT, MAX_MESSAGE_BYTES } from '#contracts';
 import { MAX_PERMISSION_LENGTH, MAX_REASON_LENGTH, MAX_SCHEMA_BYTES } from '#contracts';
 import { AcceptanceDto, AgentQueryDto, check, CriteriaDto, MemoryProposalDto } from '#contracts/dto';
@@ -33,6 +33,8 @@ const FIELDS: { [Kind in Call['kind']]: Shape<Omit<CallOf<Kind>, 'kind' | 'name'
     error: failure.optional(),
     settled: cost.optional(),
     reserved: nth.optional(),
+    holds: json(MAX_HANDLE_BYTES),
+    releases: z.array(name).max(MAX_WAITS).optional(),
   },
   reserve: { nth, cost, permission: permission.optional() },
   delegate: { task: terms, digest: text(), supplies: z.literal(true).optional() },

@@ -1,9 +1,19 @@
 import { z } from 'zod';
-import { DECISIONS, isDeeper, jsonBytes, MAX_DEPTH, MAX_VALUE_BYTES, OBJECTION_CODES, tooDeep } from '#contracts';
+import {
+  DECISIONS,
+  isDeeper,
+  jsonBytes,
+  MAX_DEPTH,
+  MAX_HANDLE_BYTES,
+  MAX_VALUE_BYTES,
+  OBJECTION_CODES,
+  tooDeep,
+  type CanceledCommand,
+} from '#contracts';
 import type { ClaimCommand, EndCommand, ReportCommand, RespondCommand, WorkerCommand } from '#contracts';
 import { checked } from '#service';
 import { call } from './calls.js';
-import { count, failure, spilled, terms, text, type Shape } from './values.js';
+import { count, failure, json, spilled, terms, text, type Shape } from './values.js';
 
 // A worker can only propose. The SDK keeps to these limits and tells the handler, but a credential needs no SDK.
 
@@ -60,6 +70,12 @@ const command = z.discriminatedUnion('type', [
   } satisfies Sent<RespondCommand>),
   z.object({ type: z.literal('report'), ...progress } satisfies Sent<ReportCommand>),
   z.object({ type: z.literal('end'), ...progress, ending } satisfies Sent<EndCommand>),
+  z.object({
+    type: z.literal('canceled'),
+    ...turn,
+    agent_id: text().min(1),
+    handle: json(MAX_HANDLE_BYTES),
+  } satisfies Sent<CanceledCommand>),
 ]);
 
 /** The command as the rules expect it, without any field that they do not know. Otherwise all of it is refused. */

@@ -1,13 +1,32 @@
-import { keyOf, MAX_COST, Refusal } from '#contracts';
+import { keyOf, MAX_COST, MAX_HANDLE_BYTES, Refusal, type Holding } from '#contracts';
 import type { Context, Step } from '#sdk';
 import type { Execution } from '../execution.js';
-import { asLargeJson, toFailure } from '../values.js';
+import { asJson, asLargeJson, assertText, toFailure } from '../values.js';
 import { digest, named, optionsOf } from './calls.js';
 import { assertPermission } from './permissions.js';
 
 function assertCost(cost: unknown, what: string): void {
   if (typeof cost === 'number' && cost >= 0 && cost <= MAX_COST) return;
   throw new Refusal('invalid_request', `${what} must be a number from 0 to ${MAX_COST}`);
+}
+
+type Said = Holding & { settled?: number };
+
+/** What a step says beside its value. It counts also if the step then throws. */
+function sayings(name: string, said: Said): Omit<Step, 'idempotency_key'> {
+  return {
+    settle(actual) {
+      assertCost(actual, `What step "${name}" settles for`);
+      said.settled = actual;
+    },
+    hold(handle) {
+      said.holds = asJson(handle, `The handle of step "${name}"`, MAX_HANDLE_BYTES);
+    },
+    release(step) {
+      assertText(step, `What step "${name}" releases`);
+      said.releases = [...(said.releases ?? []), step];
+    },
+  };
 }
 
 export function stepFor(execution: Execution): Context['step'] {
@@ -23,21 +42,12 @@ export function stepFor(execution: Execution): Context['step'] {
 
   function run(name: string, fn: (step: Step) => unknown, reserved?: number): Promise<unknown> {
     return execution.step({ kind: 'step', name, reserved }, async () => {
-      let settled: number | undefined;
-      const settle = (actual: number): void => {
-        assertCost(actual, `What step "${name}" settles for`);
-        settled = actual;
-      };
+      const said: Said = {};
       try {
-        const value = await fn({
-          idempotency_key: digest([task.task_id, round, name]),
-          settle,
-          hold: () => undefined,
-          release: () => undefined,
-        });
-        return { ...(await spill.value(asLargeJson(value, `The value of step "${name}"`))), settled };
+        const value = await fn({ idempotency_key: digest([task.task_id, round, name]), ...sayings(name, said) });
+        return { ...(await spill.value(asLargeJson(value, `The value of step "${name}"`))), ...said };
       } catch (error) {
-        return { error: toFailure(error), settled };
+        return { error: toFailure(error), ...said };
       }
     });
   }
