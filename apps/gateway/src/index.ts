@@ -4,7 +4,7 @@ import { GATEWAY } from '#contracts';
 import { Mesh, nestModule, nestOptions, readSettings } from '#service';
 import type { Environment, Service } from '#service';
 import { ArtifactsController } from './artifacts/artifacts.controller.js';
-import { auditTrail, recordActs } from './audit-trail/index.js';
+import { auditTrail, recordActs, Trail } from './audit-trail/index.js';
 import { Backend } from './backend.js';
 import { ChannelsController } from './channels/channels.controller.js';
 import { DeadLettersController } from './channels/dead-letters.controller.js';
@@ -25,6 +25,7 @@ import { serveOpenApi } from './http/openapi.js';
 import { ProblemFilter } from './http/problems.js';
 import { InboxController } from './inbox/inbox.controller.js';
 import { MemoryController } from './memory/memory.controller.js';
+import { pushProviders } from './push/index.js';
 import { rules } from './rules/index.js';
 import { SessionsController } from './sessions.controller.js';
 import { gatewaySettings } from './settings.js';
@@ -67,7 +68,19 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
       ...auditTrail.controllers,
       ...rules.controllers,
     ],
-    providers: [Backend, DeadLetters, Feed, SessionReader, Streams, Survey, Tasks, holds, tokens],
+    providers: [
+      Backend,
+      DeadLetters,
+      Feed,
+      SessionReader,
+      Streams,
+      Survey,
+      Tasks,
+      Trail,
+      holds,
+      tokens,
+      ...pushProviders(mesh, settings),
+    ],
   });
   const app = await NestFactory.create<NestFastifyApplication>(module, adapter, {
     ...nestOptions(mesh),

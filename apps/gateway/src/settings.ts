@@ -1,5 +1,18 @@
 import { z } from 'zod';
-import { commonSettings, pairOf, pemFile, required } from '#service';
+import { commonSettings, duration, pairOf, pemFile, required } from '#service';
+import { parseAllowed } from './push/guard.js';
+
+const allowList = z
+  .string()
+  .default('')
+  .transform((text, ctx) => {
+    try {
+      return parseAllowed(text);
+    } catch (error) {
+      ctx.addIssue((error as Error).message);
+      return z.NEVER;
+    }
+  });
 
 export const gatewaySettings = commonSettings
   .extend({
@@ -9,6 +22,8 @@ export const gatewaySettings = commonSettings
     HANDBRAIN_PORT: z.coerce.number().int().min(0).max(65_535).default(7400),
     HANDBRAIN_TLS_CERT: pemFile,
     HANDBRAIN_TLS_KEY: pemFile,
+    HANDBRAIN_PUSH_ALLOW: allowList,
+    HANDBRAIN_PUSH_RETRY_FOR: duration('24h'),
   })
   .superRefine(pairOf('HANDBRAIN_TLS_CERT', 'HANDBRAIN_TLS_KEY'));
 

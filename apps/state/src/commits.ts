@@ -1,6 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { AUDIT_INDEX, index, type Commit } from '#contracts';
+import { AUDIT_INDEX, index, PUSH_DUE, type Commit } from '#contracts';
+import { Mesh } from '#service';
 import { keys, partitionPrefix } from './keys.js';
+import { GATHER, PUSH_FUNCTIONS } from './push/places.js';
 import { NOW, Store, type Script } from './store.js';
 
 /** How many members an index of notes keeps. */
@@ -23,7 +25,7 @@ local function drop_events(session, removed, first, last)
 end`;
 
 // With `appendfsync always`, Redis answers only once the writes are on disk, and one fsync serves all that arrived
-// together.
+// together. It answers 0 if it refuses, and otherwise 1 and the number of webhooks that it has made due.
 const COMMIT = `${DROP_EVENTS}
 local lease, staged = KEYS[1], KEYS[2]
 local prefix, epoch, number, more, text = ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4], ARGV[5]
@@ -39,7 +41,8 @@ if more == '1' then
 end
 text = (redis.call('GETDEL', staged) or '') .. text
 
-local find, sub, at = string.find, string.sub, 1
+${PUSH_FUNCTIONS}
+  local find, sub, at, newly_due = string.find, string.sub, 1, 0
 while at <= #text do
   local line_end, words = find(text, '\\n', at, true), {}
   repeat
@@ -59,6 +62,7 @@ while at <= #text do
     redis.call('ZREM', prefix .. 'index:' .. words[2], words[3])
   elseif words[1] == 'drop-tree' then
     redis.call('UNLINK', prefix .. 'tree:' .. words[2])
+      for _, name in ipairs(pushes_of(words[2])) do drop_push(words[2], name) end
     ${NOW}
     redis.call('ZADD', prefix .. 'index:${index.artifacts}', 'XX', now + ${ARTIFACTS_STAY}, words[2] .. ' ' .. words[3])
   elseif words[1] == 'drop-session' then
@@ -69,20 +73,26 @@ while at <= #text do
     drop_events(prefix .. 'session:' .. words[2], prefix .. 'removed:' .. words[2], tonumber(words[3]), tonumber(words[4]))
   else
     redis.call('HSET', prefix .. words[1] .. ':' .. words[2], unpack(words, 3))
+      if words[1] == 'tree' then newly_due = newly_due + mark_pushes(words[2]) end
+    end
   end
-end
-return 1`;
+  return 1 + newly_due`;
 
 @Injectable()
 export class Commits {
   private readonly script: Script<number>;
 
-  constructor(store: Store) {
+  constructor(
+    store: Store,
+    private readonly mesh: Mesh,
+  ) {
     this.script = store.script('commitWrites', 2, COMMIT);
   }
 
   async apply({ partition, epoch, number, more, writes }: Commit): Promise<boolean> {
     const [lease, staged, prefix] = [keys.lease(partition), keys.staged(partition), partitionPrefix(partition)];
-    return (await this.script(lease, staged, prefix, epoch, number, Number(more), writes)) === 1;
+    const answer = await this.script(lease, staged, prefix, epoch, number, Number(more), writes);
+    if (answer > 1) this.mesh.broadcast(PUSH_DUE, GATHER);
+    return answer > 0;
   }
 }

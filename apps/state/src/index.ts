@@ -14,6 +14,7 @@ import { Inbox } from './listing/inbox.js';
 import { Listing } from './listing/listing.js';
 import { memory } from './memory/index.js';
 import { Orders } from './orders.js';
+import { push } from './push/index.js';
 import { rules } from './rules/index.js';
 import { Sessions } from './sessions.js';
 import { stateSettings } from './settings.js';
@@ -26,7 +27,7 @@ import { Trees } from './trees.js';
 /** State keeps the facts. It is the only service that knows Redis. */
 export async function startState(env: Environment): Promise<Service> {
   const settings = readSettings(stateSettings, env);
-  const parts = [artifactsParts(env), auditTrailParts(env), calloutParts(env), memory, rules];
+  const parts = [artifactsParts(env), auditTrailParts(env), calloutParts(env), memory, push, rules];
   const mesh = await Mesh.join('state', settings);
   const store = new Store(mesh, settings);
   return startMicroservice(mesh, {

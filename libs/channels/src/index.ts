@@ -5,6 +5,6 @@ export { ChannelError, isFull } from './error.js';
 export { Inbox } from './inbox.js';
 export { KeyedLog, type Retention } from './keyed-log.js';
 export type { StreamName } from './stream.js';
-export { every, pause } from './timing.js';
+export { Alarm, every, pause, serially } from './timing.js';
 export { ACKS, MAX_ACKS, WorkQueues, type Orders } from './work-queues.js';
 export { WorkConsumer } from './work-consumer.js';

@@ -23,6 +23,7 @@ export * from './pending-turns.js';
 export * from './permissions.js';
 export * from './plan.js';
 export * from './policy.js';
+export * from './push.js';
 export * from './quotas.js';
 export * from './record-fields.js';
 export type * from './records.js';

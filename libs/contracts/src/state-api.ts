@@ -8,6 +8,7 @@ import type { InboxFilter, InboxItem } from './inbox.js';
 import type { TaskLog } from './journal.js';
 import type { MemoryApi } from './memory.js';
 import type { PolicyApi } from './policy.js';
+import type { PushApi } from './push.js';
 import type { QuotasApi } from './quotas.js';
 import type { Span } from './records.js';
 import type { Session } from './session.js';
@@ -128,7 +129,7 @@ export interface Bid {
 }
 
 /** The state service's requests. Those that take a list are the hot ones, which callers batch. */
-export interface StateApi extends AuditTrailApi, MemoryApi, PolicyApi, QuotasApi, TokensApi {
+export interface StateApi extends AuditTrailApi, MemoryApi, PolicyApi, PushApi, QuotasApi, TokensApi {
   mesh: (request: object) => { partitions: number; owned: number };
   /** Renews what the instance holds, takes what is free of its share, and gives up the rest. */
   lease: (request: { instance: string; ttl: number; held: [partition: number, epoch: number][] }) => {

@@ -1,11 +1,13 @@
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyRequest } from 'fastify';
-import { MAX_NAME_LENGTH, packAct, USER, withoutSecrets } from '#contracts';
+import { MAX_NAME_LENGTH, USER, withoutSecrets } from '#contracts';
 import type { Act, ActKind, Bearer, Problem } from '#contracts';
-import { Mesh } from '#service';
-import { Backend } from '../backend.js';
 import { bearerOf } from '../http/auth.js';
 import { describe, type Description } from './actions.js';
+import { Trail } from './trail.js';
+
+/** These read and move tasks by any method. What else they change, they record themselves. */
+const PROTOCOLS = /^\/(a2a|mcp)\b/;
 
 const rolesFor = ({ routeOptions }: FastifyRequest): Bearer['role'][] =>
   (routeOptions.config as { roles?: Bearer['role'][] }).roles ?? [];
@@ -14,7 +16,8 @@ const rolesFor = ({ routeOptions }: FastifyRequest): Bearer['role'][] =>
 function outcomeOf(request: FastifyRequest, { role }: Bearer, status: number): Act['outcome'] | undefined {
   if (status === 403 && !rolesFor(request).includes(role)) return 'refused';
   const { method } = request;
-  if (method === 'POST' && request.routeOptions.url?.startsWith('/v1/tasks')) return undefined;
+  const { url = '' } = request.routeOptions;
+  if (PROTOCOLS.test(url) || (method === 'POST' && url.startsWith('/v1/tasks'))) return undefined;
   if (status === 403) return 'refused';
   if (method === 'GET' || method === 'HEAD') return undefined;
   return status < 400 ? 'done' : status >= 500 ? 'unknown' : undefined;
@@ -42,17 +45,7 @@ function actOf(request: FastifyRequest, by: Bearer, outcome: Act['outcome'], pay
 
 /** An act is on disk before its answer leaves. A hook, so that no route can be left out. */
 export function recordActs(app: NestFastifyApplication): void {
-  const [backend, { log }] = [app.get(Backend), app.get(Mesh)];
-
-  async function record(tenant: string, kind: ActKind, act: Act): Promise<void> {
-    try {
-      await backend.state('recordAct', { tenant, kind, member: packAct(act) });
-    } catch (err) {
-      // The change has been made, so the caller must still hear of it.
-      log.error({ err, tenant, act }, 'An act could not be put on the audit trail');
-    }
-  }
-
+  const trail = app.get(Trail);
   const fastify = app.getHttpAdapter().getInstance();
   fastify.addHook('onSend', (request, reply, payload, done) => {
     const by = bearerOf(request);
@@ -63,8 +56,8 @@ export function recordActs(app: NestFastifyApplication): void {
     }
     const { tenant = by.tenant, ...act } = actOf(request, by, outcome, payload);
     const kind = kindOf(request, outcome);
-    const records = [record(by.tenant, kind, act)];
-    if (tenant !== by.tenant) records.push(record(tenant, kind, { ...act, actor_tenant: by.tenant }));
+    const records = [trail.record(by.tenant, kind, act)];
+    if (tenant !== by.tenant) records.push(trail.record(tenant, kind, { ...act, actor_tenant: by.tenant }));
     // After a failure state may be away, and the caller has waited for it once already.
     void Promise.all(outcome === 'unknown' ? [] : records).then(() => done());
   });

@@ -1,3 +1,4 @@
+import { PUSH_DUE } from '../push.js';
 import type { StateApi } from '../state-api.js';
 import { GATEWAY, RUNTIME, RUNTIME_REQUESTS, streams, subjects } from '../subjects.js';
 import { TOKEN_REVOKED } from '../tokens.js';
@@ -107,7 +108,7 @@ export const SERVICE_PERMISSIONS = {
     subscribe: { allow: [to('registry'), from('*', 'registry.*'), TOKEN_REVOKED] },
   },
   state: {
-    publish: { allow: [REPLIES, TOKEN_REVOKED, '$SYS._INBOX.>', ...state('token')] },
+    publish: { allow: [REPLIES, TOKEN_REVOKED, PUSH_DUE, '$SYS._INBOX.>', ...state('token')] },
     subscribe: { allow: [to('state'), ANY_STATE, from('*', 'artifacts.*'), subjects.callout, TOKEN_REVOKED] },
   },
 } satisfies Record<string, Permissions>;
