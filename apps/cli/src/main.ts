@@ -5,6 +5,7 @@ import { withoutSecrets } from '#contracts';
 import { addDailyCommands } from './commands/index.js';
 import { addDemoCommand } from './demo/command.js';
 import { addHostingCommands } from './hosting/commands.js';
+import { addInitCommand } from './init.js';
 import { safeLine, safeText } from './terminal/text.js';
 
 const { version, description } = createRequire(import.meta.url)('handbrain/package.json') as {
@@ -23,6 +24,7 @@ const program = new Command('handbrain')
   .description(description)
   .version(version)
   .configureOutput({ outputError: (text, write) => write(safeText(withoutSecrets(text))) });
+addInitCommand(program);
 addHostingCommands(program);
 addDemoCommand(program);
 addDailyCommands(program);

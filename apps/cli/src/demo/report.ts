@@ -1,9 +1,8 @@
-import { join, relative, resolve } from 'node:path';
 import type { Output, Task } from '#sdk';
 import { DEFAULT_DATA } from '../connection.js';
 import { commandLine } from '../terminal/hints.js';
 import { safeLine } from '../terminal/text.js';
-import { PACKAGE_ROOT, TEAM_FILES } from './package-files.js';
+import { invocation, shortest, TEAM_FILES } from './package-files.js';
 
 const MAX_QUESTIONS_SHOWN = 20;
 
@@ -39,15 +38,4 @@ export function nextSteps({ task_id, input }: Task, data: string, stopped: boole
   ].join('\n');
   if (!stopped) return [uses];
   return [`The mesh has stopped. To keep it running:\n${command('up', ...TEAM_FILES.map(shortest))}`, uses];
-}
-
-/** `npx` would look in the registry, unless this package is the current project or installed in it. */
-function invocation(): string[] {
-  if ([resolve(), resolve('node_modules', 'handbrain')].includes(PACKAGE_ROOT)) return ['npx', 'handbrain'];
-  return ['node', shortest(join(PACKAGE_ROOT, 'dist', 'bundle', 'main.js'))];
-}
-
-function shortest(path: string): string {
-  const nearby = relative('.', path);
-  return nearby.startsWith('..') ? path : nearby;
 }
