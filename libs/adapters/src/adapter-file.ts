@@ -9,6 +9,7 @@ import { inspect } from './declaration.js';
 /** Each is loaded when a file needs it, as its libraries take long to load. */
 const ADAPTERS: Record<string, () => Promise<{ adapter: Adapter }>> = {
   command: () => import('./command/command.js'),
+  model: () => import('./model/model.js'),
 };
 
 export async function loadAdapterFile(path: string): Promise<Agent> {

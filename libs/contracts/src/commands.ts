@@ -128,6 +128,8 @@ export interface Agreement
   capability: string;
   environment: string;
   team: string | null;
+  /** The task was given to that team, so its executor answers for the team's result. */
+  leads?: true;
   /** The team's, for the agent's own calls to tools and to outside agents. */
   transport?: Transport;
   owner: string;

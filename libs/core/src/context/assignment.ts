@@ -16,6 +16,7 @@ import type { Draft } from '../draft.js';
 import { routeOf } from '../negotiation/routing.js';
 import { isGuarded } from '../permissions/terms.js';
 import { hasLiveRun } from '../tasks.js';
+import { leads } from '../teams/topology.js';
 import { acceptedFacts } from './facts.js';
 
 /** A run's own view of the tree: its agreement and what was handed down, and nothing of any other run. */
@@ -39,6 +40,7 @@ export function assignmentFor(d: Draft, task: Readonly<TaskRecord>): Assignment 
       capability,
       environment,
       team: own?.name ?? null,
+      leads: own && leads(task) ? true : undefined,
       transport: team?.transport,
       owner,
       constraints: link ? within(root.constraints, constraints) : constraints,
