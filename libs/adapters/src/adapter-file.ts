@@ -10,6 +10,7 @@ import { inspect } from './declaration.js';
 const ADAPTERS: Record<string, () => Promise<{ adapter: Adapter }>> = {
   command: () => import('./command/command.js'),
   model: () => import('./model/model.js'),
+  http: () => import('./http/http.js'),
 };
 
 export async function loadAdapterFile(path: string): Promise<Agent> {

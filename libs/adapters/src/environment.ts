@@ -5,10 +5,13 @@ import { noteSecret } from '#contracts';
 
 const OURS = 'HANDBRAIN_ variables hold credentials, and are never passed on';
 
+const unset = (name: string): string => `the environment variable ${name} is not set`;
+
 const variableName = z
   .string()
-  .regex(/^[A-Za-z_]\w*$/, 'must be the name of an environment variable, without a value')
-  .refine((name) => !name.startsWith('HANDBRAIN_'), OURS);
+  .regex(/^[A-Za-z_]\w*$/, { error: 'must be the name of an environment variable, without a value', abort: true })
+  .refine((name) => !name.startsWith('HANDBRAIN_'), { error: OURS, abort: true })
+  .refine((name) => name in process.env, { error: ({ input }) => unset(String(input)) });
 
 export const programFields = z.object({
   command: z.tuple([z.string().min(1)], z.string(), 'must list a program and its arguments, as in [python3, notes.py]'),
@@ -27,7 +30,7 @@ function fillIn(text: string, ctx: z.RefinementCtx, onValue?: (value: string) =>
   return text.replace(/\$\{([A-Za-z_]\w*)\}/g, (_, name: string) => {
     const value = process.env[name]?.trim() ?? '';
     if (name.startsWith('HANDBRAIN_')) ctx.addIssue(OURS);
-    else if (value === '') ctx.addIssue(`the environment variable ${name} is not set`);
+    else if (value === '') ctx.addIssue(unset(name));
     else onValue?.(value);
     return value;
   });
@@ -39,7 +42,14 @@ export const filledIn = z.string().transform((text, ctx) => fillIn(text, ctx));
 /** Likewise, and the variables' values are hidden in errors, logs and output. */
 export const secret = z.string().transform((text, ctx) => fillIn(text, ctx, noteSecret));
 
-export const httpUrl = filledIn.pipe(z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' }));
+export const httpUrl = filledIn.pipe(
+  z
+    .url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL', abort: true })
+    .refine(
+      (url) => !new URL(url).username && !new URL(url).password,
+      'may not hold a login: give an Authorization header',
+    ),
+);
 
 export const endpointFields = z.strictObject({
   url: httpUrl,
@@ -50,3 +60,7 @@ export const endpointFields = z.strictObject({
     )
     .default({}),
 });
+
+/** An endpoint's fields, or just its URL. */
+export const orUrl = <T>(fields: z.ZodType<T>): z.ZodType<T> =>
+  z.preprocess((value) => (typeof value === 'string' ? { url: value } : value), fields);

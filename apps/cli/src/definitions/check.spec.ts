@@ -148,6 +148,9 @@ test('a file is refused for its encoding, or for a name that no team can have', 
 
 test.each([
   ['agnet_id: notes\ncommand: [python3, notes.py]', true],
+  ['agnet_id: notes\na2a: http://localhost', true],
+  ['agnet_id: notes\nhttp: http://localhost', true],
+  ['agnet_id: notes\nmodel: small', true],
   ['teem: { leader: a }', false],
   ['team: {}\ncommand: [ls]', false],
 ])('whether %j is an adapter file: %s', async (text, is) => {

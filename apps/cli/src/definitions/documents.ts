@@ -52,10 +52,10 @@ export const DEFINITION_KEYS = ['team', 'rates', 'policy', 'quotas'];
 
 /**
  * Files of definitions share their extensions with adapter files, so they are told apart by content.
- * An adapter file needs all three of its keys, so one slip cannot hide it.
+ * Any one of an adapter file's keys will do, so one slip cannot hide it.
  */
 export const isAdapterFile = (sources: Source[]): boolean =>
-  has(sources, ['agent_id', 'capabilities', 'command']) && !has(sources, DEFINITION_KEYS);
+  has(sources, ['agent_id', 'capabilities', 'command', 'http', 'a2a', 'model']) && !has(sources, DEFINITION_KEYS);
 
 /** For the commonest faults, which the parser tells in the terms of YAML's grammar. */
 const PLAIN_WORDS: Partial<Record<YAMLError['code'], string>> = {

@@ -1,52 +1,55 @@
 import { z } from 'zod';
 import { MAX_SPILLED_BYTES } from '#contracts';
-import type { Capability, ContextPackage } from '#sdk';
+import type { Capability, Context } from '#sdk';
 import type { Adapter } from '../adapter.js';
 import { agentFields, capabilityFields, capabilityList } from '../declaration.js';
+import { envelopeOf, toPackage } from '../envelope.js';
 import { environment, programFields } from '../environment.js';
-import { hasField, wholeHandoff } from '../handoff.js';
+import { hasField } from '../handoff.js';
 import { PermanentError } from '../permanent-error.js';
+import { briefOf, wordsOf } from '../prompt.js';
+import { timeoutField, within } from '../timeout.js';
 import { runProgram } from './program.js';
 
-const fields = agentFields.extend({
-  capabilities: capabilityList(capabilityFields),
-  ...programFields.shape,
-  stdin: z.enum(['json', 'text']).default('json'),
-});
+const fields = agentFields
+  .extend({
+    capabilities: capabilityList(capabilityFields),
+    ...programFields.shape,
+    stdin: z.enum(['json', 'text']).optional(),
+    prompt: z.enum(['stdin', 'argument']).optional(),
+    timeout: timeoutField.default('1h'),
+  })
+  .refine(({ stdin, prompt }) => !stdin || !prompt, { path: ['prompt'], error: 'cannot be given together with stdin' });
 
-type Command = Pick<z.infer<typeof fields>, 'command' | 'stdin' | 'env'>;
+type Command = Pick<z.infer<typeof fields>, 'command' | 'stdin' | 'prompt' | 'env' | 'timeout'>;
 
 export const adapter: Adapter<z.infer<typeof fields>> = {
   fields,
-  agentOf({ capabilities, command, stdin, env, ...agent }, folder) {
-    const run = commandHandler({ command, stdin, env }, folder);
+  agentOf({ capabilities, command, stdin, prompt, env, timeout, ...agent }, folder) {
+    const run = commandHandler({ command, stdin, prompt, env, timeout }, folder);
     return { ...agent, capabilities: capabilities.map((capability) => ({ ...capability, run }) as Capability) };
   },
 };
 
 /** Runs the program once for each task, in `folder`. */
-function commandHandler({ command, stdin, env }: Command, folder: string): Capability['run'] {
+function commandHandler({ command, stdin, prompt, env, timeout }: Command, folder: string): Capability['run'] {
+  const hasEnvelope = !prompt && stdin !== 'text';
   return (input, ctx) =>
     ctx.step('command', async ({ idempotency_key }) => {
-      const { feedback, task, run } = ctx;
-      const request = async (): Promise<string> =>
-        JSON.stringify({
-          input: input ?? null,
-          handoff: await wholeHandoff(ctx),
-          feedback,
-          task,
-          run,
-          idempotency_key,
-        });
-      const stdout = await runProgram(command, {
-        cwd: folder,
-        env: environment(env),
-        stdin: stdin === 'text' ? textOf(input) : `${await request()}\n`,
-        maxStdoutBytes: MAX_SPILLED_BYTES,
-        signal: ctx.signal,
-        onProgress: (line) => ctx.emit(line),
-      });
-      return toPackage(stdout);
+      const given = hasEnvelope
+        ? `${await envelopeOf(input, ctx, idempotency_key)}\n`
+        : await (prompt ? promptOf(input, ctx) : textOf(input));
+      const stdout = await within(timeout, command[0], ctx.signal, (signal) =>
+        runProgram(prompt === 'argument' ? withArgument(command, given) : command, {
+          cwd: folder,
+          env: environment(env),
+          stdin: prompt === 'argument' ? '' : given,
+          maxStdoutBytes: MAX_SPILLED_BYTES,
+          signal,
+          onProgress: (line) => ctx.emit(line),
+        }),
+      );
+      return toPackage(stdout, hasEnvelope);
     });
 }
 
@@ -56,12 +59,14 @@ function textOf(input: unknown): string {
   throw new PermanentError('With "stdin: text", the input must be a string, or an object whose "text" is a string');
 }
 
-function toPackage(stdout: string): ContextPackage {
-  let value: unknown;
-  try {
-    value = JSON.parse(stdout);
-  } catch {
-    return { result: stdout.replace(/\r?\n$/, '') };
-  }
-  return hasField(value, 'result') ? value : { result: value };
+async function promptOf(input: unknown, ctx: Context): Promise<string> {
+  const prompt = [wordsOf(input), await briefOf(ctx)].filter(Boolean).join('\n\n');
+  if (prompt === '') throw new PermanentError('The task has neither an input nor a goal to make a prompt of');
+  return prompt;
+}
+
+function withArgument(command: Command['command'], prompt: string): Command['command'] {
+  if (prompt.includes('\0')) throw new PermanentError('An argument cannot hold the NUL character in this prompt');
+  // With a space before it, no program takes it for an option, or for a file of options.
+  return [...command, /^[-@]/.test(prompt) && command.at(-1) !== '--' ? ` ${prompt}` : prompt];
 }

@@ -23,7 +23,12 @@ export interface ProgramOptions {
 export async function runProgram([program, ...args]: [string, ...string[]], options: ProgramOptions): Promise<string> {
   const { cwd, env, signal } = options;
   signal.throwIfAborted();
-  const group = new ProcessGroup(program, args, { cwd, env });
+  let group: ProcessGroup;
+  try {
+    group = new ProcessGroup(program, args, { cwd, env });
+  } catch (error) {
+    throw cannotStart(program, cwd, error);
+  }
   const onAbort = addAbortListener(signal, () => group.terminate());
   try {
     const { leader } = group;
@@ -54,6 +59,7 @@ function cannotStart(program: string, cwd: string, error: unknown): Error {
   const { code, message } = error as NodeJS.ErrnoException;
   const place = program.includes('/') ? `from ${cwd}` : 'on PATH';
   if (code === 'ENOENT') return new PermanentError(`The program ${program} was not found ${place}`);
+  if (code === 'E2BIG') return new PermanentError(`The arguments of ${program} are too long. Use "prompt: stdin".`);
   if (code === 'EACCES') return new PermanentError(`The program ${program} is not executable`);
   return new Error(`The program ${program} could not be started: ${message}`);
 }

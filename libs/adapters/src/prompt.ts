@@ -1,0 +1,36 @@
+import type { Context } from '#sdk';
+import { hasField, wholeHandoff } from './handoff.js';
+
+const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
+
+const isEmpty = (value: unknown): boolean =>
+  value === undefined || value === null || value === '' || (Array.isArray(value) && value.length === 0);
+
+/** The input as words: a text as it is, also from `{ text }`, and anything else as JSON. */
+export function wordsOf(input: unknown): string {
+  if (input === undefined || input === null) return '';
+  return asText(hasField(input, 'text') && Object.keys(input).length === 1 ? input.text : input);
+}
+
+/** All else that a task says, for an agent that reads only words. Empty if it says nothing else. */
+export async function briefOf(ctx: Context): Promise<string> {
+  const { goal, scope, known_facts, pending_items, references } = await wholeHandoff(ctx);
+  const { constraints, language, deliverables, acceptance } = ctx.task;
+  const sections = {
+    Goal: goal,
+    Scope: scope,
+    Constraints: constraints,
+    Language: language,
+    Deliverables: deliverables,
+    'Acceptance criteria': acceptance,
+    'Known facts': known_facts,
+    'Pending items': pending_items,
+    References: references,
+    'Your last result was sent back, because': ctx.feedback,
+  };
+  const written = (value: unknown): string =>
+    Array.isArray(value) ? value.map((item) => `\n- ${asText(item)}`).join('') : ` ${asText(value)}`;
+  return Object.entries(sections)
+    .flatMap(([title, value]) => (isEmpty(value) ? [] : `${title}:${written(value)}`))
+    .join('\n\n');
+}
