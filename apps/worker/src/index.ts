@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { loadAgents } from '#adapters';
+import { loadAgents, toolboxOf } from '#adapters';
 import { DEFAULT_ENVIRONMENT, IDENTIFIER, IDENTIFIER_RULE } from '#contracts';
 import { assertDeclarable } from '#contracts/schemas';
 import { serve } from '#execution';
@@ -35,7 +35,7 @@ export async function startWorker(
 ): Promise<Service> {
   const settings = readSettings(workerSettings, env);
   if (!IDENTIFIER.test(environment)) throw new Error(`The environment ${IDENTIFIER_RULE}`);
-  const agents = serve((await Promise.all(files.map((file) => loadAgents(file)))).flat());
+  const agents = serve((await Promise.all(files.map((file) => loadAgents(file)))).flat(), toolboxOf);
   assertDeclarable(agents);
   const { HANDBRAIN_GRACE: grace, HANDBRAIN_OFFER_TIMEOUT: offerTimeout } = settings;
   const options: WorkerOptions = { agents, concurrency, environment, grace, offerTimeout };

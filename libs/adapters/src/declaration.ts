@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { AVAILABILITIES, IDENTIFIER, IDENTIFIER_RULE, MAX_NAME_LENGTH } from '#contracts';
+import { toolsField } from './tools/fields.js';
 
 // The fields that agent modules and adapter files have in common.
 
@@ -33,6 +34,7 @@ export const agentFields = z.strictObject({
   version: z.preprocess((value) => (typeof value === 'number' ? String(value) : value), identifier).optional(),
   model: z.string().min(1).max(MAX_NAME_LENGTH).optional(),
   max_concurrency: z.int().positive().optional(),
+  tools: toolsField,
 });
 
 export function capabilityList<T extends { name: string }>(capability: z.ZodType<T>): z.ZodType<T[]> {

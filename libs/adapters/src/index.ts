@@ -1,2 +1,3 @@
 export { loadAgents } from './load.js';
 export { checkAgents } from './module.js';
+export { toolboxOf } from './tools/toolbox.js';

@@ -2,6 +2,7 @@ import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
 import type { Agent } from '#sdk';
 import { agentFields, capabilityFields, capabilityList, inspect } from './declaration.js';
+import { toolsField } from './tools/fields.js';
 
 const code = z.custom((value) => typeof value === 'function', 'must be a function');
 const agent = agentFields.extend({
@@ -28,11 +29,12 @@ export function checkAgents(exported: object, source: string): Agent[] {
   for (const field of unknown) process.emitWarning(`${source}: ${field} is not a known field, and has no effect`);
   if (faults.length > 0) throw new Error(faults.join('; '));
   // The capabilities stay the user's own objects, so `this` and the schemas' prototypes are intact.
-  return ([exported].flat() as Written[]).map(({ agent_id, version, model, max_concurrency, capabilities }) => ({
+  return ([exported].flat() as Written[]).map(({ agent_id, version, model, max_concurrency, tools, capabilities }) => ({
     agent_id,
     version: version?.toString(),
     model,
     max_concurrency,
+    tools: toolsField.parse(tools),
     capabilities,
   }));
 }

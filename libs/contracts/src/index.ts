@@ -39,6 +39,7 @@ export * from './subjects.js';
 export * from './task.js';
 export * from './team-rules.js';
 export * from './tokens.js';
+export type * from './tools.js';
 export * from './views.js';
 export * from './visibility.js';
 export * from './why.js';

@@ -80,6 +80,8 @@ export type Call =
   | { kind: 'log'; name: string; nth: number; after: number }
   /** Asks whether the run has the permission `name`, for an access that the rules do not see. */
   | { kind: 'use'; name: string; nth: number }
+  /** Asks which of these the run has. It is no use of any. */
+  | { kind: 'permitted'; name: string; nth: number; permissions: string[] }
   /** The task's own artifact of that name. */
   | { kind: 'locate'; name: string; nth: number; version?: number }
   /** What lies outside the tree. The runtime's shell reads `value` from state. */

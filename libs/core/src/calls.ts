@@ -35,7 +35,7 @@ import { routeOf, teamFor } from './negotiation/routing.js';
 import { ask } from './people/questions.js';
 import { denialsToCall } from './permissions/calling.js';
 import { authorize } from './permissions/grants.js';
-import { ifPermitted } from './permissions/uses.js';
+import { ifPermitted, permittedOf } from './permissions/uses.js';
 import { acceptChild, reworkChild } from './review/delegator.js';
 import { noteProgress } from './stop-conditions/accounts.js';
 import { reserve, settle } from './stop-conditions/cost.js';
@@ -130,6 +130,8 @@ function perform(d: Draft, task: TaskRecord, call: Call, key: string): Answer | 
     }
     case 'use':
       return {};
+    case 'permitted':
+      return { value: permittedOf(d, task, call.permissions) };
     case 'authorize':
       return authorize(d, task, call, key);
     case 'receive': {

@@ -1,6 +1,7 @@
-import { Refusal, type CapabilityDeclaration, type ContextPackage, type Declaration } from '#contracts';
+import { Refusal, type CapabilityDeclaration, type ContextPackage, type Declaration, type Toolbox } from '#contracts';
 import { check, ContextPackageDto } from '#contracts/dto';
 import type { Agent, Capability, Context, Offer } from '#sdk';
+import { toolHandleIn } from './context/tools.js';
 import { compile } from './schemas.js';
 import { asLargeJson } from './values.js';
 
@@ -9,6 +10,7 @@ export interface ServedCapability {
   run: (input: unknown, ctx: Context) => Promise<ContextPackage>;
   evaluate: (offer: Offer) => Promise<unknown>;
   cancel?: Capability['cancel'];
+  toolbox?: Toolbox;
 }
 
 export interface ServedAgent {
@@ -17,15 +19,16 @@ export interface ServedAgent {
   capabilities: Map<string, ServedCapability>;
 }
 
-export function serve(agents: Agent[]): ServedAgent[] {
+export function serve(agents: Agent[], toolboxOf: (servers: Agent['tools']) => Toolbox | undefined): ServedAgent[] {
   const seen = new Set<string>();
-  return agents.map(({ agent_id, version = '1', model, max_concurrency, capabilities }) => {
+  return agents.map(({ agent_id, version = '1', model, max_concurrency, tools, capabilities }) => {
     const name = `version ${version} of "${agent_id}"`;
     if (seen.has(name)) throw new Error(`The files declare ${name} twice`);
     seen.add(name);
+    const toolbox = toolboxOf(tools);
     const served = capabilities.map((capability) => {
       try {
-        return serveCapability(capability);
+        return serveCapability(capability, toolbox);
       } catch (error) {
         throw new Error(`Capability "${capability.name}" of "${agent_id}": ${(error as Error).message}`, {
           cause: error,
@@ -40,7 +43,10 @@ export function serve(agents: Agent[]): ServedAgent[] {
   });
 }
 
-function serveCapability(capability: Capability): ServedCapability & { declaration: CapabilityDeclaration } {
+function serveCapability(
+  capability: Capability,
+  toolbox?: Toolbox,
+): ServedCapability & { declaration: CapabilityDeclaration } {
   const { name, description, constraints, current_load, availability } = capability;
   const input = compile(capability.input_schema, 'input');
   const output = compile(capability.output_schema, 'result');
@@ -56,7 +62,11 @@ function serveCapability(capability: Capability): ServedCapability & { declarati
       evaluates: capability.evaluate && true,
       checks_input: (capability.input_schema && '~standard' in capability.input_schema) || undefined,
     },
-    cancel: capability.cancel?.bind(capability),
+    toolbox,
+    async cancel(held, options) {
+      const handle = toolHandleIn(held);
+      await (handle ? toolbox?.cancel(handle, options.signal) : capability.cancel?.(held, options));
+    },
     async evaluate(offer) {
       const checked = { ...offer, input: await input.parse(offer.input) };
       return capability.evaluate ? capability.evaluate(checked) : { decision: 'accept' };

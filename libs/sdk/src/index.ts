@@ -4,7 +4,7 @@ export { createClient } from './client/client.js';
 export type { Client, ClientOptions } from './client/client.js';
 export { HandbrainError } from './client/error.js';
 export type { ArtifactData, Context, DelegateOptions, Draft, OpenArtifact, Step } from './context.js';
-export type { Tool, ToolResult, ToolServer } from './tools.js';
+export type { ToolServer } from './tools.js';
 export { estimateTokens } from '#contracts';
 export type {
   AgentListing,
@@ -35,5 +35,7 @@ export type {
   Task,
   TaskState,
   TeamFile,
+  Tool,
+  ToolResult,
   Why,
 } from '#contracts';

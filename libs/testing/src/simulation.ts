@@ -1,5 +1,5 @@
 import { setImmediate as nextLoop } from 'node:timers/promises';
-import { checkAgents } from '#adapters';
+import { checkAgents, toolboxOf } from '#adapters';
 import { fetchForReview } from '#artifacts';
 import { parseDuration, Refusal, type ReplyTo, type WorkerCommand } from '#contracts';
 import { serve, type Host, type Unsigned } from '#execution';
@@ -19,7 +19,7 @@ export class Simulation {
   constructor({ agents, teams = [], policy, replay = false, patience = '3s' }: TestMeshOptions) {
     if (!Array.isArray(agents) || agents.flat().length === 0 || !Array.isArray(teams))
       throw new Refusal('invalid_request', 'agents must be a list of one or more agents, and teams a list of teams');
-    const served = serve(checkAgents(agents.flat(), 'agents'));
+    const served = serve(checkAgents(agents.flat(), 'agents'), toolboxOf);
     const host: Host = {
       send: (_partition, command) => this.send(command),
       artifacts: () => this.store.artifacts,

@@ -71,6 +71,7 @@ const FIELDS: { [Kind in Call['kind']]: Shape<Omit<CallOf<Kind>, 'kind' | 'name'
   facts: { nth, after: count },
   log: { nth, after: count },
   use: { nth: z.int() },
+  permitted: { nth, permissions: json().pipe(z.array(permission)) },
   locate: { nth, version: count.optional() },
   history: { nth, limit: count.min(1).max(MAX_HISTORY), value: absent, spilled: absent },
   recall: { nth, query: text(MAX_MEMORY_TEXT), limit: count.max(100), value: absent },

@@ -45,3 +45,8 @@ export function ifPermitted(d: Draft, task: Task, call: Call, perform: () => Ans
   if (answer && !answer.error && (call.kind === 'reserve' || isGuarded(d, task))) noteAgentAct(d, task, act);
   return answer;
 }
+
+export function permittedOf(d: Draft, task: Task, permissions: string[]): boolean[] {
+  const { terms, granted } = holderOf(d, task);
+  return permissions.map((permission) => !denialOf(terms, permission, granted));
+}

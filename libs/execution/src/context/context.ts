@@ -1,4 +1,4 @@
-import { parseDuration, Refusal, withoutSecrets } from '#contracts';
+import { parseDuration, withoutSecrets } from '#contracts';
 import type { ChildSpec, Context, DelegateOptions } from '#sdk';
 import type { Execution } from '../execution.js';
 import { artifactsFor } from './artifacts.js';
@@ -10,20 +10,13 @@ import { authorize } from './permissions.js';
 import { ask } from './questions.js';
 import { sessionFor } from './session.js';
 import { stepFor } from './steps.js';
-
-/** An agent that names tool servers is given theirs when it is loaded. */
-const NO_TOOLS: Context['tools'] = {
-  list: () => Promise.resolve([]),
-  call: (name) =>
-    named(name, "A tool call's name", () => {
-      throw new Refusal('invalid_request', `"${name}" calls a tool, and this agent names no server under "tools"`);
-    }),
-};
+import { toolsFor } from './tools.js';
 
 /** The `ctx` of an execution. It checks what the handler passes, and turns it into calls. */
 export function contextFor(execution: Execution): Context {
   const { task, run, handoff, feedback } = execution.assignment;
   const next = numbering();
+  const step = stepFor(execution);
   return {
     task,
     run,
@@ -36,8 +29,8 @@ export function contextFor(execution: Execution): Context {
     artifacts: artifactsFor(execution, next),
     ...knowledgeFor(execution, next),
     ...peersFor(execution),
-    step: stepFor(execution),
-    tools: NO_TOOLS,
+    step,
+    tools: toolsFor(execution, step, next),
     delegate: (name: string, spec: ChildSpec, options?: DelegateOptions) =>
       named<never>(name, "A child's name", () => delegate(execution, name, spec, options)),
     ask: (name, options) => named(name, "A question's name", () => ask(execution, name, options)),
