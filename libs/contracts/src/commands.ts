@@ -149,6 +149,7 @@ export interface Assignment extends Spilled {
   supplied?: object;
   handoff: Handoff;
   feedback: string | null;
+  previous?: Required<ContextPackage>;
   round: number;
   context_cap: number;
   /** A policy or a scope binds the run, so it must ask before it reads an artifact. */

@@ -5,6 +5,7 @@ import type {
   Artifact,
   AuthorizeOptions,
   ChildSpec,
+  ContextPackage,
   Fact,
   Handoff,
   HistoryItem,
@@ -103,6 +104,8 @@ export interface Context {
   readonly handoff: Handoff;
   /** The reviewer's reason for rework. */
   readonly feedback: string | null;
+  /** The result that was sent back. */
+  readonly previous: Required<ContextPackage> | null;
   /** Aborts when the task is canceled, or this worker loses or gives up its claim. */
   readonly signal: AbortSignal;
   readonly session: SessionContext;

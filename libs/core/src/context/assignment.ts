@@ -4,10 +4,12 @@ import {
   HANDOFF_FIELDS,
   joinLists,
   must,
+  payloadView,
   rootOf,
   runId,
   spilledAt,
   spilledIn,
+  spilledUnder,
   teamOf,
   treeField,
 } from '#contracts';
@@ -29,6 +31,7 @@ export function assignmentFor(d: Draft, task: Readonly<TaskRecord>): Assignment 
   const root = must(d.tree, treeField.spec(rootOf(task_id)));
   const { capability, environment } = routeOf(task);
   const { handoff, paths } = handoffFor(d, task);
+  const previous = task.feedback === undefined ? undefined : d.tree.get(treeField.output(task_id));
   // An offer tells of the run that would start.
   const number = runs.length + Number(!hasLiveRun(task));
   return {
@@ -54,12 +57,17 @@ export function assignmentFor(d: Draft, task: Readonly<TaskRecord>): Assignment 
     supplied,
     handoff,
     feedback: task.feedback ?? null,
+    previous: previous && payloadView(previous),
     round: task.round,
     tree: d.head.after,
     context_cap: own?.context_cap ?? team?.context_cap ?? CONTEXT_CAP,
     // The run that an offer leads to has no pin yet.
     guarded: isGuarded(d, task) || !hasLiveRun(task) || undefined,
-    ...spilledAt([...spilledIn(terms, 'input'), ...paths.map((path) => `handoff/${path}`)]),
+    ...spilledAt([
+      ...spilledIn(terms, 'input'),
+      ...spilledUnder('previous', previous ?? {}),
+      ...paths.map((path) => `handoff/${path}`),
+    ]),
   };
 }
 

@@ -14,7 +14,7 @@ import { toolsFor } from './tools.js';
 
 /** The `ctx` of an execution. It checks what the handler passes, and turns it into calls. */
 export function contextFor(execution: Execution): Context {
-  const { task, run, handoff, feedback } = execution.assignment;
+  const { task, run, handoff, feedback, previous = null } = execution.assignment;
   const next = numbering();
   const step = stepFor(execution);
   return {
@@ -22,6 +22,7 @@ export function contextFor(execution: Execution): Context {
     run,
     handoff,
     feedback,
+    previous,
     get signal() {
       return execution.signal;
     },
