@@ -130,7 +130,7 @@ export interface Agreement
   team: string | null;
   /** The task was given to that team, so its executor answers for the team's result. */
   leads?: true;
-  /** The team's, for the agent's own calls to tools and to outside agents. */
+  /** The team's, for calls to tools and to outside agents. */
   transport?: Transport;
   owner: string;
 }

@@ -143,7 +143,7 @@ it('to read thirty messages that are waiting is not to stall', async () => {
   expect((await createTestMesh({ agents: [hoarder] }).run({ agent: 'hoarder' })).output?.result).toBe(29);
 });
 
-test('a run that reworks is given the result that was sent back, however large', async () => {
+it('a run that reworks is given the result that was sent back, however large', async () => {
   const essay = agent('essay', ({ previous }) => (previous ? String(previous.result).length : 'x'.repeat(100_000)));
   const mesh = createTestMesh({ agents: [essay] });
   const { task_id } = await mesh.run({ agent: 'essay' });
