@@ -24,11 +24,12 @@ import { readJsonBodies } from './http/bodies.js';
 import { serveOpenApi } from './http/openapi.js';
 import { ProblemFilter } from './http/problems.js';
 import { InboxController } from './inbox/inbox.controller.js';
+import { McpController } from './mcp/mcp.controller.js';
 import { MemoryController } from './memory/memory.controller.js';
 import { pushProviders } from './push/index.js';
 import { rules } from './rules/index.js';
 import { SessionsController } from './sessions.controller.js';
-import { gatewaySettings } from './settings.js';
+import { gatewaySettings, SETTINGS } from './settings.js';
 import { MovesController } from './tasks/moves.controller.js';
 import { TasksController } from './tasks/tasks.controller.js';
 import { Tasks } from './tasks/tasks.js';
@@ -65,6 +66,7 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
       RatesController,
       TokensController,
       HealthController,
+      McpController,
       ...auditTrail.controllers,
       ...rules.controllers,
     ],
@@ -79,6 +81,7 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
       Trail,
       holds,
       tokens,
+      { provide: SETTINGS, useValue: settings },
       ...pushProviders(mesh, settings),
     ],
   });

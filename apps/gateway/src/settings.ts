@@ -14,6 +14,15 @@ const allowList = z
     }
   });
 
+const hostNames = z
+  .string()
+  .default('')
+  .transform((text) => text.split(/[\s,]+/).filter(Boolean))
+  .refine(
+    (names) => names.every((name) => /^([\w.-]+|\[[\da-f:]+\])$/i.test(name)),
+    'must be host names, such as app.example.com, with no scheme or port',
+  );
+
 export const gatewaySettings = commonSettings
   .extend({
     HANDBRAIN_TOKEN: required,
@@ -22,9 +31,14 @@ export const gatewaySettings = commonSettings
     HANDBRAIN_PORT: z.coerce.number().int().min(0).max(65_535).default(7400),
     HANDBRAIN_TLS_CERT: pemFile,
     HANDBRAIN_TLS_KEY: pemFile,
+    HANDBRAIN_MCP_WAIT: duration('20s'),
+    HANDBRAIN_MCP_ORIGINS: hostNames,
     HANDBRAIN_PUSH_ALLOW: allowList,
     HANDBRAIN_PUSH_RETRY_FOR: duration('24h'),
   })
   .superRefine(pairOf('HANDBRAIN_TLS_CERT', 'HANDBRAIN_TLS_KEY'));
 
 export type GatewaySettings = z.infer<typeof gatewaySettings>;
+
+/** Injects the settings. */
+export const SETTINGS = Symbol('settings');

@@ -21,7 +21,7 @@ export function teamFileSchema(): JsonSchema {
   };
 }
 
-function schemaOf(dto: Dto<object>): JsonSchema & { properties: JsonSchema } {
+export function schemaOf(dto: Dto<object>): JsonSchema & { properties: JsonSchema } {
   const fields = [...fieldsOf(dto)].map(([name, kind]) => [name, kind?.schema as JsonSchema] as const);
   const required = fields.flatMap(([name, schema]) => (schema.required === false ? [] : name));
   const properties = Object.fromEntries(fields.map(([name, schema]) => [name, fromOpenApi(schema)]));

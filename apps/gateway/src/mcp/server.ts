@@ -1,0 +1,52 @@
+import { createRequire } from 'node:module';
+import { toNodeHandler } from '@modelcontextprotocol/node';
+import { CLIENT_CAPABILITIES_META_KEY, createMcpHandler, localhostAllowedOrigins } from '@modelcontextprotocol/server';
+import { McpServer, validateOriginHeader } from '@modelcontextprotocol/server';
+import { declaresTasksExtension, TasksExtension } from '@modelcontextprotocol/server/ext/tasks';
+import { isDeeper, MAX_DEPTH, partAt, quoted, Refusal, tooDeep } from '#contracts';
+import { isObject } from '#contracts/dto';
+import { MeshTaskStore } from './task-store.js';
+import { Tools, type Defer } from './tools.js';
+import { Work, type Exchange } from './work.js';
+
+const { version } = createRequire(import.meta.url)('handbrain/package.json') as { version: string };
+
+const instructions =
+  'Each tool has an agent or a team do a task. A slow one answers with a task_id: follow it with get_task.';
+
+/** Whether the request says that its client can show a form. One that names no mode can. */
+function takesForms(body: unknown): boolean {
+  const modes = partAt(body, ['params', '_meta', CLIENT_CAPABILITIES_META_KEY, 'elicitation']);
+  return isObject(modes) && ('form' in modes || !('url' in modes));
+}
+
+function serverFor(exchange: Exchange): McpServer {
+  const work = new Work(exchange);
+  const tools = new Tools(exchange, work);
+  const forms = takesForms(exchange.reply.request.body);
+  const extension = new TasksExtension(new MeshTaskStore(work, exchange.log, forms));
+  const mcp = new McpServer({ name: 'handbrain', version }, { instructions, extensions: [extension] });
+  // The tools differ by caller and are checked by the mesh, so none is registered with the SDK.
+  mcp.server.registerCapabilities({ tools: {} });
+  mcp.server.setRequestHandler('tools/list', ({ params }) => tools.list(params?.cursor));
+  mcp.server.setRequestHandler('tools/call', ({ params }, ctx) => {
+    const defer: Defer = (standing) =>
+      forms || standing.status === 'working' ? extension.create(ctx, { context: { standing } }) : undefined;
+    return tools.call(params, declaresTasksExtension(ctx) ? defer : undefined);
+  });
+  return mcp;
+}
+
+/** Serves one request, of either revision, by a server of its own. */
+export async function serve(exchange: Exchange): Promise<void> {
+  const { reply, settings, log } = exchange;
+  const { headers, body, raw } = reply.request;
+  if (!validateOriginHeader(headers.origin, [...localhostAllowedOrigins(), ...settings.HANDBRAIN_MCP_ORIGINS]).ok)
+    throw new Refusal('forbidden', `The Origin ${quoted(headers.origin)} is not in HANDBRAIN_MCP_ORIGINS`);
+  if (Array.isArray(body)) throw new Refusal('invalid_request', 'Send one message in each request, and no batch');
+  if (isDeeper(body, MAX_DEPTH)) throw tooDeep('The body');
+
+  const onerror = (err: Error): void => log.debug({ err }, 'An MCP request was refused');
+  const handler = createMcpHandler(() => serverFor(exchange), { onerror });
+  await toNodeHandler(handler, { onerror })(raw, reply.hijack().raw, body);
+}
