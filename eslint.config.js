@@ -32,7 +32,7 @@ const depConstraints = [
   may('worker', [...shell, 'adapters', 'execution']),
   may('cli', [...shell, ...services, 'sdk', 'servers']),
   may('example', ['sdk', 'testing']),
-  may('test', ['channels', 'contracts', 'sdk', 'servers'], {}),
+  may('test', ['channels', 'contracts', 'sdk', 'servers', 'testing'], {}),
 ];
 
 export default defineConfig(

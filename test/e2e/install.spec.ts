@@ -109,6 +109,13 @@ describe.each(Object.entries(sources))('installed from %s', (name, source) => {
     }
   });
 
+  it('writes first agents and a team', async () => {
+    expect(await run(project.dir, 'npx', '--no', '--', 'handbrain', 'init', 'first')).toContain(
+      'npx handbrain up first/agents.mjs first/team.yaml',
+    );
+    expect(await project.lines('first/team.yaml')).toContain('  leader: editor');
+  });
+
   it('runs the demo', async () => {
     const sentence = 'The harbour closes at dusk whenever the northern wind is strong.';
     await mkdir(join(project.dir, 'notes'));

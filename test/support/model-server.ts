@@ -34,7 +34,7 @@ export interface Answer {
   /** Arguments that are text are sent as they are. */
   calls?: [tool: string, args: object | string][];
   /** `input` leaves out `cached`. The default is 100 in and 10 out. Only OpenAI's format can have none. */
-  usage?: { input: number; output: number; cached?: number } | null;
+  usage?: { input: number; output: number; cached?: number; total?: number } | null;
   /** How it goes wrong after the text: cut at the limit, ended with no last event, the socket closed, or an error. */
   end?: 'length' | 'refusal' | 'early' | 'reset' | 'overloaded';
   /** An HTTP error in place of a reply. */
@@ -92,11 +92,14 @@ export class ModelServer {
 
   private async serve(path = '', headers: IncomingHttpHeaders, body: Body, response: ServerResponse): Promise<void> {
     const events = { '/v1/messages': anthropicEvents, '/v1/chat/completions': openAiEvents }[path];
-    if (!events) return refuse(response, { status: 404, message: `There is no ${path}` });
+    if (!events) throw new Error(`There is no ${path}`);
     const asked = { ...read(body), body, headers, closed: once(response, 'close') };
     const id = String(this.asked.push(asked));
     const answer = await this.answer(asked);
-    if (answer.error) return refuse(response, answer.error);
+    if (answer.error) {
+      refuse(response, answer.error);
+      return;
+    }
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     for await (const event of events(answer, body, id)) await new Promise((sent) => response.write(event, sent));
     if (answer.end === 'reset') response.destroy();
@@ -127,7 +130,7 @@ function read(body: Body): Omit<Asked, 'body' | 'headers' | 'closed'> {
     if (message.role === 'assistant') {
       messages.push({ role: 'assistant', text: blocks.map(({ text }) => text ?? '').join('') });
       const uses = blocks.filter(({ type }) => type === 'tool_use');
-      if (uses.some(({ input }) => input?.constructor !== Object)) throw new Error('An input is no object');
+      if (uses.some(({ input }) => !JSON.stringify(input).startsWith('{'))) throw new Error('An input is no object');
       for (const { id } of message.tool_calls ?? uses) open.add(id);
       continue;
     }
@@ -177,8 +180,8 @@ async function* openAiEvents(answer: Answer, { model, stream_options }: Body, id
   if (end && end !== 'length' && end !== 'refusal') return;
   yield chunk({}, end ? { length: 'length', refusal: 'content_filter' }[end] : calls[0] ? 'tool_calls' : 'stop');
   if (stream_options?.include_usage && answer.usage !== null) {
-    const { input, output, cached } = { ...USAGE, ...answer.usage };
-    const counts = { prompt_tokens: input + cached, completion_tokens: output, total_tokens: input + cached + output };
+    const { input, output, cached, total = input + cached + output } = { ...USAGE, ...answer.usage };
+    const counts = { prompt_tokens: input + cached, completion_tokens: output, total_tokens: total };
     yield data({ ...head, choices: [], usage: { ...counts, prompt_tokens_details: { cached_tokens: cached } } });
   }
   yield 'data: [DONE]\n\n';

@@ -43,7 +43,7 @@ async function init(folder: string): Promise<void> {
 Start the mesh, and leave it running:
 ${command('up', ...paths)}
 
-Then, in another terminal in this folder, give a task to one agent, and one to the team:
+Then, from the same place in another terminal, give a task to one agent, and one to the team:
 ${command('run', 'headline', '--text', STORIES[0] ?? '')}
 ${command('run', '--team', 'newsroom', '--input', JSON.stringify(STORIES))}`);
 }

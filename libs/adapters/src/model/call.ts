@@ -54,6 +54,9 @@ export async function call(ctx: Context, model: Model, limits: Limits, request: 
     const name = nth === 0 ? id : `${id} try ${nth + 1}`;
     const outcome = await ctx.step(name, (step) => attempt(step, nth, waited), { cost });
     if ('reply' in outcome) return outcome.reply;
+    await ctx.emit(
+      `[The model is busy, and is asked again in ${Math.ceil(outcome.wait / 1000)} s: ${outcome.cause}]\n`,
+    );
     await ctx.sleep(name, `${outcome.wait}ms`);
     waited += outcome.wait;
   }

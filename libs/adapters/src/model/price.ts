@@ -12,9 +12,11 @@ export function mostCost(price: Price, request: unknown, outputTokens: number): 
 }
 
 /** Nothing, if the usage is missing. The libraries give 0 for some of what is. */
-export function costOf(price: Price, { inputTokens, outputTokens }: LanguageModelV3Usage): number | undefined {
+export function costOf(price: Price, { inputTokens, outputTokens, raw }: LanguageModelV3Usage): number | undefined {
   const { total: input = 0, cacheRead: read = 0, cacheWrite: written = 0 } = inputTokens;
-  const [fresh, output] = [input - read - written, outputTokens.total ?? 0];
+  const fresh = input - read - written;
+  // Some servers count reasoning only in the total.
+  const output = Math.max(outputTokens.total ?? 0, Number(raw?.total_tokens ?? 0) - input);
   if (input <= 0 || output <= 0 || Math.min(fresh, read, written) < 0) return undefined;
   const cached = read * (price.cache_read ?? price.input) + written * (price.cache_write ?? price.input);
   return (fresh * price.input + cached + output * price.output) / 1e6;

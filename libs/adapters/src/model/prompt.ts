@@ -37,6 +37,7 @@ export async function requestOf(ctx: Context, input: unknown): Promise<LanguageM
     acceptance,
     deliverables,
     input,
+    your_last_result: ctx.previous,
     reason_for_rework: ctx.feedback,
   }).filter(([name, value]) => value !== undefined && value !== null && (name === 'input' || asText(value) !== '[]'));
   if (sections.every(([name]) => name === 'input')) return said('user', asText(input ?? ''));

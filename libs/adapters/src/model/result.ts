@@ -42,7 +42,7 @@ export class Result {
     // References start at the root, so what they lead to moves there.
     const { $schema, $id, $defs, definitions, ...result } = this.schemas[0] ?? { description: 'Text, or any JSON' };
     const properties = { ...(tool.schema.properties as object), result };
-    return { ...tool, schema: { ...tool.schema, properties, required: ['result'], $defs, definitions } };
+    return { ...tool, schema: { ...tool.schema, properties, $defs, definitions } };
   }
 
   /** A reply without a call. Where a schema wants more than text, the text may be its JSON. */

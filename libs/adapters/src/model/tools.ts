@@ -20,11 +20,16 @@ export function ownTool<Args>(
   shape: z.ZodType<Args>,
   use: (args: Args) => unknown,
 ): ModelTool {
+  const schema = z.toJSONSchema(shape);
+  // Many models fill in what they mean to leave out.
+  const isMeant = ([field, value]: [string, unknown]): boolean =>
+    (value !== null && value !== '') || schema.required?.includes(field) === true;
   return {
     name,
     description,
-    schema: z.toJSONSchema(shape),
-    use(args) {
+    schema,
+    use(given) {
+      const args = Object.fromEntries(Object.entries(given).filter(isMeant));
       const { faults, unknown } = inspect(shape, args);
       const causes = [...unknown.map((field) => `${field}: is not a known field`), ...faults];
       if (causes.length > 0) throw new Error(causes.join('; '));
@@ -41,7 +46,7 @@ export async function serverTools(ctx: Context): Promise<ModelTool[]> {
     description,
     schema: input_schema,
     async use(args) {
-      const result = await ctx.tools.call(nameFor('tool', [name, args]), name, args);
+      const result = await ctx.tools.call(nameFor(callable(name), args), name, args);
       if (result.is_error) throw new Error(textOf(result));
       return textOf(result);
     },
