@@ -3,6 +3,7 @@ import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { GATEWAY } from '#contracts';
 import { Mesh, nestModule, nestOptions, readSettings } from '#service';
 import type { Environment, Service } from '#service';
+import { A2aController, refuseBodiesAsA2a } from './a2a/index.js';
 import { ArtifactsController } from './artifacts/artifacts.controller.js';
 import { auditTrail, recordActs, Trail } from './audit-trail/index.js';
 import { Backend } from './backend.js';
@@ -66,6 +67,7 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
       RatesController,
       TokensController,
       HealthController,
+      A2aController,
       McpController,
       ...auditTrail.controllers,
       ...rules.controllers,
@@ -92,6 +94,7 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
   app.useGlobalFilters(new ProblemFilter(mesh.log));
   requireToken(adapter.getInstance(), app.get(Tokens));
   readJsonBodies(adapter.getInstance());
+  refuseBodiesAsA2a(adapter.getInstance(), mesh);
   recordActs(app);
   serveOpenApi(app);
 

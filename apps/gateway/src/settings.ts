@@ -29,6 +29,7 @@ export const gatewaySettings = commonSettings
     HANDBRAIN_MAX_STREAMS: z.coerce.number().int().min(1).default(50_000),
     HANDBRAIN_HOST: z.string().default('127.0.0.1'),
     HANDBRAIN_PORT: z.coerce.number().int().min(0).max(65_535).default(7400),
+    HANDBRAIN_PUBLIC_URL: z.url({ protocol: /^https?$/, error: 'must be an http(s) URL' }).optional(),
     HANDBRAIN_TLS_CERT: pemFile,
     HANDBRAIN_TLS_KEY: pemFile,
     HANDBRAIN_MCP_WAIT: duration('20s'),

@@ -12,6 +12,7 @@ import { Ledger } from './ledger.js';
 import { Lines } from './lines.js';
 import { Inbox } from './listing/inbox.js';
 import { Listing } from './listing/listing.js';
+import { OverviewsController } from './listing/overviews.controller.js';
 import { memory } from './memory/index.js';
 import { Orders } from './orders.js';
 import { push } from './push/index.js';
@@ -34,6 +35,7 @@ export async function startState(env: Environment): Promise<Service> {
     controllers: [
       StateController,
       DirectoryController,
+      OverviewsController,
       TokensController,
       ...parts.flatMap(({ controllers }) => controllers),
     ],

@@ -47,9 +47,17 @@ export class Trees {
     return next === '0' ? { fields } : { fields, cursor: next };
   }
 
-  async snapshot({ by, task_id }: TaskRef): Promise<Snapshot | null> {
+  async snapshot(ref: TaskRef): Promise<Snapshot | null> {
+    return (await this.snapshotWith(ref, []))?.snapshot ?? null;
+  }
+
+  /** The fields named are read at the same moment. */
+  async snapshotWith(
+    { by, task_id }: TaskRef,
+    fields: string[],
+  ): Promise<{ snapshot: Snapshot; records: Records } | null> {
     const root = treeField.task(rootOf(task_id));
-    const found = await this.find({ by, task_id }, [treeField.tally, ...viewedFields(task_id)]);
+    const found = await this.find({ by, task_id }, [treeField.tally, ...viewedFields(task_id), ...fields]);
     if (!found) return null;
     const records = recordsOf(found);
     const { children, event } = must(records, treeField.task(task_id));
@@ -58,12 +66,13 @@ export class Trees {
     // The tree was removed between the two reads.
     if (childIds.length < children) return null;
     for (const [field, id] of childIds) found.set(field, id);
-    return {
+    const snapshot = {
       task: taskView(records, task_id),
       after: must(records, treeField.tree).after,
       event,
       needs_person: (records.get(treeField.tally)?.open_questions ?? 0) > 0 || must(records, root).halt !== undefined,
     };
+    return { snapshot, records };
   }
 
   async isVisible(ref: TaskRef): Promise<boolean> {

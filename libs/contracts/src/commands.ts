@@ -2,13 +2,14 @@ import type { Transport } from './channels.js';
 import type { Bearer } from './ids.js';
 import type { Call, Failure, JournalPage } from './journal.js';
 import type { Verdict } from './negotiation.js';
+import type { Said } from './overview.js';
 import type { Criteria, Fetched } from './review.js';
 import type { Spilled } from './spilled.js';
 import type { Limits } from './stop-conditions.js';
 import type { ContextPackage, Handoff, RunCause, Task, TaskSpec, Terms } from './task.js';
 import type { Why } from './why.js';
 
-export interface CreateCommand {
+export interface CreateCommand extends Said {
   type: 'create';
   task_id: string;
   by: Bearer;
@@ -34,7 +35,7 @@ export type Move =
   | { type: 'answer'; question_id: string; answer: unknown };
 
 /** A person's move. It is made once per `message_id`, however often it arrives. */
-export type MoveCommand = Move & { task_id: string; by: Bearer; message_id: string };
+export type MoveCommand = Move & Said & { task_id: string; by: Bearer; message_id: string };
 
 /** Changes nothing. It goes to the runtime, which has the whole tree and the dispatcher. */
 export interface WhyCommand {

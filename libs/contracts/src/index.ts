@@ -19,6 +19,7 @@ export * from './limits.js';
 export * from './listings.js';
 export * from './memory.js';
 export * from './negotiation.js';
+export * from './overview.js';
 export * from './pending-turns.js';
 export * from './permissions.js';
 export * from './plan.js';

@@ -15,6 +15,8 @@ export const index = {
   user: (tenant: string, user: string): string => `of:${tenant}:${JSON.stringify(user)}`,
   /** The tasks that have a question or a review open. Other items of the inbox are found by their state. */
   asking: (tenant: string): string => `asking:${tenant}`,
+  /** The roots that a conversation began with an agent or a team: all, or one user's. */
+  sent: (tenant: string, to: string, user?: string): string => `sent:${tenant}:${JSON.stringify([to, user])}`,
   /** `time task_id` */
   timers: 'timers',
   /** Each turn that has not ended, as `packTurn` writes it. */
@@ -64,6 +66,10 @@ export function indexEntries(tree: Records, task: TaskRecord): Map<string, strin
   for (const user of [owner, ...people, ...questions.map(({ to }) => to), review?.to ?? owner])
     entries.set(index.user(tenant, user), listed);
   if (asksOf(task) > 0) entries.set(index.asking(tenant), listed);
+  if (!task.link && tree.get(treeField.said)) {
+    const { agent = '', team = agent } = must(tree, treeField.spec(task_id));
+    entries.set(index.sent(tenant, team), listed).set(index.sent(tenant, team, owner), listed);
+  }
   const due = dueOf(task);
   if (due < Infinity) entries.set(index.timers, `${sortable(due)} ${task_id}`);
   if (turn?.claim) entries.set(index.claims, `${turn.turn_id} ${turn.claim.worker}`);

@@ -12,6 +12,8 @@ export interface PushConfig {
   authentication?: { scheme: string; credentials?: string };
   /** The version of A2A that it is told in. */
   version: string;
+  /** The gateway's URL as its maker knows it, for files that go by URL. */
+  base: string;
 }
 
 /** A config and whose it is. Part of the stored format. */

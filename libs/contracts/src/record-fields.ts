@@ -46,6 +46,7 @@ export const treeField = {
   earlierSpan: (nth: number): Field<Span> => `span:${nth}`,
   tally: 'tally' as Field<TallyRecord>,
   facts: 'facts' as Field<Fact[]>,
+  said: 'said' as Field<unknown[]>,
   task: (id: string): Field<TaskRecord> => `task${local(id)}`,
   spec: (id: string): Field<Terms> => `spec${local(id)}`,
   team: (id: string): Field<Team> => `team${local(id)}`,

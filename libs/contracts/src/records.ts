@@ -54,6 +54,8 @@ export interface TallyRecord {
   questions: number;
   /** The questions and reviews that wait for a person. */
   open_questions: number;
+  /** When that count last changed, or the tree was halted or resumed. */
+  changed_at?: number;
 }
 
 /** The limits of a root, or of a task that narrows them, and what that task and all below it have used. */

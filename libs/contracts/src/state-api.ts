@@ -7,6 +7,7 @@ import type { Bearer } from './ids.js';
 import type { InboxFilter, InboxItem } from './inbox.js';
 import type { TaskLog } from './journal.js';
 import type { MemoryApi } from './memory.js';
+import type { OverviewApi } from './overview.js';
 import type { PolicyApi } from './policy.js';
 import type { PushApi } from './push.js';
 import type { QuotasApi } from './quotas.js';
@@ -129,7 +130,7 @@ export interface Bid {
 }
 
 /** The state service's requests. Those that take a list are the hot ones, which callers batch. */
-export interface StateApi extends AuditTrailApi, MemoryApi, PolicyApi, PushApi, QuotasApi, TokensApi {
+export interface StateApi extends AuditTrailApi, MemoryApi, OverviewApi, PolicyApi, PushApi, QuotasApi, TokensApi {
   mesh: (request: object) => { partitions: number; owned: number };
   /** Renews what the instance holds, takes what is free of its share, and gives up the rest. */
   lease: (request: { instance: string; ttl: number; held: [partition: number, epoch: number][] }) => {

@@ -5,6 +5,7 @@ import type { Draft } from './draft.js';
 import { findTeam } from './negotiation/candidates.js';
 import { findTaker, takeMatch } from './negotiation/offers.js';
 import { assertMayJoin } from './people/access.js';
+import { noteSaid } from './people/conversation.js';
 import { narrow } from './stop-conditions/accounts.js';
 import { addTask } from './tasks.js';
 import { assertStaffed, lead } from './teams/plans.js';
@@ -47,6 +48,7 @@ export function createRoot(d: Draft, command: CreateCommand): Task | null {
     digest,
   });
 
+  noteSaid(d, command);
   const task = addTask(d, task_id, spec);
   narrow(d, task, spec.stop_conditions ?? {});
   if (team?.stop_conditions) narrow(d, task, team.stop_conditions);

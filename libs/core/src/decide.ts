@@ -1,4 +1,4 @@
-import { asksOf, noSuchTask, Refusal, taskView, treeField } from '#contracts';
+import { noSuchTask, Refusal, taskView, treeField } from '#contracts';
 import type { Command, MoveCommand, Task } from '#contracts';
 import { notePersonAct, noteRefusal } from './acts.js';
 import { report } from './calls.js';
@@ -14,6 +14,7 @@ import { noticesFor, queuedIn } from './messages.js';
 import { observe } from './negotiation/observations.js';
 import { respond } from './negotiation/offers.js';
 import { assertMayMove, assertVisible } from './people/access.js';
+import { countAsks, noteSaid } from './people/conversation.js';
 import { answer } from './people/questions.js';
 import { reassign, retry } from './people/retrying.js';
 import { acceptAsPerson, reworkAsPerson } from './people/reviews.js';
@@ -44,8 +45,7 @@ export function decide(facts: Facts, command: Command, world: World): Decision {
   }
   retain(draft, facts, command.task_id);
   const tasks = [...draft.edited].map(([id, after]) => ({ before: facts.tree.get(treeField.task(id)), after }));
-  const asks = tasks.reduce((sum, { before, after }) => sum + asksOf(after) - asksOf(before), 0);
-  if (asks !== 0) draft.count('open_questions', asks);
+  countAsks(draft, tasks);
   return {
     session: draft.session.changed,
     tree: draft.tree.changed,
@@ -103,6 +103,7 @@ function moveOnce(d: Draft, command: MoveCommand): Task {
     d.settle();
     if (d.tree.changed.size > 0) {
       d.tree.put(made, true);
+      noteSaid(d, command);
       notePersonAct(d, command.by, { action: `task.${command.type}`, target: command.task_id });
     }
   }

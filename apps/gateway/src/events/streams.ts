@@ -1,4 +1,3 @@
-import type { ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import {
@@ -20,8 +19,7 @@ import { Feed } from './feed.js';
 import { Holds, type Hold } from './holds.js';
 import type { Matters } from './listener.js';
 import { foreignCursor, REMOVED, removedThrough, SessionReader, type Read, type Source } from './session-reader.js';
-
-const KEEP_ALIVE = 10_000;
+import { frameOf, sendFrames } from './sse.js';
 
 type Sent = Read & { task?: Task };
 
@@ -104,37 +102,16 @@ function resumePoint(
   return cursor === undefined ? start : readCursor(key, String(cursor));
 }
 
-async function send(reply: FastifyReply, hold: Hold, key: string, batches: AsyncIterable<Sent[]>): Promise<void> {
-  const response = reply.hijack().raw;
-  response.writeHead(200, {
-    'Content-Type': 'text/event-stream',
-    'Cache-Control': 'no-store',
-    'X-Accel-Buffering': 'no',
-  });
-  response.flushHeaders();
-  const keepAlive = setInterval(() => response.writableNeedDrain || response.write(': keep-alive\n\n'), KEEP_ALIVE);
-  try {
+function send(reply: FastifyReply, hold: Hold, key: string, batches: AsyncIterable<Sent[]>): Promise<void> {
+  async function* frames(): AsyncGenerator<string> {
     for await (const batch of batches) {
-      if (hold.ended) break;
-      if (!response.write(batch.map((read) => frame(key, read)).join(''))) await drained(response);
+      if (hold.ended) return;
+      yield batch.map((read) => frame(key, read)).join('');
     }
-    response.end();
-  } finally {
-    clearInterval(keepAlive);
   }
+  return sendFrames(reply, frames());
 }
 
-function drained(response: ServerResponse): Promise<void> {
-  return new Promise((resolve) => {
-    const done = (): void => {
-      response.off('drain', done).off('close', done);
-      resolve();
-    };
-    response.on('drain', done).on('close', done);
-  });
-}
-
-/** JSON has no line breaks, so no text can start a frame of its own. */
 function frame(key: string, read: Sent): string {
   const { seq, at = Date.now(), type, ...rest } = read as Sent & { at?: number };
   const cursor = cursorOf(key, seq);
@@ -149,5 +126,5 @@ function frame(key: string, read: Sent): string {
     message_id,
     timestamp: isoTime(at),
   };
-  return `id: ${cursor}\ndata: ${JSON.stringify(event)}\n\n`;
+  return frameOf(cursor, event);
 }

@@ -47,7 +47,7 @@ function parse(bytes: Buffer): unknown {
 export function readJsonBodies(fastify: FastifyInstance): void {
   fastify.addHook('onRoute', (route) => {
     if (route.method === 'POST' && route.url === '/v1/tasks') route.bodyLimit = MAX_TASK_BODY_BYTES;
-    if (route.url === '/mcp') route.bodyLimit = MAX_TASK_BODY_BYTES;
+    if (route.url === '/mcp' || route.url.startsWith('/a2a/')) route.bodyLimit = MAX_TASK_BODY_BYTES;
     if (route.method === 'POST' && route.url === '/v1/artifacts') route.onRequest = leaveUnread;
   });
   fastify.removeAllContentTypeParsers();

@@ -48,11 +48,15 @@ export const digits = (minimum: number, maximum: number): field.Kind => ({
   ],
 });
 
-export const IdempotencyKey = createParamDecorator((_, context): string | undefined => {
-  const key = context.switchToHttp().getRequest<FastifyRequest>().headers['idempotency-key'];
+export function idempotencyKeyOf({ headers }: FastifyRequest): string | undefined {
+  const key = headers['idempotency-key'];
   if (key === undefined || (typeof key === 'string' && key !== '' && key.length <= MAX_NAME_LENGTH)) return key;
   throw new Refusal('invalid_request', `Idempotency-Key must be 1 to ${MAX_NAME_LENGTH} characters`);
-});
+}
+
+export const IdempotencyKey = createParamDecorator((_, context) =>
+  idempotencyKeyOf(context.switchToHttp().getRequest<FastifyRequest>()),
+);
 
 export function ApiIdempotencyKey(): MethodDecorator & ClassDecorator {
   return applyDecorators(

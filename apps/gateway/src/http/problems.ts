@@ -7,7 +7,7 @@ import { errorPacket } from '#service';
 import type { Logger } from '#telemetry';
 
 /** What Fastify and Nest refuse by themselves gets one of our codes too. */
-function asRefusal(error: unknown, { request }: FastifyReply): unknown {
+export function asRefusal(error: unknown, { request }: FastifyReply): unknown {
   const { statusCode, message } = error as Error & { statusCode?: number };
   const status = error instanceof HttpException ? error.getStatus() : statusCode;
   if (status === undefined || status >= 500) return error;

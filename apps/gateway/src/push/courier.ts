@@ -2,11 +2,12 @@ import { hash } from 'node:crypto';
 import { Refusal, USER } from '#contracts';
 import type { Delivery, PushOutcome } from '#contracts';
 import { batched, type Mesh } from '#service';
+import { notificationsOf } from '../a2a/notifications.js';
 import type { Trail } from '../audit-trail/index.js';
 import type { Backend } from '../backend.js';
 import type { GatewaySettings } from '../settings.js';
 import { WebhookCaller, type Body } from './caller.js';
-import { notificationsOf } from './notifications.js';
+
 import { retryAfter } from './schedule.js';
 
 /** One part of how a task stands. It is news for as long as the webhook has not acknowledged its key. */
@@ -33,13 +34,13 @@ export class Courier {
 
   async deliver(delivery: Delivery): Promise<PushOutcome> {
     const { by, token_id, task_id, config, progress } = delivery;
-    const snapshot = await this.backend.find({ by, task_id });
+    const snapshot = await this.backend.state('overview', { by, task_id });
     if (!snapshot || (token_id !== null && !(await this.isInForce(token_id)))) {
       await this.giveUp(delivery, snapshot ? 'unauthorized' : 'not_found');
       return { remove: true };
     }
 
-    const all = await notificationsOf(this.backend, by, snapshot, config.version);
+    const all = await notificationsOf(this.backend, delivery, snapshot);
     const known = new Set(progress.told);
     // What no longer holds is forgotten, so that it is news when it holds again.
     const told = all.map(digestOf).filter((digest) => known.has(digest));

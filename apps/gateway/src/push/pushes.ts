@@ -23,7 +23,7 @@ export class Pushes {
   ) {}
 
   /** Stores nothing, so that a bad config can be refused before its task is made. */
-  async check(me: Me, given: Omit<PushConfig, 'id'> & { id?: string }): Promise<PushConfig> {
+  async check(me: Me, given: Omit<PushConfig, 'id' | 'base'> & { id?: string }): Promise<Omit<PushConfig, 'base'>> {
     assertWriter(me);
     const { id = randomUUID(), ...config } = checked(givenConfig, given);
     // A name that does not resolve now may later, and each connection is checked again.

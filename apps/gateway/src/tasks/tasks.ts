@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { stringify } from 'safe-stable-stringify';
 import { CONTEXT_CAP, isAtRest, isSettled, isTaskId, noSuchTask, rootIds, rootOf, sessionKeyOf } from '#contracts';
-import type { Bearer, CreateCommand, EventRecord, Move, RootSpec, Snapshot, Task, TaskRef } from '#contracts';
+import type { Bearer, CreateCommand, EventRecord, Move, RootSpec, Said, Snapshot, Task, TaskRef } from '#contracts';
 import { Spill } from '#service';
 import { Backend } from '../backend.js';
 import { Feed } from '../events/feed.js';
@@ -21,6 +21,12 @@ export interface Waiting {
   reply: FastifyReply;
 }
 
+/** For a request of another protocol, of which the spec or the move is only one reading. */
+export interface Sent extends Said {
+  /** What tells a repeated request from another one under the same key. */
+  request: object;
+}
+
 /** What people can do with tasks, whichever route they come by. */
 @Injectable()
 export class Tasks {
@@ -30,7 +36,7 @@ export class Tasks {
     private readonly holds: Holds,
   ) {}
 
-  async submit(by: Bearer, spec: RootSpec, key: string | undefined, waiting?: Waiting): Promise<Task> {
+  async submit(by: Bearer, spec: RootSpec, key: string | undefined, waiting?: Waiting, sent?: Sent): Promise<Task> {
     const { task_id, session_id } = rootIds(by, spec.session_id, key);
     const terms = await new Spill(this.backend.artifacts(by.tenant), task_id, CONTEXT_CAP).terms(spec, 'The task');
     const waits = waiting?.millis ? true : undefined;
@@ -40,7 +46,8 @@ export class Tasks {
       session_id,
       by,
       spec: terms,
-      digest: key && digest(spec),
+      digest: key && digest(sent?.request ?? spec),
+      said: sent?.said,
       waits,
     };
     if (!waiting?.millis) return this.backend.command(command) as Promise<Task>;
@@ -54,12 +61,13 @@ export class Tasks {
     return this.wait(ref, waiting, () => this.backend.snapshot(ref));
   }
 
-  move(by: Bearer, task_id: string, move: Move, key: string = randomUUID()): Promise<Task> {
+  move(by: Bearer, task_id: string, move: Move, key: string = randomUUID(), sent?: Sent): Promise<Task> {
     return this.backend.command({
       ...move,
       task_id,
       by,
-      message_id: digest([by, task_id, move, key]),
+      message_id: digest([by, task_id, sent?.request ?? move, key]),
+      said: sent?.said,
     }) as Promise<Task>;
   }
 

@@ -10,6 +10,8 @@ export interface Reading {
   fits: boolean;
   /** Text beside data, for which the value has no place. */
   aside?: string;
+  /** Whether the value has the files in it. */
+  has_files: boolean;
 }
 
 const YES_OR_NO = /^(?:(y|yes|true|ok|okay|approved?)|n|no|false|deny|denied|reject(?:ed)?)[.!]?$/;
@@ -44,7 +46,8 @@ export function readParts(parts: Part[], schema?: JsonSchema, files: FileRef[] =
   if (!schema) {
     const value = data.length > 0 ? given : files.length > 0 ? { text } : text;
     const aside = data.length > 0 ? text : undefined;
-    return { value: isRecord(value) && files.length > 0 ? { ...value, files } : value, fits: true, aside };
+    const has_files = isRecord(value) && files.length > 0;
+    return { value: has_files ? { ...value, files } : value, fits: true, aside, has_files };
   }
   const field = fieldForText(schema);
   const within = (others: object): unknown[] =>
@@ -61,13 +64,16 @@ export function readParts(parts: Part[], schema?: JsonSchema, files: FileRef[] =
         ? [{}, '']
         : [...meaningsOf(text), ...within({})];
   const takesFiles = 'files' in fieldsOf(schema) && (files.length > 0 || requiredBy(schema).includes('files'));
-  const values = tries.map((one) => (takesFiles && isRecord(one) ? { files, ...one } : one));
+  const values = tries.map((one) =>
+    takesFiles && isRecord(one) ? (files.length > 0 ? { ...one, files } : { files, ...one }) : one,
+  );
   const check = checkerFor(schema);
   const fit = values.findIndex((one) => check(one, 'value') === undefined);
   const nearest = (schema.type === 'object' && values.find(isRecord)) || values[0];
   return {
     value: fit < 0 ? nearest : values[fit],
     fits: fit >= 0,
+    has_files: takesFiles,
     aside: data.length > 0 && !fills ? text : undefined,
   };
 }

@@ -1,0 +1,181 @@
+import { hash } from 'node:crypto';
+import { A2A_CONTENT_TYPE, A2A_PROTOCOL_VERSION, AgentCard } from '@a2a-js/sdk';
+import { A2A_LEGACY_PROTOCOL_VERSION as LEGACY, isV1JsonRpcMethod } from '@a2a-js/sdk/compat/v0_3';
+import { LegacyJsonRpcTransportHandler } from '@a2a-js/sdk/compat/v0_3/server';
+import { A2A_ERROR_CODE, ContentTypeNotSupportedError, VersionNotSupportedError } from '@a2a-js/sdk/errors';
+import { JsonRpcTransportHandler, ServerCallContext } from '@a2a-js/sdk/server';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { isDeeper, MAX_DEPTH, Refusal, tooDeep } from '#contracts';
+import { isRecord, JSON_TYPE } from '#contracts/a2a';
+import { frameOf, sendFrames } from '../events/sse.js';
+import { callerOf } from '../http/auth.js';
+import { asRefusal, sendProblem } from '../http/problems.js';
+import type { Call, Services } from './call.js';
+import { cardOf, forBothVersions, INTERFACES } from './card.js';
+import { faultOf } from './errors.js';
+import { Handler } from './handler.js';
+import { asRpc, REST_STATUS } from './rest.js';
+
+// The SDK decodes and encodes every call. Its Express routers are not used, as they give a stream no ids, no
+// keep-alive and no backpressure, and an error no HTTP status of its own.
+
+const CARD = '.well-known/agent-card.json';
+
+interface Answer {
+  result?: unknown;
+  error?: { code: number; message: string };
+}
+
+/** Below the agent's URL. It is empty for JSON-RPC. */
+const pathOf = ({ params }: FastifyRequest): string => ((params as { '*'?: string })['*'] ?? '').replace(/^\/+/, '');
+
+const idOf = ({ body }: FastifyRequest): unknown =>
+  isRecord(body) && ['string', 'number'].includes(typeof body.id) ? body.id : null;
+
+/** Without one, the specification has it be 0.3. A patch number does not count. */
+function versionOf({ headers, query }: FastifyRequest): string {
+  const given = headers['a2a-version'] || (query as Record<string, string>)['A2A-Version'] || LEGACY;
+  return String(given).replace(/^(\d+\.\d+)\.\d+$/, '$1');
+}
+
+export async function serve(services: Services, reply: FastifyReply): Promise<void> {
+  const { request } = reply;
+  const me = callerOf(request);
+  const call: Call = {
+    ...services,
+    me,
+    by: { tenant: me.tenant, user: me.user, role: me.role },
+    name: (request.params as { name: string }).name,
+    base: services.publicUrl?.replace(/\/+$/, '') ?? `${request.protocol}://${request.host}`,
+    version: versionOf(request),
+    reply,
+  };
+  const isCard = pathOf(request) === CARD && ['GET', 'HEAD'].includes(request.method);
+  await (isCard ? sendCard(call) : answer(call)).catch((error: unknown) => refuse(reply, error, services.log));
+}
+
+function errorBody(
+  reply: FastifyReply,
+  error: unknown,
+  log: Services['log'],
+): { status: number; body: object; retryAfter?: number } {
+  const { rpc, rest, retryAfter } = faultOf(asRefusal(error, reply), log);
+  return pathOf(reply.request) === ''
+    ? { status: rpc.status, body: { jsonrpc: '2.0', id: idOf(reply.request), error: rpc.error }, retryAfter }
+    : { status: rest.status, body: { error: rest.error }, retryAfter };
+}
+
+function refuse(reply: FastifyReply, error: unknown, log: Services['log']): void {
+  const { status, body, retryAfter } = errorBody(reply, error, log);
+  if (retryAfter !== undefined) reply.header('Retry-After', retryAfter);
+  sendJson(reply, status, body);
+}
+
+/** HTTP+JSON prefers A2A's own media type, unless the client has shown that it knows only plain JSON. */
+function sendJson(reply: FastifyReply, status: number, body: unknown): void {
+  const { request } = reply;
+  const knowsIt = [request.headers.accept, request.headers['content-type']].some((one) =>
+    one?.includes(A2A_CONTENT_TYPE),
+  );
+  const type = knowsIt && pathOf(request) !== '' ? A2A_CONTENT_TYPE : JSON_TYPE;
+  reply
+    .status(status)
+    .type(type)
+    .send(status === 204 ? undefined : JSON.stringify(body));
+}
+
+async function sendCard(call: Call): Promise<void> {
+  const { reply, version } = call;
+  const card = await cardOf(call);
+  const body = JSON.stringify(version === LEGACY ? forBothVersions(card) : AgentCard.toJSON(card));
+  const ETag = `"${hash('sha256', body).slice(0, 32)}"`;
+  reply.headers({ ETag, 'Cache-Control': 'private, max-age=60', Vary: 'A2A-Version, Authorization' });
+  if (reply.request.headers['if-none-match']?.includes(ETag)) reply.status(304).send();
+  else reply.type(JSON_TYPE).send(body);
+}
+
+const isJson = ({ headers }: FastifyRequest): boolean =>
+  /^application\/(a2a\+)?json\s*(;|$)/i.test(headers['content-type'] ?? JSON_TYPE);
+
+const notJson = (): Error =>
+  new ContentTypeNotSupportedError(`The Content-Type must be ${JSON_TYPE} or ${A2A_CONTENT_TYPE}`);
+
+/** For a body that could not be read. */
+export function refuseBody(reply: FastifyReply, error: unknown, log: Services['log']): void {
+  refuse(reply, isJson(reply.request) ? error : notJson(), log);
+}
+
+function assertSpoken({ reply: { request }, version }: Call, binding: string): void {
+  const { body } = request;
+  if (body !== undefined && !isJson(request)) throw notJson();
+  if (isDeeper(body, MAX_DEPTH)) throw tooDeep('The body');
+  const isSpoken = INTERFACES.some((one) => one.protocolBinding === binding && one.protocolVersion === version);
+  if (!isSpoken || (version === LEGACY && isRecord(body) && isV1JsonRpcMethod(body.method)))
+    throw new VersionNotSupportedError(
+      `This call is not one of A2A ${version}. Send "A2A-Version: ${A2A_PROTOCOL_VERSION}".`,
+    );
+}
+
+/** The SDK would keep only the words of what a method throws. */
+function noting(handler: Handler, note: (error: unknown) => void): Handler {
+  const get = (target: Handler, name: keyof Handler) => (request: never) => {
+    const result = (target[name] as (request: never) => unknown)(request);
+    if (result instanceof Promise) result.catch(note);
+    return result;
+  };
+  return new Proxy(handler, { get });
+}
+
+async function answer(call: Call): Promise<void> {
+  const { reply, version, log } = call;
+  const path = pathOf(reply.request);
+  const isRest = path !== '' || reply.request.method !== 'POST';
+  const asked = isRest ? asRpc(reply.request, path) : undefined;
+  if (isRest && !asked) {
+    sendProblem(
+      reply,
+      new Refusal('not_found', `A2A has no ${reply.request.method} /${path}. The card is at ${CARD}.`),
+      log,
+    );
+    return;
+  }
+  assertSpoken(call, isRest ? 'HTTP+JSON' : 'JSONRPC');
+
+  let thrown: { error: unknown } | undefined;
+  let open = (): void => undefined;
+  const opened = new Promise<void>((resolve) => (open = resolve));
+  const handler = new Handler(call, open);
+  const Transport = version === LEGACY ? LegacyJsonRpcTransportHandler : JsonRpcTransportHandler;
+  const transport = new Transport(noting(handler, (error) => (thrown = { error })));
+  const body = asked ?? reply.request.body;
+  const given = (await transport.handle(isRecord(body) ? body : {}, new ServerCallContext())) as
+    Answer | AsyncGenerator<Answer>;
+  if (thrown) throw thrown.error;
+
+  if (Symbol.asyncIterator in given) {
+    const first = given.next();
+    await Promise.race([opened, first]);
+    await sendFrames(reply, framesOf(call, handler, given, first));
+  } else if (given.error && (isRest || given.error.code === A2A_ERROR_CODE.INTERNAL_ERROR)) {
+    throw new Refusal('invalid_request', `The request cannot be decoded: ${given.error.message}`);
+  } else if (asked) {
+    sendJson(reply, REST_STATUS[asked.method] ?? 200, given.result);
+  } else {
+    sendJson(reply, 200, given);
+  }
+}
+
+async function* framesOf(
+  { reply, log }: Call,
+  handler: Handler,
+  answers: AsyncGenerator<Answer>,
+  first: Promise<IteratorResult<Answer>>,
+): AsyncGenerator<string> {
+  const isRest = pathOf(reply.request) !== '';
+  try {
+    for (let next = await first; !next.done; next = await answers.next())
+      yield frameOf(handler.eventId, isRest ? next.value.result : next.value);
+  } catch (error) {
+    if (!reply.raw.closed) yield `event: error\ndata: ${JSON.stringify(errorBody(reply, error, log).body)}\n\n`;
+  }
+}
