@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { loadAgents, toolboxOf } from '#adapters';
+import { readAgents, toolboxOf } from '#adapters';
 import { DEFAULT_ENVIRONMENT, IDENTIFIER, IDENTIFIER_RULE } from '#contracts';
 import { assertDeclarable } from '#contracts/schemas';
 import { serve } from '#execution';
@@ -35,10 +35,15 @@ export async function startWorker(
 ): Promise<Service> {
   const settings = readSettings(workerSettings, env);
   if (!IDENTIFIER.test(environment)) throw new Error(`The environment ${IDENTIFIER_RULE}`);
-  const agents = serve((await Promise.all(files.map((file) => loadAgents(file)))).flat(), toolboxOf);
+  const read = (await Promise.all(files.map((file) => readAgents(file)))).flat();
+  const deferred = read.filter((one) => typeof one === 'function');
+  const agents = serve(
+    read.filter((one) => typeof one !== 'function'),
+    toolboxOf,
+  );
   assertDeclarable(agents);
   const { HANDBRAIN_GRACE: grace, HANDBRAIN_OFFER_TIMEOUT: offerTimeout } = settings;
-  const options: WorkerOptions = { agents, concurrency, environment, grace, offerTimeout };
+  const options: WorkerOptions = { agents, deferred, concurrency, environment, grace, offerTimeout };
   const { name, login } = loginOf(settings.HANDBRAIN_NATS_URL, settings.HANDBRAIN_TOKEN);
   const mesh = await Mesh.join(name, settings, login);
   if (settings.HANDBRAIN_TOKEN && !login)

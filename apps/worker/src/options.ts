@@ -1,7 +1,10 @@
+import type { Deferred } from '#adapters';
 import type { ServedAgent } from '#execution';
 
 export interface WorkerOptions {
   agents: ServedAgent[];
+  /** They join `agents` as they come. */
+  deferred: Deferred[];
   /** Slots for each agent. */
   concurrency: number;
   environment: string;

@@ -1,5 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { RegistryApi } from '#contracts';
+import { assertDeclarable } from '#contracts/schemas';
 import type { ServedAgent } from '#execution';
 import { every, Mesh } from '#service';
 import { OPTIONS, type WorkerOptions } from './options.js';
@@ -34,6 +35,23 @@ export class Presence {
     return registered;
   }
 
+  /** Declares one more agent, unless that would have all of them refused. */
+  async add(agent: ServedAgent): Promise<void> {
+    const { agents } = this.options;
+    const { agent_id, version } = agent.declaration;
+    this.leaving.signal.throwIfAborted();
+    if (agents.some(({ declaration }) => declaration.agent_id === agent_id && declaration.version === version))
+      throw new Error(`The files declare version ${version} of "${agent_id}" twice`);
+    assertDeclarable([...agents, agent]);
+    agents.push(agent);
+    try {
+      await (this.telling = this.register());
+    } catch (error) {
+      agents.splice(agents.indexOf(agent), 1);
+      throw error;
+    }
+  }
+
   count(agent: ServedAgent, turns: 1 | -1): void {
     this.busy.set(agent, (this.busy.get(agent) ?? 0) + turns);
   }
@@ -57,7 +75,8 @@ export class Presence {
 
   private async register(leaving?: true): Promise<Registered> {
     const { concurrency, environment } = this.options;
-    const agents = this.options.agents.map((agent) => ({
+    const served = [...this.options.agents];
+    const agents = served.map((agent) => ({
       declaration: agent.declaration,
       slots: Math.min(concurrency, agent.max_concurrency ?? concurrency),
       busy: this.busy.get(agent) ?? 0,
@@ -65,7 +84,7 @@ export class Presence {
     const told = { load: this.load(), at: performance.now() };
     const registered = await this.mesh.bus.registry('register', { environment, agents, leaving });
     this.told = told;
-    const superseded = this.options.agents.filter((_, i) => registered.superseded[i]);
+    const superseded = served.filter((_, i) => registered.superseded[i]);
     for (const { declaration } of superseded.filter((agent) => !this.superseded.includes(agent))) {
       const which = `version ${declaration.version} of "${declaration.agent_id}"`;
       this.mesh.log.warn(

@@ -7,6 +7,7 @@ import { isOver, Runner, type Execution, type ServedAgent, type Turn } from '#ex
 import { Mesh } from '#service';
 import { Heartbeats } from './heartbeats.js';
 import { hostOn } from './host.js';
+import { admitWhenReady } from './latecomers.js';
 import { OPTIONS, type WorkerOptions } from './options.js';
 import { Presence } from './presence.js';
 import { Quarantine } from './quarantine.js';
@@ -20,7 +21,8 @@ const LEAVE_TO_OTHERS = 250;
 /** Pulls work for free slots, claims it, and runs it as turns. */
 @Injectable()
 export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
-  private consumers: WorkConsumer<Work>[] = [];
+  private readonly stopping = new AbortController();
+  private readonly consumers: WorkConsumer<Work>[] = [];
   /** Waiting runs, which hold no slot. */
   private readonly suspended = new LRUCache<string, Execution>({
     max: 1000,
@@ -50,11 +52,11 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     const runner = new Runner(hostOn(mesh, tenant), this.suspended, options.offerTimeout);
     const serving = (): boolean => this.phase === 'serving';
     const relay = relayOn(mesh, partitions);
-    this.consumers = options.agents.map((agent) => {
+    const consume = (agent: ServedAgent): void => {
       const { agent_id, version } = agent.declaration;
       const { environment } = options;
       const queue = queueOf(tenant, agent_id, version, environment);
-      return new WorkConsumer<Work>(mesh.nats, {
+      const consumer = new WorkConsumer<Work>(mesh.nats, {
         relay: (orders) => relay({ agent_id, version, environment, ...orders }),
         slots: options.concurrency,
         window: agent.max_concurrency ?? DEFAULT_MAX_CONCURRENCY,
@@ -67,13 +69,21 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
           ),
         onError: mesh.complain,
       });
-    });
+      this.consumers.push(consumer);
+    };
+    options.agents.forEach(consume);
     mesh.on('reconnect', () => this.consumers.forEach((consumer) => consumer.reset()));
+    const admit = async (agent: ServedAgent): Promise<void> => {
+      await this.presence.add(agent);
+      if (serving()) consume(agent);
+    };
+    await admitWhenReady(options.deferred, admit, this.stopping.signal, mesh.log);
   }
 
   /** Drains: takes no new work, lets turns end within the grace period, and hands the rest back. */
   async onModuleDestroy(): Promise<void> {
     this.phase = 'draining';
+    this.stopping.abort();
     const drained = Promise.all([...this.consumers.map((consumer) => consumer.stop()), this.presence.leave()]);
     await Promise.race([drained, delay(this.options.grace, undefined, { ref: false })]);
     this.phase = 'leaving';

@@ -3,17 +3,18 @@ import { dirname } from 'node:path';
 import { isScalar, isSeq, parseDocument } from 'yaml';
 import { MAX_FILE_BYTES } from '#contracts';
 import type { Agent } from '#sdk';
-import type { Adapter } from './adapter.js';
+import type { Adapter, Deferred } from './adapter.js';
 import { inspect } from './declaration.js';
 
 /** Each is loaded when a file needs it, as its libraries take long to load. */
 const ADAPTERS: Record<string, () => Promise<{ adapter: Adapter }>> = {
+  a2a: () => import('./a2a/a2a.js'),
   command: () => import('./command/command.js'),
   model: () => import('./model/model.js'),
   http: () => import('./http/http.js'),
 };
 
-export async function loadAdapterFile(path: string): Promise<Agent> {
+export async function loadAdapterFile(path: string): Promise<Agent | Deferred> {
   if ((await stat(path)).size > MAX_FILE_BYTES)
     throw new Error(`it is larger than the limit of ${MAX_FILE_BYTES} bytes`);
   const written = parseYaml(await readFile(path, 'utf8'));

@@ -5,9 +5,9 @@ import { hasField, wholeHandoff } from './handoff.js';
 
 /** One line of JSON with all that a handler would have. */
 export async function envelopeOf(input: unknown, ctx: Context, idempotency_key: string): Promise<string> {
-  const { feedback, task, run } = ctx;
+  const { feedback, previous, task, run } = ctx;
   const handoff = await wholeHandoff(ctx);
-  return JSON.stringify({ input: input ?? null, handoff, feedback, task, run, idempotency_key });
+  return JSON.stringify({ input: input ?? null, handoff, feedback, previous, task, run, idempotency_key });
 }
 
 const PACKAGE_FIELDS = ['result', 'confidence', 'key_reasoning', 'sources', 'open_questions'];

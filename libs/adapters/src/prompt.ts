@@ -6,11 +6,19 @@ const asText = (value: unknown): string => (typeof value === 'string' ? value : 
 const isEmpty = (value: unknown): boolean =>
   value === undefined || value === null || value === '' || (Array.isArray(value) && value.length === 0);
 
+export const isWords = (input: unknown): input is { text: string } =>
+  hasField(input, 'text') && typeof input.text === 'string' && Object.keys(input).length === 1;
+
 /** The input as words: a text as it is, also from `{ text }`, and anything else as JSON. */
 export function wordsOf(input: unknown): string {
   if (input === undefined || input === null) return '';
-  return asText(hasField(input, 'text') && Object.keys(input).length === 1 ? input.text : input);
+  return asText(isWords(input) ? input.text : input);
 }
+
+export const reworkOf = ({ previous, feedback }: Context): Record<string, unknown> => ({
+  'Your last result': previous?.result,
+  'It was sent back, because': feedback,
+});
 
 /** All else that a task says, for an agent that reads only words. Empty if it says nothing else. */
 export async function briefOf(ctx: Context): Promise<string> {
@@ -26,7 +34,7 @@ export async function briefOf(ctx: Context): Promise<string> {
     'Known facts': known_facts,
     'Pending items': pending_items,
     References: references,
-    'Your last result was sent back, because': ctx.feedback,
+    ...reworkOf(ctx),
   };
   const written = (value: unknown): string =>
     Array.isArray(value) ? value.map((item) => `\n- ${asText(item)}`).join('') : ` ${asText(value)}`;

@@ -6,8 +6,10 @@ import { agentFields, capabilityFields, capabilityList } from '../declaration.js
 import { envelopeOf, toPackage } from '../envelope.js';
 import { environment, programFields } from '../environment.js';
 import { hasField } from '../handoff.js';
+import { outsideStep } from '../outside-step.js';
 import { PermanentError } from '../permanent-error.js';
 import { briefOf, wordsOf } from '../prompt.js';
+import { fitsOf, type Fits } from '../schema.js';
 import { timeoutField, within } from '../timeout.js';
 import { runProgram } from './program.js';
 
@@ -26,31 +28,44 @@ type Command = Pick<z.infer<typeof fields>, 'command' | 'stdin' | 'prompt' | 'en
 export const adapter: Adapter<z.infer<typeof fields>> = {
   fields,
   agentOf({ capabilities, command, stdin, prompt, env, timeout, ...agent }, folder) {
-    const run = commandHandler({ command, stdin, prompt, env, timeout }, folder);
-    return { ...agent, capabilities: capabilities.map((capability) => ({ ...capability, run }) as Capability) };
+    const runOf = (fits: Fits): Capability['run'] =>
+      commandHandler({ command, stdin, prompt, env, timeout }, folder, fits);
+    return {
+      ...agent,
+      capabilities: capabilities.map((one) => ({ ...one, run: runOf(fitsOf(one.output_schema)) }) as Capability),
+    };
   },
 };
 
 /** Runs the program once for each task, in `folder`. */
-function commandHandler({ command, stdin, prompt, env, timeout }: Command, folder: string): Capability['run'] {
+function commandHandler(
+  { command, stdin, prompt, env, timeout }: Command,
+  folder: string,
+  fits: Fits,
+): Capability['run'] {
   const hasEnvelope = !prompt && stdin !== 'text';
   return (input, ctx) =>
-    ctx.step('command', async ({ idempotency_key }) => {
-      const given = hasEnvelope
-        ? `${await envelopeOf(input, ctx, idempotency_key)}\n`
-        : await (prompt ? promptOf(input, ctx) : textOf(input));
-      const stdout = await within(timeout, command[0], ctx.signal, (signal) =>
-        runProgram(prompt === 'argument' ? withArgument(command, given) : command, {
-          cwd: folder,
-          env: environment(env),
-          stdin: prompt === 'argument' ? '' : given,
-          maxStdoutBytes: MAX_SPILLED_BYTES,
-          signal,
-          onProgress: (line) => ctx.emit(line),
-        }),
-      );
-      return toPackage(stdout, hasEnvelope);
-    });
+    outsideStep(
+      ctx,
+      'command',
+      async ({ idempotency_key }) => {
+        const given = hasEnvelope
+          ? `${await envelopeOf(input, ctx, idempotency_key)}\n`
+          : await (prompt ? promptOf(input, ctx) : textOf(input));
+        const stdout = await within(timeout, command[0], ctx.signal, (signal) =>
+          runProgram(prompt === 'argument' ? withArgument(command, given) : command, {
+            cwd: folder,
+            env: environment(env),
+            stdin: prompt === 'argument' ? '' : given,
+            maxStdoutBytes: MAX_SPILLED_BYTES,
+            signal,
+            onProgress: (line) => ctx.emit(line),
+          }),
+        );
+        return toPackage(stdout, hasEnvelope);
+      },
+      ({ result }) => fits(result),
+    );
 }
 
 function textOf(input: unknown): string {

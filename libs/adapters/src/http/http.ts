@@ -1,16 +1,16 @@
 import { z } from 'zod';
-import { MAX_SPILLED_BYTES, quoted, withoutSecrets } from '#contracts';
+import { MAX_SPILLED_BYTES, quoted } from '#contracts';
 import type { Capability, Context, ContextPackage } from '#sdk';
 import type { Adapter } from '../adapter.js';
-import { failureOf, patientStep } from '../busy.js';
 import { agentFields, capabilityFields, capabilityList } from '../declaration.js';
 import { envelopeOf, toPackage } from '../envelope.js';
 import { endpointFields, orUrl } from '../environment.js';
+import { failureOf, refusalIn } from '../failures.js';
 import { fetchFor } from '../fetch.js';
+import { outsideStep } from '../outside-step.js';
 import { PermanentError } from '../permanent-error.js';
+import { fitsOf, type Fits } from '../schema.js';
 import { timeoutField, within } from '../timeout.js';
-
-const MAX_QUOTED = 500;
 
 const endpoint = endpointFields
   .extend({
@@ -34,13 +34,22 @@ type Endpoint = z.infer<typeof endpoint>;
 export const adapter: Adapter<z.infer<typeof fields>> = {
   fields,
   agentOf({ capabilities, http, timeout, ...agent }) {
-    const run: Capability['run'] = (input, ctx) =>
-      patientStep(ctx, 'http', ({ idempotency_key }) =>
-        within(timeout, new URL(http.url).origin, ctx.signal, (signal) =>
-          call(http, input, ctx, idempotency_key, signal),
-        ),
-      );
-    return { ...agent, capabilities: capabilities.map((capability) => ({ ...capability, run }) as Capability) };
+    const runOf =
+      (fits: Fits): Capability['run'] =>
+      (input, ctx) =>
+        outsideStep(
+          ctx,
+          'http',
+          ({ idempotency_key }) =>
+            within(timeout, new URL(http.url).origin, ctx.signal, (signal) =>
+              call(http, input, ctx, idempotency_key, signal),
+            ),
+          ({ result }) => fits(result),
+        );
+    return {
+      ...agent,
+      capabilities: capabilities.map((one) => ({ ...one, run: runOf(fitsOf(one.output_schema)) }) as Capability),
+    };
   },
 };
 
@@ -64,8 +73,7 @@ async function call(
   }
   const response = await fetchFor(http, MAX_SPILLED_BYTES)(url, { method, headers, body, signal });
   if (response.ok) return toPackage(await textOf(response, url.origin), hasEnvelope);
-  const said = withoutSecrets(await response.text().catch(() => '')).trim();
-  throw failureOf(response, `${url.origin} answered ${response.status}${said && `: ${said.slice(0, MAX_QUOTED)}`}`);
+  throw failureOf(response, await refusalIn(response, url.origin));
 }
 
 function addQuery(url: URL, input: unknown): void {

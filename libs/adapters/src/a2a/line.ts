@@ -1,0 +1,87 @@
+import { addAbortListener } from 'node:events';
+import { Role, type Message, type StreamResponse, type Task } from '@a2a-js/sdk';
+import { within } from '../timeout.js';
+import type { Remote } from './remote.js';
+
+/** How long a send may go on after a cancel. Without its answer there is no id, and no way to end the work. */
+const LINGER = 5000;
+
+export type Way = 'blocking' | 'streaming' | 'polling';
+export type Heard = NonNullable<StreamResponse['payload']>;
+export type Outgoing = Pick<Message, 'messageId' | 'parts' | 'metadata'> &
+  Partial<Pick<Message, 'taskId' | 'contextId'>>;
+
+/** One run's connection. A stream stays open from one step to the next, so that nothing on it is missed. */
+export class Line {
+  private closer = new AbortController();
+  private events?: AsyncGenerator<StreamResponse, void>;
+
+  constructor(
+    private readonly remote: Remote,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Resolves to the first thing that the remote says. */
+  async send(outgoing: Outgoing, way: Way, timeout: string): Promise<Heard> {
+    const { remote } = this;
+    const { client } = await remote.connect(this.signal);
+    const message = {
+      role: Role.ROLE_USER,
+      taskId: '',
+      contextId: '',
+      extensions: [],
+      referenceTaskIds: [],
+      ...outgoing,
+    };
+    const configuration = {
+      returnImmediately: way === 'polling',
+      acceptedOutputModes: [],
+      taskPushNotificationConfig: undefined,
+    };
+    const request = { tenant: '', message, configuration, metadata: undefined };
+    this.close();
+    const { closer } = this;
+    const options = { signal: closer.signal, serviceParameters: { 'Idempotency-Key': message.messageId } };
+    const first = async (): Promise<Heard | undefined> => {
+      if (way !== 'streaming') return heardIn(await client.sendMessage(request, options));
+      this.events = client.sendMessageStream(request, options);
+      return (await this.events.next()).value?.payload;
+    };
+    this.signal.throwIfAborted();
+    const lingering = addAbortListener(this.signal, () => setTimeout(() => closer.abort(), LINGER).unref());
+    const heard = await within(timeout, remote.name, undefined, (late) => {
+      addAbortListener(late, () => closer.abort());
+      return first().catch((error: unknown) => Promise.reject(remote.explain(error)));
+    }).finally(() => lingering[Symbol.dispose]());
+    if (!heard) throw remote.malformed('its stream began with neither a task nor a message');
+    return heard;
+  }
+
+  /** What the remote says of a task for so long. A stream that fails just ends, as the task can be asked for. */
+  async *listen(id: string, millis: number): AsyncGenerator<Heard> {
+    const { closer } = this;
+    const timer = setTimeout(() => closer.abort(), millis);
+    const onAbort = addAbortListener(this.signal, () => closer.abort());
+    try {
+      const { signal } = closer;
+      const events =
+        this.events ?? (await this.remote.connect(signal)).client.resubscribeTask({ tenant: '', id }, { signal });
+      for await (const { payload } of events) if (payload) yield payload;
+    } catch {
+      return;
+    } finally {
+      clearTimeout(timer);
+      onAbort[Symbol.dispose]();
+      this.close();
+    }
+  }
+
+  close(): void {
+    this.closer.abort();
+    this.closer = new AbortController();
+    this.events = undefined;
+  }
+}
+
+const heardIn = (value: Task | Message): Heard =>
+  'messageId' in value ? { $case: 'message', value } : { $case: 'task', value };
