@@ -70,9 +70,11 @@ export class Remote {
   explain(error: unknown): Error {
     // The remote may have moved.
     this.known = undefined;
-    const { message, cause } = error as Error;
+    const { name, message, cause } = error as Error;
     if (error instanceof Busy || error instanceof PermanentError) return error;
-    if (error instanceof SyntaxError || error instanceof TypeError) return this.malformed(message);
+    // The SDK reads an answer with few checks.
+    if (['SyntaxError', 'TypeError'].includes(name) || /^Invalid (response|\w+Response|JSON-RPC)/.test(message))
+      return this.malformed(message);
     const said = cause instanceof A2AError ? cause : error;
     if (!(said instanceof A2AError)) return new Error(`${this.name} failed: ${message}`, { cause: error });
     const code = reasonOf(said);
