@@ -1,15 +1,20 @@
+import type { ServerResponse } from 'node:http';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Client, StreamableHTTPClientTransport, type CallToolResult } from '@modelcontextprotocol/client';
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
-import type { AuditEntry, IssuedToken, Page, Question, TokenRequest } from '#contracts';
+import type { AuditEntry, IssuedToken, Page, Question, Task, TokenRequest } from '#contracts';
+import { range } from '#contracts';
 import { Api, TOKEN } from '../support/api.js';
 import { Mesh, type Member } from '../support/mesh.js';
 import { until } from '../support/up.js';
+import { Webhooks } from '../support/webhooks.js';
 
 const mesh = new Mesh({
   HANDBRAIN_MCP_WAIT: '10m',
   HANDBRAIN_MCP_ORIGINS: 'console.test',
   HANDBRAIN_PUSH_ALLOW: '127.0.0.1',
+  // So a webhook is tried twice.
+  HANDBRAIN_PUSH_RETRY_FOR: '200ms',
 });
 /** The first gateway waits for any result, and this one for none. */
 let hasty: Member;
@@ -19,7 +24,7 @@ const acts = async (query: string) => (await mesh.api.get<Page<AuditEntry>>(`/v1
 
 beforeAll(async () => {
   await mesh.start('basic', 'mcp');
-  hasty = await mesh.serve('gateway', { HANDBRAIN_MCP_WAIT: '1ms' });
+  hasty = await mesh.serve('gateway', { HANDBRAIN_MCP_WAIT: '1ms', HANDBRAIN_LEASE: '3s' });
 });
 afterAll(() => mesh.remove());
 
@@ -187,8 +192,9 @@ describe('MCP', () => {
     test('a question is an input request', async () => {
       const [here, there] = await pair();
       const id = await there.start('relay', { capability: 'asker' });
-      const [[key = '', request] = []] = Object.entries((await here.reaches(id, 'input_required')).inputRequests);
-      expect(request).toMatchObject({
+      const { inputRequests } = await here.reaches(id, 'input_required');
+      const [key = ''] = Object.keys(inputRequests);
+      expect(Reflect.get(inputRequests, key)).toMatchObject({
         method: 'elicitation/create',
         params: { message: 'How many?', requestedSchema: { properties: { answer: { type: 'integer' } } } },
       });
@@ -316,5 +322,207 @@ describe('MCP', () => {
         ...{ stream: 405, broken: 400, empty: 400, batch: 400, deep: 413 },
       });
     });
+  });
+});
+
+describe('push notifications', () => {
+  const webhooks = new Webhooks();
+  beforeAll(() => webhooks.start());
+  afterAll(() => webhooks.close());
+
+  async function rpc<Result>(api: Api, agent: string, method: string, params: object, version = '1.0') {
+    const { body } = await api.send<{ result?: Result; error?: { message: string } }>('POST', `/a2a/${agent}/`, {
+      body: { jsonrpc: '2.0', id: 1, method, params },
+      headers: { 'a2a-version': version },
+    });
+    if (!('result' in body)) throw new Error(JSON.stringify(body));
+    return body.result as Result;
+  }
+  const about = <Result>(api: Api, task: Task, method: string, params?: object) =>
+    rpc<Result>(api, task.executor ?? '', method, { taskId: task.task_id, ...params });
+  const put = (task: Task, config: object, api = mesh.api) =>
+    about<{ id: string }>(api, task, 'CreateTaskPushNotificationConfig', config);
+  const configsOf = async (task: Task, api = mesh.api) =>
+    (await about<{ configs?: object[] }>(api, task, 'ListTaskPushNotificationConfigs')).configs ?? [];
+  const causes = async ({ task_id }: Task) =>
+    (await acts(`action=push.deliver&target=${task_id}`)).map(({ code }) => code);
+  const givenUp = (task: Task, count = 1) =>
+    until('a gateway gives up', async () => {
+      const all = await causes(task);
+      return all.length >= count && all.sort();
+    });
+  const asking = async (api = mesh.api) => api.reaches(await api.submit({ agent: 'asker' }), 'input_required');
+  const as = async (terms: TokenRequest) => new Api(mesh.api.url, (await issue(terms)).token);
+  const keys = (pattern: string) => mesh.inRedis((redis) => redis.keys(`handbrain:*:${pattern}`));
+
+  test('a config sent with a task that ends at once is told the result, with its credentials', async () => {
+    const { url, hears, told } = webhooks.add();
+    const authentication = { scheme: 'Bearer', credentials: 'secret-credentials' };
+    const { task } = await rpc<{ task: { id: string } }>(mesh.api, 'echo', 'SendMessage', {
+      message: { messageId: 'm', role: 'ROLE_USER', parts: [{ text: 'Hello' }] },
+      configuration: { taskPushNotificationConfig: { url, token: 'secret-token', authentication } },
+    });
+    expect(await hears('COMPLETED')).toMatchObject({
+      body: { statusUpdate: { taskId: task.id } },
+      headers: {
+        authorization: 'Bearer secret-credentials',
+        'x-a2a-notification-token': 'secret-token',
+        'content-type': 'application/a2a+json',
+      },
+    });
+    expect((await hears('artifact')).body).toMatchObject({
+      artifactUpdate: { artifact: { parts: [{ text: 'Hello' }] } },
+    });
+    expect(told().slice(-2)).toEqual(['artifact', 'COMPLETED']);
+  });
+
+  test('a config on a finished task is told too, in its own version', async () => {
+    const { task_id } = await mesh.api.run({ agent: 'echo', input: 'Done' });
+    const { url, hears } = webhooks.add();
+    const params = { taskId: task_id, pushNotificationConfig: { url: url.replace('127.0.0.1', 'localhost') } };
+    await rpc(mesh.api, 'echo', 'tasks/pushNotificationConfig/set', params, '0.3');
+    expect((await hears('completed')).body).toMatchObject({ kind: 'task', id: task_id });
+  });
+
+  test('a change during a call is told after it, a deleted config is told nothing, and then nothing is due', async () => {
+    const task = await asking();
+    let held: ServerResponse | undefined;
+    const slow = webhooks.add((response, nth) => (nth === 1 ? (held = response) : response.end()));
+    const deleted = webhooks.add();
+    await put(task, { url: slow.url });
+    const { id } = await put(task, { url: deleted.url }, hasty.api);
+    await Promise.all([slow.hears('INPUT_REQUIRED'), deleted.hears('INPUT_REQUIRED')]);
+    for (const api of [mesh.api, hasty.api]) await about(api, task, 'DeleteTaskPushNotificationConfig', { id });
+
+    await mesh.api.settled(await mesh.api.answer(task, 2));
+    expect(slow.told()).toEqual(['INPUT_REQUIRED']);
+    held?.end();
+    await slow.hears('COMPLETED');
+    await until('nothing is due', async () => (await keys('pushes-due')).length === 0);
+    expect([slow.told(), deleted.told()]).toEqual([['INPUT_REQUIRED', 'artifact', 'COMPLETED'], ['INPUT_REQUIRED']]);
+    const actions = (await acts(`action=push&target=${task.task_id}`)).map(({ action }) => action);
+    expect(actions).toEqual(['push.remove', 'push.put', 'push.put']);
+  });
+
+  test('a failure is tried again and then given up, while other webhooks go on', async () => {
+    const task = await asking();
+    const elsewhere = webhooks.add();
+    const all = {
+      silent: webhooks.add((response, nth) => nth > 1 && response.end()),
+      flaky: webhooks.add((response, nth) => response.writeHead(nth === 1 ? 503 : 204).end()),
+      endless: webhooks.add((response) => response.write(Buffer.alloc(1 << 20))),
+      moved: webhooks.add((response) => response.writeHead(307, { location: elsewhere.url }).end()),
+      broken: webhooks.add((response) => response.destroy()),
+    };
+    const secrets = { token: 'secret-token', authentication: { scheme: 'Basic', credentials: 'secret-credentials' } };
+    for (const { url } of Object.values(all)) await put(task, { url, ...secrets });
+    expect(await givenUp(task, 2)).toEqual(['UND_ERR_SOCKET', 'http_307']);
+    await until('it is tried again', () => all.flaky.calls.length >= 2);
+
+    await mesh.api.move(task, 'cancel');
+    await Promise.all([all.flaky, all.endless, all.moved].map(({ hears }) => hears('CANCELED')));
+    expect(elsewhere.calls).toEqual([]);
+    const logs = mesh.gateway.process.stderr + hasty.process.stderr;
+    expect(logs).toContain('Gave up on a push notification');
+    expect(logs + JSON.stringify(await acts('action=push'))).not.toContain('secret');
+    // Its first call is ended by the time limit.
+    await all.silent.hears('CANCELED');
+  });
+
+  test("a config is its own user's alone, and ends with its token", async () => {
+    const { token, token_id } = await issue({ user: 'owner' });
+    const owner = new Api(mesh.api.url, token);
+    const task = await owner.reaches(await owner.submit({ agent: 'consulter', input: 'guest' }), 'input_required');
+    const { url, hears, told } = webhooks.add();
+    const { id } = await put(task, { url, token: 'secret-token' }, owner);
+    await hears('INPUT_REQUIRED');
+
+    const [guest, viewer, outsider] = await Promise.all([
+      as({ user: 'guest' }),
+      as({ user: 'owner', role: 'viewer' }),
+      as({ user: 'outsider' }),
+    ]);
+    for (const other of [guest, viewer, mesh.api]) expect(await configsOf(task, other)).toEqual([]);
+    await about(guest, task, 'DeleteTaskPushNotificationConfig', { id });
+    await expect(put(task, { url }, viewer)).rejects.toThrow('takes the role');
+    await expect(put(task, { url }, outsider)).rejects.toThrow('-32001');
+    expect(await configsOf(task, owner)).toMatchObject([{ id, url, token: 'secret-token' }]);
+
+    await mesh.api.call('DELETE', `/v1/tokens/${token_id}`);
+    await mesh.api.move(task, 'cancel');
+    expect(await givenUp(task)).toEqual(['unauthorized']);
+    await until('it is removed', async () => (await keys(`push*${task.task_id}*`)).length === 0);
+    expect(told()).toEqual(['INPUT_REQUIRED']);
+  });
+
+  test('a bad config is refused with its cause, and so is one too many', async () => {
+    const task = await asking();
+    const { url } = webhooks.add();
+    const cases: [object, string][] = [
+      [{ url: '' }, 'http or https URL'],
+      [{ url: url.replace('http', 'ftp') }, 'http or https URL'],
+      [{ url: url.replace('//', '//ann:password@') }, 'no user or password'],
+      [{ url, token: 'a\r\nX-Other: b' }, 'on one line'],
+      [{ url, token: 'x'.repeat(5000) }, '4096'],
+      [{ url, authentication: { scheme: 'Bearer\n', credentials: 'a' } }, 'HTTP scheme'],
+      [{ url, authentication: { scheme: 'Bearer', credentials: 'a\nb' } }, 'on one line'],
+    ];
+    for (const [config, cause] of cases) await expect(put(task, config)).rejects.toThrow(cause);
+
+    for (const nth of range(1, 10)) await put(task, { url, id: `c${nth}` });
+    await expect(put(task, { url })).rejects.toThrow('takes 10 push configs');
+    await put(task, { url, id: 'c1', token: 'replaced' });
+    expect(await configsOf(task)).toMatchObject({ length: 10, 0: { id: 'c1', token: 'replaced' } });
+  });
+
+  test('a call under way, and a change while no gateway runs, outlive every gateway', async () => {
+    await mesh.gateway.stop('SIGKILL');
+    const { api } = hasty;
+    const [asked, gated] = await Promise.all([asking(api), api.submit({ agent: 'gated' })]);
+    const cutOff = webhooks.add((response, nth) => nth > 1 && response.end());
+    const waiting = webhooks.add();
+    await mesh.marked(gated, 'started');
+    await Promise.all([put(asked, { url: cutOff.url }, api), put(gated, { url: waiting.url }, api)]);
+    await Promise.all([cutOff.hears('INPUT_REQUIRED'), waiting.hears('WORKING')]);
+    await hasty.stop('SIGKILL');
+
+    await mesh.open(gated);
+    const [tree = ''] = await keys(`tree:${gated.task_id}`);
+    await until('it completes', () =>
+      mesh.inRedis(async (redis) => (await redis.hget(tree, 'task'))?.includes('"completed"')),
+    );
+    await mesh.gateway.start();
+    await waiting.hears('COMPLETED');
+    await until('the call is made again', () => cutOff.calls.length > 1);
+  });
+
+  test('configs leave with their tree', async () => {
+    await mesh.runtime.stop();
+    mesh.runtime = await mesh.serve('runtime', { HANDBRAIN_INSTANCE: 'first', HANDBRAIN_RETENTION: '1s' });
+    const task = await asking();
+    await put(task, { url: webhooks.add().url });
+    expect(await keys(`push*${task.task_id}*`)).toHaveLength(2);
+    await mesh.api.move(task, 'cancel');
+    await until('the tree is gone', async () => (await keys(`tree:${task.task_id}`)).length === 0);
+    expect(await keys(`push*${task.task_id}*`)).toEqual([]);
+  });
+
+  test('without the setting, loopback is refused when it is stored and when it is called', async () => {
+    const task = await asking();
+    const [literal, named] = [webhooks.add(), webhooks.add()];
+    const urls = [literal.url, named.url.replace('127.0.0.1', 'localhost')];
+    for (const url of urls) await put(task, { url });
+    await Promise.all([literal, named].map(({ hears }) => hears('INPUT_REQUIRED')));
+    await until('they are acknowledged', async () => (await keys('pushes-due')).length === 0);
+    await mesh.gateway.stop();
+    mesh.gateway = await mesh.serve('gateway', { HANDBRAIN_PUSH_ALLOW: undefined });
+
+    const spellings = ['2130706433', '0x7f.1', '[::ffff:127.0.0.1]'].map((host) =>
+      literal.url.replace('127.0.0.1', host),
+    );
+    for (const url of [...urls, ...spellings]) await expect(put(task, { url })).rejects.toThrow('HANDBRAIN_PUSH_ALLOW');
+    await mesh.api.answer(task, 1);
+    expect(await givenUp(task, 2)).toEqual(['address_not_allowed', 'address_not_allowed']);
+    expect([literal.told(), named.told()]).toEqual([['INPUT_REQUIRED'], ['INPUT_REQUIRED']]);
   });
 });
