@@ -24,7 +24,7 @@ const acts = async (query: string) => (await mesh.api.get<Page<AuditEntry>>(`/v1
 
 beforeAll(async () => {
   await mesh.start('basic', 'mcp');
-  hasty = await mesh.serve('gateway', { HANDBRAIN_MCP_WAIT: '1ms', HANDBRAIN_LEASE: '3s' });
+  hasty = await mesh.serve('gateway', { HANDBRAIN_MCP_WAIT: '1ms', HANDBRAIN_LEASE: '5s' });
 });
 afterAll(() => mesh.remove());
 
@@ -382,6 +382,16 @@ describe('push notifications', () => {
     const params = { taskId: task_id, pushNotificationConfig: { url: url.replace('127.0.0.1', 'localhost') } };
     await rpc(mesh.api, 'echo', 'tasks/pushNotificationConfig/set', params, '0.3');
     expect((await hears('completed')).body).toMatchObject({ kind: 'task', id: task_id });
+  });
+
+  test('a result that the webhook finds too large does not hold up the status', async () => {
+    const task = await mesh.api.run({ agent: 'echo', input: 'x'.repeat(100_000) });
+    const { url, hears, calls } = webhooks.add((response) =>
+      response.writeHead(Number(response.req.headers['content-length']) > 100_000 ? 413 : 200).end(),
+    );
+    await put(task, { url });
+    await hears('COMPLETED');
+    expect([calls.length, await causes(task)]).toEqual([2, ['http_413']]);
   });
 
   test('a change during a call is told after it, a deleted config is told nothing, and then nothing is due', async () => {

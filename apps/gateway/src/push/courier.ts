@@ -7,7 +7,6 @@ import type { Trail } from '../audit-trail/index.js';
 import type { Backend } from '../backend.js';
 import type { GatewaySettings } from '../settings.js';
 import { WebhookCaller, type Body } from './caller.js';
-
 import { retryAfter } from './schedule.js';
 
 /** One part of how a task stands. It is news for as long as the webhook has not acknowledged its key. */
@@ -17,6 +16,15 @@ export interface Notification {
 }
 
 const digestOf = ({ key }: Notification): string => hash('sha256', key, 'base64url').slice(0, 12);
+
+/** No second try would change these, and an artifact that cannot be sent must not hold up the status after it. */
+const HOPELESS = ['http_413', 'artifact_missing', 'artifact_damaged'];
+
+/** A task that cannot be read fails as a notification does, and so is given up in the end. */
+function unreadable(error: unknown): Notification[] {
+  if (error instanceof Refusal && error.temporary) throw error;
+  return [{ key: 'unreadable', render: () => Promise.reject(error as Error) }];
+}
 
 /** Takes one webhook one notification further. */
 export class Courier {
@@ -40,7 +48,7 @@ export class Courier {
       return { remove: true };
     }
 
-    const all = await notificationsOf(this.backend, delivery, snapshot);
+    const all = await notificationsOf(this.backend, delivery, snapshot).catch(unreadable);
     const known = new Set(progress.told);
     // What no longer holds is forgotten, so that it is news when it holds again.
     const told = all.map(digestOf).filter((digest) => known.has(digest));
@@ -48,7 +56,9 @@ export class Courier {
     if (!next) return { progress: { told } };
 
     const cause = await next.render().then((body) => this.caller.call(config, body), this.unrendered);
-    if (cause === undefined) return { progress: { told: [...told, digestOf(next)] }, wait: more && 0 };
+    const isHopeless = cause !== undefined && HOPELESS.includes(cause);
+    if (isHopeless) await this.giveUp(delivery, cause);
+    if (cause === undefined || isHopeless) return { progress: { told: [...told, digestOf(next)] }, wait: more && 0 };
     this.mesh.signal.throwIfAborted();
 
     const patience = this.settings.HANDBRAIN_PUSH_RETRY_FOR;
