@@ -15,7 +15,7 @@ const variableName = z
 
 export const programFields = z.object({
   command: z.tuple([z.string().min(1)], z.string(), 'must list a program and its arguments, as in [python3, notes.py]'),
-  env: z.array(variableName).default([]),
+  env: z.array(variableName, 'must list names, as in [NOTES_API_KEY]').default([]),
 });
 
 const ALWAYS_PASSED = /^(PATH|HOME|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+)$/;

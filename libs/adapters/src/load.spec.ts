@@ -14,7 +14,7 @@ afterEach(async () => {
   await rm(folder, { recursive: true });
 });
 
-async function load(name: string, text: string) {
+async function load(name: string, text: string | Buffer) {
   await writeFile(join(folder, name), text);
   return loadAgents(join(folder, name));
 }
@@ -82,6 +82,19 @@ describe('an adapter file', () => {
     expect(await load('notes.yaml', text)).toMatchObject([{ ...declared, version: '1.10' }]);
   });
 
+  test('may end its lines in CR, and have numbers where text belongs', async () => {
+    const text =
+      'agent_id: 007\rcapabilities: [{ name: 404, input_schema: { properties: { name: { const: 1 } } } }]\rhttp:\r  url: http://a\r  headers: { X-Version: 2 }';
+    expect(await load('notes.yaml', text)).toMatchObject([
+      { agent_id: '007', capabilities: [{ name: '404', input_schema: { properties: { name: { const: 1 } } } }] },
+    ]);
+  });
+
+  test('must be UTF-8, and hold something', async () => {
+    await expect(load('bad.yaml', Buffer.from(`${head}command: [café]`, 'latin1'))).rejects.toThrow('it is not UTF-8');
+    await expect(load('bad.yaml', '# Soon')).rejects.toThrow('it is empty');
+  });
+
   test('may be JSON', async () => {
     expect(await load('notes.json', JSON.stringify({ ...declared, command: ['cat'] }, null, '\t'))).toMatchObject([
       declared,
@@ -89,13 +102,39 @@ describe('an adapter file', () => {
   });
 
   test.each([
-    ['comand: [cat]', 'it must have exactly one of command'],
-    ['command: python3 notes.py', 'command: must list a program and its arguments'],
-    ['command: []', 'command'],
-    ['command: [cat]\nstdin: xml', 'stdin: Invalid option'],
-    ['command: [cat]\nenv: [KEY=1]', 'env[0]: must be the name of an environment variable'],
-    ['command: [cat]\nenv: [HANDBRAIN_TOKEN]', 'env[0]: HANDBRAIN_ variables hold credentials'],
-    ['command: [cat]\nagent_id: again', 'Map keys must be unique at line 4'],
+    [
+      'comand: [cat]',
+      'it must have exactly one of a2a, command, http, model, and has "agent_id", "capabilities", "comand"',
+    ],
+    [
+      'command: [cat]\nhttp: http://a',
+      'it must have exactly one of a2a, command, http, model, and has "command", "http"',
+    ],
+    ['command: python3 notes.py', 'line 3: command: must list a program and its arguments'],
+    ['command: []', 'line 3: command'],
+    ['command: [cat]\nstdin: xml', 'line 4: stdin: Invalid option'],
+    ['command: [cat]\nstdin: text\nprompt: stdin', 'line 5: prompt: cannot be given together with stdin'],
+    ['command: [cat]\nenv: [KEY=1]', 'line 4: env[0]: must be the name of an environment variable'],
+    ['command: [cat]\nenv: [HANDBRAIN_TOKEN]', 'line 4: env[0]: HANDBRAIN_ variables hold credentials'],
+    ['command: [cat]\nenv: [NO_SUCH_KEY]', 'line 4: env[0]: the environment variable NO_SUCH_KEY is not set'],
+    ['command: [cat]\nagent_id: again', 'line 4: "agent_id" is given twice'],
+    [
+      'command: [cat]\ntimeout: 30',
+      'line 4: timeout: "30" is not a duration such as 500ms, 30s, 2h or 3d, as it has no unit',
+    ],
+    ['command: [cat]\ntimeout: 30d', 'line 4: timeout: must be from 1ms to 24d'],
+    ['command: [cat]\nmax_concurrency:', 'line 4: max_concurrency: is empty'],
+    ['command: [cat]\nmax_concurrency: 1.000', 'line 4: 1.000 may mean 1 or 1000'],
+    ['command: [cat]\ntools: {}', 'line 4: tools: is not a known field'],
+    ['command: [cat]\n---\nteam: {}', 'line 5: a second document needs a file of its own'],
+    ['http: localhost:80', 'line 3: http.url: must be an http:// or https:// URL'],
+    ['http: http://ann:word@a', 'line 3: http.url: may not hold a login'],
+    ['http: { url: http://a, method: GET, body: input }', 'line 3: http.body: a GET has none'],
+    [
+      'a2a: { url: http://a, headers: { a: Bearer ${KEY} } }',
+      'line 3: between brackets, a value with ${NAME} needs quotes',
+    ],
+    ['a2a:\n  url: http://a\n  headers:\n    a: ${HANDBRAIN_TOKEN}', 'line 6: a2a.headers.a: HANDBRAIN_ variables'],
   ])('is refused: %j', async (text, cause) => {
     await expect(load('bad.yaml', head + text)).rejects.toThrow(`bad.yaml: ${cause}`);
   });

@@ -11,7 +11,7 @@ import { capabilitiesOf } from './skills.js';
 
 const capability = capabilityFields.extend({ skill: z.string().min(1).optional() });
 
-const fields = agentFields.extend({
+const fields = agentFields.omit({ tools: true }).extend({
   capabilities: capabilityList(capability).optional(),
   a2a: orUrl(endpointFields),
   timeout: timeoutField.default('1h'),

@@ -13,7 +13,7 @@ const python = (code: string, ...args: string[]) => ({
   command: ['python3', '-c', `import json, os, sys\n${code}`, ...args],
 });
 
-function start(fields: object, input: unknown = null) {
+function start(fields: object, input: unknown = null, given: Partial<Context> = {}) {
   const stop = new AbortController();
   const progress: string[] = [];
   const ctx: Partial<Context> = {
@@ -21,6 +21,8 @@ function start(fields: object, input: unknown = null) {
     handoff: { goal: null, scope: null, known_facts: [], pending_items: [], references: [] },
     step: async (_name, fn) => fn({ idempotency_key: 'key', settle: jest.fn(), hold: jest.fn(), release: jest.fn() }),
     emit: (text) => Promise.resolve(void progress.push(text)),
+    task: {} as Context['task'],
+    ...given,
   };
   const file = adapter.fields.parse({ agent_id: 'script', capabilities: [{ name: 'work' }], ...fields });
   const { capabilities } = adapter.agentOf(file, tmpdir()) as Agent;
@@ -108,4 +110,42 @@ else: socket.create_connection(("127.0.0.1", int(sys.argv[1]))).recv(1)`;
   stop.abort(new Error('canceled'));
   await expect(done).rejects.toThrow('canceled');
   await died;
+});
+
+test('a program that takes too long is ended, and may be retried', async () => {
+  const { done } = start({ command: ['sleep', '1000'], timeout: '50ms' });
+  await expect(done).rejects.toThrow('sleep took longer than its timeout of 50ms');
+  await expect(done).rejects.not.toHaveProperty('retryable');
+});
+
+test('a prompt has the input, the handoff and the feedback', async () => {
+  const handoff = {
+    goal: 'Mend it',
+    scope: null,
+    known_facts: ['It leaks', { since: 3 }],
+    pending_items: [],
+    references: [],
+  };
+  expect(
+    await start({ command: ['cat'], prompt: 'stdin' }, { text: 'Hi' }, { handoff, feedback: 'No test' }).done,
+  ).toEqual({
+    result: 'Hi\n\nGoal: Mend it\n\nKnown facts:\n- It leaks\n- {"since":3}\n\nIt was sent back, because: No test',
+  });
+});
+
+test.each([
+  [[], 'a "b"\n$(c); *', ['a "b"\n$(c); *']],
+  [[], '--force', [' --force']],
+  [['--'], '--force', ['--', '--force']],
+])('a prompt is one argument, and never an option: %j %j', async (args, input, result) => {
+  const fields = { ...python('print(json.dumps(sys.argv[1:]))', ...args), prompt: 'argument' };
+  expect(await start(fields, input).done).toEqual({ result });
+});
+
+test.each([
+  ['a\0b', 'NUL'],
+  ['x'.repeat(4 << 20), 'are too long'],
+  [null, 'neither an input nor a goal'],
+])('a prompt that no argument can be fails for good (%#)', async (input, cause) => {
+  await expect(start({ command: ['echo'], prompt: 'argument' }, input).done).rejects.toMatchObject(permanent(cause));
 });

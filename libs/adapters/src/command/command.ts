@@ -14,6 +14,7 @@ import { timeoutField, within } from '../timeout.js';
 import { runProgram } from './program.js';
 
 const fields = agentFields
+  .omit({ tools: true })
   .extend({
     capabilities: capabilityList(capabilityFields),
     ...programFields.shape,

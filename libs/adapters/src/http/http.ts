@@ -23,7 +23,7 @@ const endpoint = endpointFields
   })
   .refine(({ method, body }) => method !== 'GET' || !body, { path: ['body'], error: 'a GET has none' });
 
-const fields = agentFields.extend({
+const fields = agentFields.omit({ tools: true }).extend({
   capabilities: capabilityList(capabilityFields),
   http: orUrl(endpoint),
   timeout: timeoutField.default('10m'),
