@@ -1,7 +1,12 @@
-import { describe, expect, jest, test } from '@jest/globals';
+import { setImmediate as nextLoop } from 'node:timers/promises';
+import { afterEach, describe, expect, jest, test } from '@jest/globals';
 import type { Task } from '#sdk';
 import { createTestMesh } from './index.js';
 import { adapterFile, gate, listen, stockServer, type Stock, type Work } from './remote.spec.support.js';
+
+afterEach(() => {
+  jest.restoreAllMocks();
+});
 
 const never = new Promise(() => undefined);
 const containing = expect.stringContaining;
@@ -237,9 +242,40 @@ test('a cancel reaches the remote while the run waits for a person', async () =>
   expect(stock.calls.at(-1)).toBe('CancelTask');
 });
 
+test.each(['S2', 'S3'] as const)(
+  'a cancel reaches a remote that has not yet said what its task is, by %s',
+  async (way) => {
+    const { passed, open } = gate();
+    const stock = await stockServer((work) => passed.then(() => hangs(work)));
+    const mesh = createTestMesh({
+      agents: await adapterFile({ a2a: stock.url }),
+      teams: [{ team: { name: 'desk', leader: 'far' }, transport: { collaboration: way } }],
+      patience: '10ms',
+    });
+    const { task_id } = await mesh.run({ team: 'desk' });
+    while (stock.messages.length === 0) await mesh.advance('0ms').then(() => nextLoop());
+    await mesh.cancel(task_id);
+    open();
+    while (stock.canceled.length === 0) await mesh.advance('0ms').then(() => nextLoop());
+    expect(stock.canceled).toEqual([stock.messages[0]?.taskId]);
+  },
+);
+
+test('unless a team chooses, a stream is left after a minute, and the worker is free', async () => {
+  const stock = await stockServer(hangs);
+  const later = Date.now() + 600_000;
+  const { run } = await meshOf(stock);
+  stock.before = (_, __, next) => {
+    jest.spyOn(Date, 'now').mockReturnValue(later);
+    next();
+  };
+  expect((await run()).state).toBe('waiting');
+  expect([...new Set(stock.calls)]).toEqual(['SendStreamingMessage', 'GetTask']);
+});
+
 test('a person says whether an authorization has been given', async () => {
   // The stock server complains of its own first stream, which it keeps open.
-  const logged = jest.spyOn(console, 'error').mockReturnValue();
+  jest.spyOn(console, 'error').mockReturnValue();
   const stock = await stockServer(asks('AUTH_REQUIRED'));
   const { run, answer } = await meshOf(stock);
   const asking = await run();
@@ -252,7 +288,6 @@ test('a person says whether an authorization has been given', async () => {
     reason: { message: containing('not given') },
   });
   expect(stock.calls.at(-1)).toBe('CancelTask');
-  logged.mockRestore();
 });
 
 test('an answer that the remote refuses is asked for again', async () => {

@@ -39,13 +39,14 @@ export class Line {
       taskPushNotificationConfig: undefined,
     };
     const request = { tenant: '', message, configuration, metadata: undefined };
-    this.close();
-    const { closer } = this;
+    // Not yet the line's own, which is closed as soon as the run is over.
+    const closer = new AbortController();
+    let events: Line['events'];
     const options = { signal: closer.signal, serviceParameters: { 'Idempotency-Key': message.messageId } };
     const first = async (): Promise<Heard | undefined> => {
       if (way !== 'streaming') return heardIn(await client.sendMessage(request, options));
-      this.events = client.sendMessageStream(request, options);
-      return (await this.events.next()).value?.payload;
+      events = client.sendMessageStream(request, options);
+      return (await events.next()).value?.payload;
     };
     this.signal.throwIfAborted();
     const lingering = addAbortListener(this.signal, () => setTimeout(() => closer.abort(), LINGER).unref());
@@ -53,6 +54,10 @@ export class Line {
       addAbortListener(late, () => closer.abort());
       return first().catch((error: unknown) => Promise.reject(remote.explain(error)));
     }).finally(() => lingering[Symbol.dispose]());
+    this.close();
+    this.closer = closer;
+    this.events = events;
+    if (this.signal.aborted) this.close();
     if (!heard) throw remote.malformed('its stream began with neither a task nor a message');
     return heard;
   }

@@ -3,7 +3,7 @@ import type { AgentCard, Task, TaskStatus } from '@a2a-js/sdk';
 import { parseDuration, sessionKeyOf, withoutSecrets } from '#contracts';
 import { hasField } from '../handoff.js';
 import type { Context } from '#sdk';
-import { tooLong } from '../timeout.js';
+import { tooLong, within } from '../timeout.js';
 import { Line, type Heard, type Outgoing, type Way } from './line.js';
 import { answerOf, requestOf } from './messages.js';
 import type { Remote } from './remote.js';
@@ -56,7 +56,9 @@ export class RemoteTask {
 
   async start(input: unknown, key: string): Promise<Known> {
     const { terms, ctx } = this;
-    const { card } = await terms.remote.connect(ctx.signal);
+    const { card } = await within(terms.timeout, terms.remote.name, ctx.signal, (signal) =>
+      terms.remote.connect(signal),
+    );
     const message = { messageId: uuidOf(key), ...(await requestOf(card, input, ctx, terms.skill)) };
     // A conversation and a task's rework each stay in one context. Delegated tasks share none.
     const { parent_id, task_id, owner } = ctx.task;
@@ -106,8 +108,10 @@ export class RemoteTask {
     this.line.close();
     const now = await this.read(known, await remote.get(known.id, signal));
     if (now.is !== 'working' || this.timeLeft(now) > 0) return now;
-    await remote.cancel(now.id, signal);
-    return { ...now, is: 'failed', why: tooLong(remote.name, timeout).message };
+    const late = tooLong(remote.name, timeout);
+    // No new task is started while this one may still be at work.
+    await remote.cancel(now.id, signal).catch(() => Promise.reject(late));
+    return { ...now, is: 'failed', why: late.message };
   }
 
   timeLeft({ sent_at }: Known): number {
