@@ -65,20 +65,22 @@ export class Handler implements A2ARequestHandler {
     const { call } = this;
     const historyLength = lengthIn(request.configuration);
     const hold = request.configuration?.returnImmediately ? undefined : call.holds.take(call.reply);
-    const id = await this.send(request);
+    const { id, before } = await this.send(request);
     const view = await viewOf(call, await (hold ? this.rested(id, hold) : overviewOf(call, id)), { historyLength });
-    return hold && view.reply && !request.message?.taskId ? view.reply : view;
+    return hold && view.reply && !before ? view.reply : view;
   }
 
   async *sendMessageStream(request: A2a.SendMessageRequest): Stream {
     const { call } = this;
     const historyLength = lengthIn(request.configuration);
     const hold = call.holds.take(call.reply);
-    const overview = await overviewOf(call, await this.send(request));
+    const { id, before } = await this.send(request);
+    const overview = await overviewOf(call, id);
     const [updates, place] = [new Updates(call, hold, overview, true), resumePlace(call, overview)];
     if (place) yield* this.resumed(overview, updates, place);
-    else if (!request.message?.taskId) yield* this.numbered(updates.fromStart(historyLength));
-    else yield* this.numbered(updates.fromNow(historyLength));
+    else if (!before) yield* this.numbered(updates.fromStart(historyLength));
+    else if (isSettled(before.task.state)) yield* this.numbered(updates.fromNow(historyLength));
+    else yield* this.numbered(updates.since(before, historyLength));
   }
 
   async *resubscribe({ id }: A2a.SubscribeToTaskRequest): Stream {
@@ -149,19 +151,19 @@ export class Handler implements A2ARequestHandler {
     await call.pushes.remove(call.me, taskId, id);
   }
 
-  /** Gives the task's id. A bad webhook is refused before anything changes. */
-  private async send(request: A2a.SendMessageRequest): Promise<string> {
+  /** `before` is the task that the message found, if it names one. A bad webhook is refused before anything changes. */
+  private async send(request: A2a.SendMessageRequest): Promise<{ id: string; before?: Overview }> {
     const { call } = this;
     await this.assertWriter(request.message?.taskId ? 'task.message' : 'task.create');
     const message = messageIn(request);
     const given = request.configuration?.taskPushNotificationConfig;
     // Under one id, so that a repeated send does not add a second.
     const config = given && (await this.checked({ ...given, id: given.id || 'default' }));
-    const existing = message.taskId ? await overviewOf(call, message.taskId) : undefined;
-    if (existing) await follow(call, message, existing);
-    const id = existing ? message.taskId : await begin(call, message);
+    const before = message.taskId ? await overviewOf(call, message.taskId) : undefined;
+    if (before) await follow(call, message, before);
+    const id = before ? message.taskId : await begin(call, message);
     if (config) await call.pushes.put(call.me, id, config);
-    return id;
+    return { id, before };
   }
 
   private async checked({ id, url, token, authentication }: Webhook): Promise<PushConfig> {

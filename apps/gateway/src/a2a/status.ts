@@ -67,7 +67,8 @@ export function statusOf(standing: Standing): TaskStatus {
   const question = askedIn(standing);
   const status = { state: stateOf({ ...standing, question }), timestamp: isoTime(changed_at) };
   if (question) return { ...status, message: questionMessage(standing, question) };
-  if (!reason || SILENT.includes(state)) return { ...status, message: undefined };
+  // A task that was just resumed still has the halt as its reason.
+  if (!reason || reason.code === 'halted' || SILENT.includes(state)) return { ...status, message: undefined };
   const text = state === 'halted' ? `${reason.message}\n${HOW_TO_RESUME}` : reason.message;
   return { ...status, message: messageOf(standing, `${task_id}.e${event}`, [textPart(text)], { reason }) };
 }

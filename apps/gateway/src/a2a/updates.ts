@@ -62,13 +62,7 @@ export class Updates {
   /** The task as it was created, and all since. */
   async *fromStart(historyLength?: number): AsyncGenerator<Update> {
     const { overview } = this;
-    const view = await viewOf(
-      this.call,
-      { ...overview, said: overview.said.slice(0, 1) },
-      { historyLength, artifacts: false },
-    );
-    const value = { ...view, status: statusOf(this.standing), metadata: undefined };
-    yield { id: idOf(view.id, { seq: overview.after }), payload: { payload: { $case: 'task', value } } };
+    yield await this.opening(overview.after, overview.said.slice(0, 1), historyLength);
     yield* this.read(overview.after, { seq: overview.after });
   }
 
@@ -79,13 +73,33 @@ export class Updates {
     this.hasMoreQuestions = overview.more_questions;
     const value = await viewOf(this.call, overview, { historyLength });
     yield { id: idOf(value.id, { seq: overview.last }), payload: { payload: { $case: 'task', value } } };
-    if (!isSettled(overview.task.state) && !this.isClientsTurn(value.status))
-      yield* this.read(overview.last, { seq: overview.last });
+    if (!isSettled(overview.task.state)) yield* this.read(overview.last, { seq: overview.last });
+  }
+
+  /** The task as a message left it, and all since. It may have gone on, or ended, before it was read again. */
+  async *since(before: Overview, historyLength?: number): AsyncGenerator<Update> {
+    const { overview } = this;
+    const was = standingIn(before);
+    const isResumed = was.state === 'halted' && overview.event !== before.event;
+    const questions = was.questions.filter((one) =>
+      overview.questions.some((open) => open.question_id === one.question_id),
+    );
+    this.standing = { ...was, questions, ...(isResumed && { state: 'waiting' }) };
+    this.hasMoreQuestions = before.more_questions;
+    const status = statusOf(this.standing);
+    yield await this.opening(before.last, overview.said, historyLength);
+    if (!this.isClientsTurn(status)) yield* this.read(before.last, { seq: before.last });
   }
 
   /** What came before the place is read too, as the status there follows from it. */
   from(place: Place): AsyncGenerator<Update> {
     return this.read(this.overview.after, place);
+  }
+
+  private async opening(seq: number, said: unknown[], historyLength?: number): Promise<Update> {
+    const view = await viewOf(this.call, { ...this.overview, said }, { historyLength, artifacts: false });
+    const value = { ...view, status: statusOf(this.standing), metadata: undefined };
+    return { id: idOf(view.id, { seq }), payload: { payload: { $case: 'task', value } } };
   }
 
   private async *read(start: number, from: Place): AsyncGenerator<Update> {

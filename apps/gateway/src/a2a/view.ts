@@ -46,14 +46,18 @@ export interface Detail {
   artifacts?: boolean;
 }
 
-function historyOf(base: string, { said }: Overview, length = Infinity): Message[] {
-  const reachable = ({ content, ...part }: Part): Part =>
+/** A client cannot follow a reference of ours. */
+function withUrls<T extends { parts: Part[] }>(base: string, whole: T): T {
+  const parts = whole.parts.map(({ content, ...part }): Part =>
     content?.$case === 'url' && content.value.startsWith('ctx-store://')
       ? { ...part, content: { $case: 'url', value: urlOf(base, content.value) } }
-      : { ...part, content };
-  const messages = said.slice(Math.max(0, said.length - length)).map((json) => Message.fromJSON(json));
-  return messages.map((message) => ({ ...message, parts: message.parts.map(reachable) }));
+      : { ...part, content },
+  );
+  return { ...whole, parts };
 }
+
+const historyOf = (base: string, { said }: Overview, length = Infinity): Message[] =>
+  said.slice(Math.max(0, said.length - length)).map((json) => withUrls(base, Message.fromJSON(json)));
 
 export async function viewOf(audience: Audience, overview: Overview, detail: Detail = {}): Promise<View> {
   const { backend, by, base } = audience;
@@ -64,8 +68,9 @@ export async function viewOf(audience: Audience, overview: Overview, detail: Det
   const output = status.state === TaskState.TASK_STATE_COMPLETED ? structuredClone(task.output) : null;
   if (output && wanted) await new Spill(backend.artifacts(by.tenant), task.task_id, CONTEXT_CAP).fetch(output);
   const exact = output && exactIn(output);
-  const message = exact?.parts && messageOf(task, `${task.task_id}.v${output?.version ?? 0}`, exact.parts);
-  const results = exact?.artifacts ?? (output ? [resultArtifact(output)] : []);
+  const message =
+    exact?.parts && withUrls(base, messageOf(task, `${task.task_id}.v${output?.version ?? 0}`, exact.parts));
+  const results = exact?.artifacts.map((one) => withUrls(base, one)) ?? (output ? [resultArtifact(output)] : []);
   return {
     id: task.task_id,
     contextId: task.session_id,
