@@ -1,5 +1,5 @@
 import type { FastifyReply } from 'fastify';
-import { noSuchTask, type Bearer, type Me, type Overview } from '#contracts';
+import { isTaskId, noSuchTask, type Bearer, type Me, type Overview } from '#contracts';
 import type { Mesh } from '#service';
 import type { Trail } from '../audit-trail/index.js';
 import type { Backend } from '../backend.js';
@@ -38,7 +38,7 @@ export interface Call extends Services, Audience {
 
 /** A task that was sent to another agent or team looks missing, as does another user's. */
 export async function overviewOf({ backend, by, name }: Call, task_id: string): Promise<Overview> {
-  const overview = await backend.state('overview', { by, task_id });
+  const overview = isTaskId(task_id) ? await backend.state('overview', { by, task_id }) : null;
   if (!overview || (overview.task.team ?? overview.task.agent) !== name) throw noSuchTask(task_id);
   return overview;
 }

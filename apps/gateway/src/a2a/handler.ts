@@ -148,7 +148,8 @@ export class Handler implements A2ARequestHandler {
     const { call } = this;
     await this.assertWriter('push.remove');
     await overviewOf(call, taskId);
-    await call.pushes.remove(call.me, taskId, id);
+    // No config has a longer one.
+    if (id.length <= MAX_NAME_LENGTH) await call.pushes.remove(call.me, taskId, id);
   }
 
   /** `before` is the task that the message found, if it names one. A bad webhook is refused before anything changes. */

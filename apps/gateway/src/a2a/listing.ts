@@ -1,5 +1,5 @@
 import { TaskState, type ListTasksRequest, type ListTasksResponse, Task } from '@a2a-js/sdk';
-import { chunks, jsonBytes, Refusal, sortable, type Outline } from '#contracts';
+import { chunks, jsonBytes, MAX_NAME_LENGTH, Refusal, sortable, type Outline } from '#contracts';
 import type { Call } from './call.js';
 import { addresseeOf } from './skills.js';
 import { stateOf } from './status.js';
@@ -11,8 +11,15 @@ const STEP = 5;
 /** Its place in the list, and so the token of the page after it. */
 const placeOf = ({ changed_at, task_id }: Outline): string => sortable(changed_at) + task_id;
 
-function assertSound({ pageSize = 1, pageToken, status, statusTimestampAfter: after }: ListTasksRequest): void {
+function assertSound({
+  contextId,
+  pageSize = 1,
+  pageToken,
+  status,
+  statusTimestampAfter: after,
+}: ListTasksRequest): void {
   const fault = [
+    contextId.length > MAX_NAME_LENGTH && `contextId may be at most ${MAX_NAME_LENGTH} characters`,
     !(pageSize >= 1 && pageSize <= 100) && 'pageSize must be from 1 to 100',
     !/^([0-9a-z]{35})?$/.test(pageToken) && 'pageToken is not one that a list gave',
     status === TaskState.UNRECOGNIZED && 'status must be a state, such as TASK_STATE_WORKING',

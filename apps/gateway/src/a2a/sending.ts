@@ -6,7 +6,7 @@ import { Refusal, rootIds, type JsonSchema, type Move, type Overview } from '#co
 import { OURS, oursIn, readParts, SKILL, textPart, wantsMessage, type FileRef, type Reading } from '#contracts/a2a';
 import { check, RootSpecDto } from '#contracts/dto';
 import { idempotencyKeyOf } from '../http/inputs.js';
-import { ResumeTaskDto } from '../tasks/requests.js';
+import { AnswerDto, ResumeTaskDto } from '../tasks/requests.js';
 import type { Call } from './call.js';
 import { storeFiles } from './files.js';
 import { addresseeOf, type Skill } from './skills.js';
@@ -69,7 +69,7 @@ export async function begin(call: Call, sent: Message): Promise<string> {
   const { files, parts } = await storeFiles(call, task_id, sent);
   const message = { ...sent, parts, taskId: task_id, contextId: session_id };
   const readAs = ({ input_schema }: Skill): Reading => read(message, files, input_schema);
-  const skill = (skills.length > 1 && skills.find((one) => readAs(one).fits)) || (skills[0] as Skill);
+  const skill = (skills.length > 1 && skills.find((one) => readAs(one).fits)) || skills[0];
   const { value: input, aside } = readAs(skill);
 
   const spec = {
@@ -97,15 +97,23 @@ function moveFor(overview: Overview, message: Message, files: FileRef[]): { move
   const { value, has_files } = read(message, files, isResume ? { type: 'object' } : question?.schema);
   if (files.length > 0 && !has_files)
     throw new ContentTypeNotSupportedError('What the task waits for has no place for a file');
-  if (isResume) return { move: { type: 'resume', ...check(ResumeTaskDto, value, 'A message to a halted task') } };
+  if (isResume) {
+    const { stop_conditions } = check(ResumeTaskDto, value, 'A message to a halted task');
+    return { move: { type: 'resume', stop_conditions } };
+  }
   if (question_id === undefined) {
     assertFits(value, 'The message', MAX_MESSAGE_BYTES);
     return { move: { type: 'message', data: value } };
   }
-  if (typeof question_id !== 'string') throw invalid(`metadata.${OURS}.question_id must be text`);
+
   assertFits(value, 'The answer');
+  const answer = check<Pick<AnswerDto, 'question_id' | 'answer'>>(
+    AnswerDto,
+    { question_id, answer: value },
+    'The answer',
+  );
   return {
-    move: { type: 'answer', question_id, answer: value },
+    move: { type: 'answer', ...answer },
     asked: question && questionMessage(overview.task, question),
   };
 }

@@ -1,6 +1,6 @@
 import { type StreamResponse, TaskState, type TaskStatus } from '@a2a-js/sdk';
-import { isoTime, isSettled, MAX_QUESTIONS, noSuchTask, questionView, rootOf, sessionKeyOf, taskOf } from '#contracts';
-import type { EventRecord, Overview } from '#contracts';
+import { isoTime, isSettled, noSuchTask, rootOf, sessionKeyOf } from '#contracts';
+import type { Overview } from '#contracts';
 import { textPart } from '#contracts/a2a';
 import { cursorOf, readCursor } from '../events/cursors.js';
 import type { Hold } from '../events/holds.js';
@@ -8,7 +8,8 @@ import { REMOVED, type Read } from '../events/session-reader.js';
 import { invalidToken } from '../http/auth.js';
 import { overviewOf, type Call } from './call.js';
 import { artifactUpdates, statusUpdate } from './payloads.js';
-import { isInterrupted, messageOf, standingIn, statusOf, type Standing } from './status.js';
+import { isInterrupted, messageOf } from './status.js';
+import { Tracker } from './tracker.js';
 import { viewOf } from './view.js';
 
 /** A payload of a stream, with the id that resumes just after it. */
@@ -38,13 +39,9 @@ export function resumePlace({ reply }: Call, { task, after, last }: Overview): P
 const gistOf = ({ state, message }: TaskStatus): string =>
   JSON.stringify([state, message?.parts, state === TaskState.TASK_STATE_WORKING || message?.messageId]);
 
-/** States in which a task keeps its questions. In any other it may have dropped them, which no event tells. */
-const ASKING = ['input_required', 'auth_required', 'halted'];
-
-/** Makes one task's stream from its tree's events, so that every gateway makes the same. */
+/** Makes one task's stream from its tree's events, so that any gateway can go on with it. */
 export class Updates {
-  private standing: Standing;
-  private hasMoreQuestions = false;
+  private tracker: Tracker;
   private ended = false;
 
   constructor(
@@ -54,41 +51,30 @@ export class Updates {
     /** A send's stream ends when it is the client's turn. */
     private readonly endsOnInput: boolean,
   ) {
-    const now = standingIn(overview);
-    const changed_at = Date.parse(overview.task.created_at);
-    this.standing = { ...now, state: 'queued', reason: null, started: false, questions: [], changed_at };
+    this.tracker = Tracker.atCreation(overview);
   }
 
   /** The task as it was created, and all since. */
   async *fromStart(historyLength?: number): AsyncGenerator<Update> {
-    const { overview } = this;
-    yield await this.opening(overview.after, overview.said.slice(0, 1), historyLength);
-    yield* this.read(overview.after, { seq: overview.after });
+    const { after, said } = this.overview;
+    yield await this.opening(after, said.slice(0, 1), historyLength);
+    yield* this.read(after);
   }
 
   /** The task as it is, and all from here on. */
   async *fromNow(historyLength?: number): AsyncGenerator<Update> {
     const { overview } = this;
-    this.standing = standingIn(overview);
-    this.hasMoreQuestions = overview.more_questions;
+    this.tracker = Tracker.at(overview);
     const value = await viewOf(this.call, overview, { historyLength });
     yield { id: idOf(value.id, { seq: overview.last }), payload: { payload: { $case: 'task', value } } };
-    if (!isSettled(overview.task.state)) yield* this.read(overview.last, { seq: overview.last });
+    if (!isSettled(overview.task.state)) yield* this.read(overview.last);
   }
 
   /** The task as a message left it, and all since. It may have gone on, or ended, before it was read again. */
   async *since(before: Overview, historyLength?: number): AsyncGenerator<Update> {
-    const { overview } = this;
-    const was = standingIn(before);
-    const isResumed = was.state === 'halted' && overview.event !== before.event;
-    const questions = was.questions.filter((one) =>
-      overview.questions.some((open) => open.question_id === one.question_id),
-    );
-    this.standing = { ...was, questions, ...(isResumed && { state: 'waiting' }) };
-    this.hasMoreQuestions = before.more_questions;
-    const status = statusOf(this.standing);
-    yield await this.opening(before.last, overview.said, historyLength);
-    if (!this.isClientsTurn(status)) yield* this.read(before.last, { seq: before.last });
+    this.tracker = Tracker.settledSince(before, this.overview);
+    yield await this.opening(before.last, this.overview.said, historyLength);
+    if (!this.isClientsTurn(this.tracker.status)) yield* this.read(before.last);
   }
 
   /** What came before the place is read too, as the status there follows from it. */
@@ -98,11 +84,11 @@ export class Updates {
 
   private async opening(seq: number, said: unknown[], historyLength?: number): Promise<Update> {
     const view = await viewOf(this.call, { ...this.overview, said }, { historyLength, artifacts: false });
-    const value = { ...view, status: statusOf(this.standing), metadata: undefined };
+    const value = { ...view, status: this.tracker.status, metadata: undefined };
     return { id: idOf(view.id, { seq }), payload: { payload: { $case: 'task', value } } };
   }
 
-  private async *read(start: number, from: Place): AsyncGenerator<Update> {
+  private async *read(start: number, from: Place = { seq: start }): AsyncGenerator<Update> {
     const { call, hold, overview } = this;
     const { task_id } = overview.task;
     const key = sessionKeyOf(task_id);
@@ -123,7 +109,7 @@ export class Updates {
   }
 
   private async take(read: Read, isNews: boolean): Promise<StreamResponse[]> {
-    const { task_id } = this.standing;
+    const { task_id } = this.overview.task;
     if (read.type === 'gap') {
       if (read.detail === REMOVED) await this.current();
       return isNews && read.detail !== REMOVED ? this.progress(read.seq, Date.now(), read.detail, { gap: true }) : [];
@@ -134,42 +120,16 @@ export class Updates {
     if ('state' in read && read.task_id === task_id && isSettled(read.state))
       return isNews ? this.ending(read.seq) : [];
 
-    const before = statusOf(this.standing);
-    await this.fold(read);
-    const status = statusOf(this.standing);
+    const before = this.tracker.status;
+    await this.tracker.take(read, () => this.current());
+    const status = this.tracker.status;
     if (!isNews || gistOf(status) === gistOf(before)) return [];
-    if (!isInterrupted(status)) return [statusUpdate(this.standing, status)];
+    if (!isInterrupted(status)) return [statusUpdate(this.overview.task, status)];
     // What it has stored so far may be what the question is about.
     const view = await viewOf(this.call, await this.current(), { historyLength: 0 });
     const holds = gistOf(view.status) === gistOf(status);
     this.ended = holds && this.isClientsTurn(status);
-    return [...(holds ? artifactUpdates(view) : []), statusUpdate(this.standing, status)];
-  }
-
-  private async fold(event: EventRecord): Promise<void> {
-    const { standing } = this;
-    standing.changed_at = event.at;
-    const others = (id: string): Standing['questions'] => standing.questions.filter((one) => one.question_id !== id);
-    let inDoubt = false;
-    if (event.type === 'question.asked' && !standing.questions.some((one) => one.question_id === event.question_id)) {
-      this.hasMoreQuestions ||= standing.questions.length >= MAX_QUESTIONS;
-      if (!this.hasMoreQuestions) standing.questions = [...standing.questions, questionView(event)];
-    } else if (event.type === 'question.answered') {
-      standing.questions = others(event.question_id);
-      inDoubt = this.hasMoreQuestions;
-    } else if ('state' in event) {
-      const { state, reason, seq } = event;
-      if (event.task_id === standing.task_id)
-        Object.assign(standing, { state, reason, event: seq, started: standing.started || state === 'running' });
-      inDoubt = !ASKING.includes(state) && standing.questions.some((one) => taskOf(one.question_id) === event.task_id);
-    }
-    if (!inDoubt) return;
-    const { questions, more_questions } = await this.current();
-    const isOpen = (id: string): boolean => questions.some((one) => one.question_id === id);
-    standing.questions = this.hasMoreQuestions
-      ? questions
-      : standing.questions.filter((one) => isOpen(one.question_id));
-    this.hasMoreQuestions &&= more_questions;
+    return [...(holds ? artifactUpdates(view) : []), statusUpdate(this.overview.task, status)];
   }
 
   /** It may have been reworked or retried since. */
@@ -183,10 +143,10 @@ export class Updates {
 
   /** While the task is interrupted, its status message must stay the question. */
   private progress(seq: number, at: number, text: string, ours: object): StreamResponse[] {
-    const { standing } = this;
-    if (isInterrupted(statusOf(standing))) return [];
-    const message = messageOf(standing, `${standing.task_id}.e${seq}`, [textPart(text)], ours);
-    return [statusUpdate(standing, { state: TaskState.TASK_STATE_WORKING, message, timestamp: isoTime(at) })];
+    const { task } = this.overview;
+    if (isInterrupted(this.tracker.status)) return [];
+    const message = messageOf(task, `${task.task_id}.e${seq}`, [textPart(text)], ours);
+    return [statusUpdate(task, { state: TaskState.TASK_STATE_WORKING, message, timestamp: isoTime(at) })];
   }
 
   /** A permission may be granted out of band, so that stream stays open. */
@@ -196,8 +156,8 @@ export class Updates {
 
   /** A tree that was removed and made again is another task. */
   private async current(): Promise<Overview> {
-    const now = await overviewOf(this.call, this.standing.task_id);
-    if (now.after !== this.overview.after) throw noSuchTask(this.standing.task_id);
+    const now = await overviewOf(this.call, this.overview.task.task_id);
+    if (now.after !== this.overview.after) throw noSuchTask(this.overview.task.task_id);
     return now;
   }
 }

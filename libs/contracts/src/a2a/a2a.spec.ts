@@ -21,9 +21,9 @@ test.each<[schema: Record<string, unknown> | undefined, text: string, value: unk
   [{ type: 'integer' }, 'seven', 'seven', false],
   [{ enum: ['red', 'blue'] }, 'Red', 'red'],
   [{ text: 'string', n: 'integer' }, 'Hello', { text: 'Hello' }, false],
-])('under the schema %j, the text %j reads as %j', (schema, text, value, fits = undefined) => {
+])('under the schema %j, the text %j reads as %j', (...[schema, text, value, fits = true]) => {
   const reading = readParts(partsOf({ text }), schema && toJsonSchema(schema));
-  expect([reading.value, reading.fits]).toEqual([value, fits ?? true]);
+  expect([reading.value, reading.fits]).toEqual([value, fits]);
 });
 
 test('data is the value, and text beside it fills the field that it lacks or is set aside', () => {
