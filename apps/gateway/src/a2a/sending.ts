@@ -47,10 +47,10 @@ function read(message: Message, files: FileRef[], schema?: JsonSchema): Reading 
     : readParts(message.parts, schema, files);
 }
 
-function skillsFor({ metadata }: Message, skills: Skill[]): Skill[] {
+function skillsFor({ metadata }: Message, skills: Skill[]): [Skill, ...Skill[]] {
   const wanted: unknown = metadata?.[SKILL];
-  const named = skills.filter(({ name }) => name === (wanted ?? name));
-  if (named.length > 0) return named;
+  const [first, ...others] = skills.filter(({ name }) => name === (wanted ?? name));
+  if (first) return [first, ...others];
   const known = skills.map(({ name }) => name).join(', ');
   throw new Refusal('unknown_capability', `There is no skill ${JSON.stringify(wanted)} (known: ${known})`);
 }
@@ -69,7 +69,7 @@ export async function begin(call: Call, sent: Message): Promise<string> {
   const { files, parts } = await storeFiles(call, task_id, sent);
   const message = { ...sent, parts, taskId: task_id, contextId: session_id };
   const readAs = ({ input_schema }: Skill): Reading => read(message, files, input_schema);
-  const skill = (skills.length > 1 && skills.find((one) => readAs(one).fits)) || skills[0];
+  const skill = skills.find((one) => readAs(one).fits) ?? skills[0];
   const { value: input, aside } = readAs(skill);
 
   const spec = {
