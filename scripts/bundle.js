@@ -8,7 +8,7 @@ import { build } from 'rolldown';
 const root = fileURLToPath(new URL('..', import.meta.url));
 
 /** Loaded on demand and seldom. jiti also reads its own files. */
-const LEFT_OUT = /^(jiti|execa|undici|express|@(aws-sdk|a2a-js|ai-sdk|modelcontextprotocol)\/.*)$/;
+const LEFT_OUT = /^(jiti|execa|undici|@(aws-sdk|a2a-js|ai-sdk|modelcontextprotocol)\/.*)$/;
 
 const isInPackage = (file = '') => file.includes('/node_modules/');
 

@@ -26,5 +26,5 @@ test('a task fails that has too many waits open', () => {
     id,
     ['one', 'two'].map((name) => ({ kind: 'sleep', name, millis: 1 })),
   );
-  expect(mesh.view(id).reason?.message).toContain(`more than ${MAX_WAITS} questions, sleeps and receives`);
+  expect(mesh.view(id).reason?.message).toContain(`more than ${MAX_WAITS} questions, sleeps, receives and handles`);
 });
