@@ -72,7 +72,10 @@ function bounded(
       const { done, value } = await reader.read().catch((error: unknown) => {
         throw explained(`The answer from ${origin} broke off`, error, signal);
       });
-      if (done) return controller.close();
+      if (done) {
+        controller.close();
+        return;
+      }
       bytes += value.length;
       if (bytes > limit) {
         await reader.cancel().catch(() => undefined);

@@ -9,7 +9,7 @@ afterEach(() => {
 });
 
 const never = new Promise(() => undefined);
-const containing = expect.stringContaining;
+const containing = (text: string): unknown => expect.stringContaining(text);
 
 /** Every turn is replayed, as if it went to another worker. */
 async function meshOf({ url }: Pick<Stock, 'url'>, collaboration?: 'S1' | 'S2' | 'S3', fields: object = {}) {
@@ -152,7 +152,10 @@ test('progress and chunks are streamed, unless the card has no streaming', async
 
 test.each(['S1', 'S2', 'S3'] as const)('a direct reply, or a last message, is the result by %s', async (way) => {
   const stock = await stockServer((work) => {
-    if (work.nth === 0) return work.reply('Direct');
+    if (work.nth === 0) {
+      work.reply('Direct');
+      return;
+    }
     work.begin();
     work.status('COMPLETED', 'Last');
   });

@@ -4,7 +4,7 @@ import { expect, test } from '@jest/globals';
 import { createTestMesh } from './index.js';
 import { adapterFile, listen } from './remote.spec.support.js';
 
-const containing = expect.stringContaining;
+const containing = (text: string): unknown => expect.stringContaining(text);
 
 type Call = Pick<IncomingMessage, 'method' | 'url' | 'headers'> & { body: string };
 

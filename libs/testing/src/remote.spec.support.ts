@@ -112,7 +112,8 @@ export async function stockServer(agent: (work: Work) => unknown, options: Stock
     },
     cancelTask(taskId, bus) {
       stock.canceled.push(taskId);
-      return Promise.resolve(tell(bus, taskId, 'CANCELED'));
+      tell(bus, taskId, 'CANCELED');
+      return Promise.resolve();
     },
   });
   const served = { requestHandler, userBuilder: UserBuilder.noAuthentication, legacyCompat: { enabled: legacy } };

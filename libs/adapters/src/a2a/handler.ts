@@ -50,7 +50,7 @@ async function seeThrough(task: RemoteTask, name: string, input: unknown, ctx: C
   });
   for (let nth = 1; isOpen(stored); nth++) {
     const before = stored;
-    const next = `${name}, ${nth}`;
+    const next = `${name}, ${before.is === 'asking' ? 'question' : 'look'} ${nth}`;
     if (before.is === 'asking') {
       const answer = await ask(before.question, next, ctx);
       stored = await outsideStep(ctx, next, async (step) => {
