@@ -62,10 +62,10 @@ export class TransportDto implements Transport {
   @Optional(oneOf(SEMANTICS), 'How the command line and the typed client follow a task. The default is `S2`.')
   human?: Semantics;
 
-  @Optional(oneOf(['S1', 'S3']), 'How tools are called. Agents read it in `ctx.task.transport`.')
+  @Optional(oneOf(['S1', 'S3']), 'Whether a long tool call is awaited within the turn, or on no worker.')
   capability?: Transport['capability'];
 
-  @Optional(oneOf(['S1', 'S2', 'S3']), 'How outside agents are called. Agents read it in `ctx.task.transport`.')
+  @Optional(oneOf(['S1', 'S2', 'S3']), 'Whether a remote agent is called blocking, streaming or by handle.')
   collaboration?: Transport['collaboration'];
 
   @Optional(nested(InternalTransportDto), 'How its work and output travel inside the mesh.')
