@@ -81,7 +81,7 @@ beforeAll(async () => {
   const enrol = (agent_id: string, url: string, key: string) =>
     project.write(
       `${agent_id}.json`,
-      JSON.stringify({ agent_id, a2a: { url, headers: { authorization: `Bearer \${${key}}` } } }),
+      JSON.stringify({ agent_id, max_concurrency: 1, a2a: { url, headers: { authorization: `Bearer \${${key}}` } } }),
     );
   const files = [
     await enrol('translator', await stockServer(), 'FAR_KEY'),
@@ -121,11 +121,16 @@ test('a stock server works as a member of a team, under the name and the credent
   expect([...remote.credentials]).toEqual(['Bearer far-secret']);
 });
 
-test('a cancel reaches a remote that is being streamed', async () => {
+test('a cancel reaches a remote that is being streamed, though the next task has taken the only slot', async () => {
   const { task_id } = await client.submit({ capability: 'translate', input: 'Slowly, or never' });
   expect(await emitted(task_id)).toBe('Translating');
+  const next = await client.submit({ capability: 'translate', input: 'Slowly too' });
   await client.cancel(task_id);
+  expect(await emitted(next.task_id)).toBe('Translating');
   await until('the remote has canceled', () => remote.canceled === 1);
+  expect((await client.get(next.task_id)).state).toBe('running');
+  await client.cancel(next.task_id);
+  await until('it has canceled both', () => remote.canceled === 2);
 });
 
 test('another Handbrain gets the agreement and the files, and gives its question, doubts and files', async () => {

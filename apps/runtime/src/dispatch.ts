@@ -1,5 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { MESSAGE_FORMAT, taskOf, type Work } from '#contracts';
+import { MESSAGE_FORMAT, subjects, taskOf, type Work } from '#contracts';
 import { Conditions, Dispatcher, type Decision, type Turn } from '#core';
 import { Mesh } from '#service';
 import { Alarm } from './alarm.js';
@@ -48,7 +48,7 @@ export class Dispatch {
     }
     for (const { queue, ...work } of decision.cancellations)
       committed
-        .then((stored) => (stored ? this.send(queue, { partition, ...work }) : undefined))
+        .then((stored) => (stored ? this.cancel(queue, { partition, ...work }) : undefined))
         .catch(this.mesh.complain);
     this.dispatcher.follow(partition, decision);
     this.advance();
@@ -84,6 +84,14 @@ export class Dispatch {
     const offered_at = Date.now();
     this.sent.set(turn, offered_at);
     await this.send(queue, { partition, task_id: taskOf(turn_id), turn_id, suspect }, offered_at);
+  }
+
+  /** In the queue it would wait for every turn before it, and for a slot. The rules ask again if it is lost. */
+  private async cancel(queue: string, work: Omit<Work, 'format' | 'offered_at'>): Promise<void> {
+    const workers = this.dispatcher.conditions.workers(queue);
+    const worker = workers[Math.floor(Math.random() * workers.length)];
+    if (worker === undefined) await this.send(queue, work);
+    else this.mesh.broadcast(subjects.cancels(worker), { queue, ...work });
   }
 
   private send(queue: string, work: Omit<Work, 'format' | 'offered_at'>, offered_at = Date.now()): Promise<void> {

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { WorkConsumer } from '#channels';
-import { assertUnderstood, queueOf, type Work } from '#contracts';
+import { Slots, WorkConsumer } from '#channels';
+import { assertUnderstood, queueOf, subjects, type Work } from '#contracts';
 import { isOver, Runner, type Execution, type ServedAgent, type Turn } from '#execution';
 import { Mesh } from '#service';
 import { Heartbeats } from './heartbeats.js';
@@ -52,10 +52,18 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     const runner = new Runner(hostOn(mesh, tenant), this.suspended, options.offerTimeout);
     const serving = (): boolean => this.phase === 'serving';
     const relay = relayOn(mesh, partitions);
+    const cancelers = new Map<string, (work: Work) => Promise<void>>();
+    mesh.listen(
+      subjects.cancels(mesh.name),
+      (work: Work & { queue: string }) => void cancelers.get(work.queue)?.(work),
+    );
     const consume = (agent: ServedAgent): void => {
       const { agent_id, version } = agent.declaration;
       const { environment } = options;
       const queue = queueOf(tenant, agent_id, version, environment);
+      // They have slots of their own, so that they wait for no turn.
+      const slots = new Slots(options.concurrency);
+      cancelers.set(queue, (work) => slots.take().then(() => runner.cancel(agent, work).finally(() => slots.give())));
       const consumer = new WorkConsumer<Work>(mesh.nats, {
         relay: (orders) => relay({ agent_id, version, environment, ...orders }),
         slots: options.concurrency,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { AVAILABILITIES, IDENTIFIER, IDENTIFIER_RULE, MAX_NAME_LENGTH } from '#contracts';
+import { isObject } from '#contracts/dto';
 import { toolsField } from './tools/fields.js';
 
 // The fields that agent modules and adapter files have in common.
@@ -7,9 +8,7 @@ import { toolsField } from './tools/fields.js';
 const identifier = z.string().regex(IDENTIFIER, IDENTIFIER_RULE);
 
 const schema = z.custom(
-  (value) =>
-    (typeof value === 'object' && value !== null && !Array.isArray(value)) ||
-    (typeof value === 'function' && '~standard' in value),
+  (value) => isObject(value) || (typeof value === 'function' && '~standard' in value),
   'must be a Standard Schema, a JSON Schema or the shorthand { field: type }',
 );
 

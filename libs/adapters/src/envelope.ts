@@ -1,5 +1,6 @@
+import { isObject } from '#contracts/dto';
 import type { Context, ContextPackage } from '#sdk';
-import { hasField, wholeHandoff } from './handoff.js';
+import { wholeHandoff } from './handoff.js';
 
 // What a program or an endpoint is given, and how its answer is read.
 
@@ -20,6 +21,8 @@ export function toPackage(answer: string, hadEnvelope: boolean): ContextPackage 
   } catch {
     return { result: answer.replace(/\r?\n$/, '') };
   }
-  if (!hasField(value, 'result')) return { result: value };
-  return hadEnvelope || Object.keys(value).every((key) => PACKAGE_FIELDS.includes(key)) ? value : { result: value };
+  if (!isObject(value) || !('result' in value)) return { result: value };
+  return hadEnvelope || Object.keys(value).every((key) => PACKAGE_FIELDS.includes(key))
+    ? { ...value, result: value.result }
+    : { result: value };
 }

@@ -4,10 +4,12 @@ import { PermanentError } from './permanent-error.js';
 export interface Endpoint {
   url: string;
   headers?: Record<string, string>;
+  /** Those that count as its own, beside that of `url`. */
+  origins?: string[];
 }
 
 /** The largest value, with room for base64 and an envelope. */
-const MAX_BODY_BYTES = 2 * MAX_SPILLED_BYTES;
+export const MAX_BODY_BYTES = 2 * MAX_SPILLED_BYTES;
 const MAX_REDIRECTS = 5;
 
 let loading: Promise<typeof fetch> | undefined;
@@ -19,22 +21,27 @@ async function loadPatientFetch(): Promise<typeof fetch> {
   return (url, init) => undici.fetch(url as URL, { ...(init as object), dispatcher }) as Promise<never>;
 }
 
+export const isOwn = ({ url, origins = [] }: Endpoint, origin: string): boolean =>
+  origin === new URL(url).origin || origins.includes(origin);
+
 /**
- * A `fetch` for what lies outside the mesh. The endpoint's headers go to its own origin alone, and no redirect leaves
- * an origin. `limit` bounds a body, or each event of a stream. Only the caller's signal bounds the time.
+ * A `fetch` for what lies outside the mesh. The endpoint's headers go to its own origins alone, and no redirect leaves
+ * an origin. `limit` bounds a body, also one that calls itself a stream. Only the caller's signal bounds the time.
  */
 export function fetchFor(endpoint: Endpoint, limit = MAX_BODY_BYTES): typeof fetch {
-  const home = new URL(endpoint.url).origin;
   return async (input, init = {}) => {
     const url = new URL(input instanceof Request ? input.url : input);
     // Errors name no more than this, as a path or a query may hold a secret.
     const { origin, protocol } = url;
     if (!/^https?:$/.test(protocol)) throw new PermanentError(`Only http and https are called, and not ${protocol}`);
     const headers = new Headers(init.headers);
-    if (origin === home) for (const [name, value] of Object.entries(endpoint.headers ?? {})) headers.set(name, value);
+    if (isOwn(endpoint, origin))
+      for (const [name, value] of Object.entries(endpoint.headers ?? {})) headers.set(name, value);
     const response = await follow(url, { ...init, headers: [...headers], redirect: 'manual' });
-    const { status, statusText } = response;
-    const body = response.body && bounded(response, response.body, limit, origin, init.signal);
+    const { ok, status, statusText } = response;
+    // A refusal is read whole.
+    const most = ok ? limit : Math.min(limit, MAX_BODY_BYTES);
+    const body = response.body && bounded(response.body, most, origin, init.signal);
     return new Response(body, { status, statusText, headers: [...response.headers] });
   };
 }
@@ -57,16 +64,14 @@ async function follow(url: URL, init: RequestInit, redirects = 0): Promise<Respo
 }
 
 function bounded(
-  { headers }: Response,
   body: ReadableStream<Uint8Array>,
   limit: number,
   origin: string,
   signal?: AbortSignal | null,
 ): ReadableStream<Uint8Array> {
-  const isStream = /^text\/event-stream/i.test(headers.get('content-type') ?? '');
   const reader = body.getReader();
   let bytes = 0;
-  let tail = '';
+
   return new ReadableStream({
     async pull(controller) {
       const { done, value } = await reader.read().catch((error: unknown) => {
@@ -79,12 +84,7 @@ function bounded(
       bytes += value.length;
       if (bytes > limit) {
         await reader.cancel().catch(() => undefined);
-        throw new PermanentError(`${origin} sent ${isStream ? 'an event' : 'a body'} of more than ${limit} bytes`);
-      }
-      if (isStream) {
-        const text = tail + Buffer.from(value).toString('latin1');
-        if (/\n\r?\n|\r\r/.test(text)) bytes = 0;
-        tail = text.slice(-2);
+        throw new PermanentError(`${origin} sent a body of more than ${limit} bytes`);
       }
       controller.enqueue(value);
     },

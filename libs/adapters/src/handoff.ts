@@ -1,8 +1,9 @@
 import type { Overflow } from '#contracts';
+import { isObject } from '#contracts/dto';
 import type { Context, Handoff } from '#sdk';
 
 const isOverflow = (item: unknown): item is Overflow =>
-  hasField(item, 'ref') && hasField(item, 'more') && String(item.ref).startsWith('ctx-store://');
+  isObject(item) && 'more' in item && String(item.ref).startsWith('ctx-store://');
 
 /** What runs outside the worker has no way to read a reference, so it is given the rest of each list too. */
 export async function wholeHandoff({ handoff, artifacts }: Context): Promise<Handoff> {
@@ -12,8 +13,4 @@ export async function wholeHandoff({ handoff, artifacts }: Context): Promise<Han
     whole[list] = (await Promise.all(pieces)).flat();
   }
   return whole;
-}
-
-export function hasField<Name extends string>(value: unknown, name: Name): value is Record<Name, unknown> {
-  return typeof value === 'object' && value !== null && name in value;
 }

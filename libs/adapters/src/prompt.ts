@@ -1,13 +1,14 @@
+import { isObject } from '#contracts/dto';
 import type { Context } from '#sdk';
-import { hasField, wholeHandoff } from './handoff.js';
+import { wholeHandoff } from './handoff.js';
 
-const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
+export const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value ?? null));
 
 const isEmpty = (value: unknown): boolean =>
   value === undefined || value === null || value === '' || (Array.isArray(value) && value.length === 0);
 
 export const isWords = (input: unknown): input is { text: string } =>
-  hasField(input, 'text') && typeof input.text === 'string' && Object.keys(input).length === 1;
+  isObject(input) && typeof input.text === 'string' && Object.keys(input).length === 1;
 
 /** The input as words: a text as it is, also from `{ text }`, and anything else as JSON. */
 export function wordsOf(input: unknown): string {

@@ -4,6 +4,7 @@ export { serversIn } from './broker/servers.js';
 export { ChannelError, isFull } from './error.js';
 export { Inbox } from './inbox.js';
 export { KeyedLog, type Retention } from './keyed-log.js';
+export { Slots } from './slots.js';
 export type { StreamName } from './stream.js';
 export { Alarm, every, pause, serially } from './timing.js';
 export { ACKS, MAX_ACKS, WorkQueues, type Orders } from './work-queues.js';

@@ -26,6 +26,7 @@ export const subjects = {
     `hb.from.${sender}.runtime.${partition}.${request}`,
   replies: (receiver: string): string => `hb.to.${receiver}.reply`,
   notices: (worker: string): string => `hb.to.${worker}.notice`,
+  cancels: (worker: string): string => `hb.to.${worker}.cancel`,
   /** A session's events, live. */
   events: (key: string): string => `hb.events.${key}`,
   /** Names the root that now holds a user's line. */

@@ -122,14 +122,17 @@ describe('a card', () => {
     await expect(adapterFile({ a2a: await listen((_, response) => response.end(text)) })).rejects.toThrow(cause);
   });
 
-  test('that names another origin does not lead the headers there', async () => {
+  test('that names another origin leads the headers there only if the file names it too', async () => {
     const other = await stockServer(completes('Done'));
     const supportedInterfaces = [{ url: `${other.url}/a2a`, protocolBinding: 'JSONRPC', protocolVersion: '1.0' }];
     const home = await stockServer(completes('Done'), { card: { supportedInterfaces } });
     other.before = (_, response) => void response.sendStatus(401);
-    const { run } = await meshOf(home, 'S2', { a2a: { url: home.url, headers: { authorization: 'Bearer key' } } });
+    const a2a = { url: home.url, headers: { authorization: 'Bearer key' } };
+    const { run } = await meshOf(home, 'S2', { a2a });
     expect((await run()).runs).toMatchObject([{ error: containing("the file's headers are not sent") }]);
-    expect(other.headers).toEqual([expect.not.objectContaining({ authorization: expect.anything() })]);
+    await (await meshOf(home, 'S2', { a2a: { ...a2a, origins: [`${other.url}/`] } })).run();
+    expect(other.headers.map(({ authorization }) => authorization)).toEqual([undefined, 'Bearer key']);
+    await expect(adapterFile({ a2a: { ...a2a, origins: [`${other.url}/a2a`] } })).rejects.toThrow('with no path');
   });
 });
 

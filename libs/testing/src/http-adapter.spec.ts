@@ -69,6 +69,14 @@ test.each<[string, number, (response: ServerResponse) => unknown]>([
   ['malformed JSON', 3, (response) => response.writeHead(200, json).end('{"a":')],
   ['other than utf-8 text', 1, (response) => response.end(Buffer.from([255]))],
   ['more than 8388608 bytes', 1, (response) => response.end(Buffer.alloc(9 << 20))],
+  [
+    'a body of more than',
+    1,
+    (response) =>
+      response
+        .writeHead(200, { 'content-type': 'text/event-stream' })
+        .write(`data: ${'x'.repeat(999)}\n\n`.repeat(9000)),
+  ],
   ['other side closed', 3, (response) => response.destroy()],
   ['broke off', 3, (response) => response.write('half', () => response.destroy())],
   ['more than 5 times', 1, (response) => response.writeHead(307, { location: '/again' }).end()],

@@ -70,6 +70,34 @@ describe('server-everything, which speaks the old revision', () => {
   });
 });
 
+describe('a program behind a launcher, which dies if it is asked for its revision', () => {
+  const code = `import json, os, subprocess, sys, time
+for line in sys.stdin:
+    asked = json.loads(line)
+    tool = asked.get('params', {}).get('name')
+    if asked['method'] == 'server/discover': sys.exit(1)
+    if tool == 'hang': time.sleep(1000)
+    if tool == 'die': subprocess.Popen(['sleep', '1000']); sys.exit('Out of memory')
+    if 'id' in asked: print('A log line\\n' + json.dumps({'jsonrpc': '2.0', 'id': asked['id'], 'result': {
+        'protocolVersion': '2025-06-18', 'capabilities': {'tools': {}}, 'serverInfo': {'name': 'old', 'version': '1'},
+        'tools': [{'name': name, 'inputSchema': {'type': 'object'}} for name in ['pid', 'hang', 'die']],
+        'content': [{'type': 'text', 'text': str(os.getpid())}]}}), flush=True)`;
+
+  test.each([
+    ['hang', '2s', 'took longer than its timeout'],
+    ['die', '1m', 'Out of memory'],
+  ])('is ended and started again after a call that makes it %s', async (tool, timeout, cause) => {
+    const command = ['sh', '-c', 'python3 -c "$0"; exit', code];
+    const mesh = meshWith({ old: { command, timeout } }, async (ctx) => {
+      const first = (await ctx.tools.call('first', 'pid')).text;
+      const error = await thrownBy(ctx.tools.call('fault', tool));
+      return { error, isNew: (await ctx.tools.call('second', 'pid')).text !== first };
+    });
+    const { output } = await mesh.run({ agent: 'clerk' });
+    expect(output?.result).toEqual({ error: expect.stringContaining(cause), isNew: true });
+  });
+});
+
 describe('a server of the new revision', () => {
   let shop: ToolServer;
   beforeEach(async () => void (shop = await startToolServer()));
@@ -193,6 +221,7 @@ test.each<[Agent['tools'], string, string]>([
   [undefined, 'not_retryable', 'names no server under "tools"'],
   [{ a: { command: ['a'] }, b: { command: ['b'] } }, 'not_retryable', 'as SERVER:TOOL (servers: a, b)'],
   [{ a: { command: ['no-such-tool-server'] } }, 'not_retryable', 'no-such-tool-server'],
+  [{ a: { command: ['sh'], cwd: 'no-such-folder' } }, 'not_retryable', 'no-such-folder'],
   [{ a: { command: ['sh', '-c', 'echo No licence >&2'] } }, 'max_retries', 'No licence'],
 ])('with the servers %j, a call fails as %s: %s', async (tools, code, cause) => {
   const mesh = meshWith(tools, (ctx) => ctx.tools.call('try', 'echo'));

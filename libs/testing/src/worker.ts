@@ -52,7 +52,9 @@ export class Worker {
   offer({ queue, turn_id, cancel }: { queue: string } & Offered): void {
     const served = this.queues.get(queue);
     if (!served) return;
-    served.waiting.push({ turn_id, cancel });
+    // A cancel waits for no slot.
+    if (cancel) void this.take({ ...served, waiting: [] }, { turn_id, cancel });
+    else served.waiting.push({ turn_id });
     this.pull(served);
   }
 

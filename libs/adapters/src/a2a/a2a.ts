@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Agent, Capability } from '#sdk';
 import type { Adapter } from '../adapter.js';
 import { agentFields, capabilityFields, capabilityList } from '../declaration.js';
-import { endpointFields, orUrl } from '../environment.js';
+import { endpointFields, httpUrl, orUrl } from '../environment.js';
 import { fitsOf } from '../schema.js';
 import { timeoutField } from '../timeout.js';
 import { handlerOf } from './handler.js';
@@ -11,9 +11,14 @@ import { capabilitiesOf } from './skills.js';
 
 const capability = capabilityFields.extend({ skill: z.string().min(1).optional() });
 
+const origin = httpUrl
+  .transform((text) => new URL(text))
+  .refine((url) => url.href === `${url.origin}/`, 'must be an origin with no path, as in https://api.example.com')
+  .transform((url) => url.origin);
+
 const fields = agentFields.omit({ tools: true }).extend({
   capabilities: capabilityList(capability).optional(),
-  a2a: orUrl(endpointFields),
+  a2a: orUrl(endpointFields.extend({ origins: z.array(origin, 'must be a list').optional() })),
   timeout: timeoutField.default('1h'),
 });
 

@@ -1,9 +1,11 @@
 import { A2A_PROTOCOL_VERSION, A2A_VERSION_HEADER, AGENT_CARD_PATH, AgentCard } from '@a2a-js/sdk';
 import { DefaultAgentCardResolver } from '@a2a-js/sdk/client';
 import { quoted } from '#contracts';
-import { isRecord, parsed } from '#contracts/a2a';
+import { parsed } from '#contracts/a2a';
+import { isObject } from '#contracts/dto';
 import { failureOf } from '../failures.js';
 import { fetchFor, type Endpoint } from '../fetch.js';
+import { callable } from './origins.js';
 
 const MAX_CARD_BYTES = 1 << 20;
 
@@ -24,24 +26,23 @@ export async function readCard(endpoint: Endpoint, signal: AbortSignal): Promise
   let [response, text] = await get(isCard ? given : below);
   if (response.status === 404 && !isCard) {
     const itself = await get(given);
-    if (itself[0].ok && isRecord(parsed(itself[1]))) [response, text] = itself;
+    if (itself[0].ok && isObject(parsed(itself[1]))) [response, text] = itself;
   }
   if (!response.ok) throw failureOf(response, `${given.origin} answered ${response.status} when asked for its card`);
   try {
-    return cardIn(text, given);
+    return cardIn(text, endpoint);
   } catch (cause) {
     throw new Error(`The card of ${given.origin} cannot be used: ${(cause as Error).message}`, { cause });
   }
 }
 
-function cardIn(text: string, url: URL): AgentCard {
+function cardIn(text: string, endpoint: Endpoint): AgentCard {
   const written = parsed(text);
-  if (!isRecord(written)) throw new Error(`it is not a JSON object, but ${quoted(text)}`);
+  if (!isObject(written)) throw new Error(`it is not a JSON object, but ${quoted(text)}`);
   const card = AgentCard.fromJSON({ ...resolver.normalizeAgentCard(written), securitySchemes: undefined });
-  const usable = card.supportedInterfaces.filter(
+  const [first, ...rest] = card.supportedInterfaces.filter(
     (one) => /^(JSONRPC|HTTP\+JSON)$/i.test(one.protocolBinding) && URL.canParse(one.url),
   );
-  if (usable.length === 0) throw new Error('it has no JSONRPC or HTTP+JSON interface with a URL');
-  const near = usable.filter((one) => new URL(one.url).origin === url.origin);
-  return { ...card, supportedInterfaces: near.length > 0 ? near : usable };
+  if (!first) throw new Error('it has no JSONRPC or HTTP+JSON interface with a URL');
+  return { ...card, supportedInterfaces: callable([first, ...rest], endpoint) };
 }

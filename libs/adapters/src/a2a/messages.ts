@@ -1,6 +1,7 @@
 import type { AgentCard, Message, Part } from '@a2a-js/sdk';
 import { MAX_SPILLED_BYTES } from '#contracts';
-import { isRecord, OURS, partOf, partOfFile, SKILL, textPart } from '#contracts/a2a';
+import { OURS, partOf, partOfFile, SKILL, textPart } from '#contracts/a2a';
+import { isObject } from '#contracts/dto';
 import type { Context } from '#sdk';
 import { wholeHandoff } from '../handoff.js';
 import { PermanentError } from '../permanent-error.js';
@@ -55,7 +56,7 @@ function partsOf(value: unknown, card: AgentCard, ofSkill: string[] = []): Part[
 function refsIn(value: unknown): { ref: string; name?: unknown }[] {
   if (typeof value === 'string') return STORED_FILE.test(value) ? [{ ref: value }] : [];
   if (typeof value !== 'object' || value === null) return [];
-  const own = isRecord(value) && typeof value.ref === 'string' ? refsIn(value.ref) : [];
+  const own = isObject(value) && typeof value.ref === 'string' ? refsIn(value.ref) : [];
   return own[0] ? [{ ...own[0], name: (value as { name?: unknown }).name }] : Object.values(value).flatMap(refsIn);
 }
 

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { AgentCard, Task, TaskStatus } from '@a2a-js/sdk';
 import { parseDuration, sessionKeyOf, withoutSecrets } from '#contracts';
-import { hasField } from '../handoff.js';
+import { isObject } from '#contracts/dto';
 import type { Context } from '#sdk';
 import { tooLong, within } from '../timeout.js';
 import { Line, type Heard, type Outgoing, type Way } from './line.js';
@@ -182,7 +182,7 @@ export class RemoteTask {
   }
 }
 
-const isInvalid = (error: unknown): error is Error => hasField(error, 'code') && error.code === 'INVALID_PARAMS';
+const isInvalid = (error: unknown): error is Error => isObject(error) && error.code === 'INVALID_PARAMS';
 
 /** Some servers take no other kind of id. */
 function uuidOf(value: unknown): string {

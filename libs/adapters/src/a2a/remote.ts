@@ -3,10 +3,11 @@ import { ClientFactory, JsonRpcTransportFactory, RestTransportFactory, type Clie
 import { A2AError } from '@a2a-js/sdk/errors';
 import { quoted } from '#contracts';
 import { Busy, failureOf, refusalIn } from '../failures.js';
-import { fetchFor, type Endpoint } from '../fetch.js';
+import { fetchFor, isOwn, type Endpoint } from '../fetch.js';
 import { PermanentError } from '../permanent-error.js';
 import { within } from '../timeout.js';
 import { readCard } from './card.js';
+import { howToAllow } from './origins.js';
 
 /** For what takes the remote no work to answer. */
 const QUICK = '30s';
@@ -86,9 +87,8 @@ export class Remote {
     const { ok, status, headers } = response;
     if (ok || (headers.get('content-type')?.includes('json') && !PLAIN_STATUSES.includes(status))) return response;
     const { origin } = new URL(url as string);
-    const { url: home, headers: ours = {} } = this.endpoint;
-    const withheld = origin !== new URL(home).origin && Object.keys(ours).length > 0;
-    const hint = withheld ? " (the card names this other origin, to which the file's headers are not sent)" : '';
+    const withheld = !isOwn(this.endpoint, origin) && Object.keys(this.endpoint.headers ?? {}).length > 0;
+    const hint = withheld ? ` (the file's headers are not sent there, unless you ${howToAllow(origin)})` : '';
     throw failureOf(response, `${await refusalIn(response, origin)}${hint}`);
   };
 }

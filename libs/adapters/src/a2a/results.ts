@@ -10,10 +10,11 @@ import {
 import { filesIn, packageOf, parsed, type FilePart, type FileRef } from '#contracts/a2a';
 import type { Context, ContextPackage } from '#sdk';
 import { failureOf, refusalIn } from '../failures.js';
-import { fetchFor } from '../fetch.js';
+import { fetchFor, isOwn } from '../fetch.js';
 import { PermanentError } from '../permanent-error.js';
 import type { Fits } from '../schema.js';
 import { limitOf } from '../timeout.js';
+import { meantBy } from './origins.js';
 import type { Remote } from './remote.js';
 
 const MAX_FILES = 100;
@@ -48,19 +49,18 @@ async function keep(file: FilePart, step: string, remote: Remote, ctx: Context):
   const name = file.name.replace(/^ctx-store:/, '').slice(0, MAX_NAME_LENGTH) || 'file';
   const isSound = !(refusalOr(() => assertMediaType(file.media_type)) instanceof Refusal);
   const media_type = isSound ? file.media_type : DEFAULT_MEDIA_TYPE;
-  if ('url' in file && !(URL.canParse(file.url) && new URL(file.url).origin === new URL(remote.endpoint.url).origin))
+  if ('url' in file && !(URL.canParse(file.url) && isOwn(remote.endpoint, meantBy(file.url, remote.endpoint).origin)))
     return { name, media_type, url: file.url };
-  const data = 'url' in file ? () => download(file.url, remote, ctx) : file.bytes;
+  const data = 'url' in file ? () => download(meantBy(file.url, remote.endpoint), remote, ctx) : file.bytes;
   const { ref, size, digest } = await ctx.artifacts.put(step, data, { as: name, media_type });
   return { name, media_type, ref, size, digest };
 }
 
-async function* download(url: string, { endpoint }: Remote, ctx: Context): AsyncGenerator<Uint8Array> {
+async function* download(url: URL, { endpoint }: Remote, ctx: Context): AsyncGenerator<Uint8Array> {
   const { signal, clear } = limitOf(DOWNLOAD_TIMEOUT, 'The download of a file', ctx.signal);
   try {
     const response = await fetchFor(endpoint, MAX_ARTIFACT_BYTES)(url, { signal });
-    if (!response.ok)
-      throw failureOf(response, `A file cannot be had: ${await refusalIn(response, new URL(url).origin)}`);
+    if (!response.ok) throw failureOf(response, `A file cannot be had: ${await refusalIn(response, url.origin)}`);
     yield* (response.body ?? []) as AsyncIterable<Uint8Array>;
   } finally {
     clear();

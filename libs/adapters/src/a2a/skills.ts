@@ -2,7 +2,8 @@ import { hash } from 'node:crypto';
 import type { AgentCard } from '@a2a-js/sdk';
 import type { z } from 'zod';
 import { IDENTIFIER } from '#contracts';
-import { EXTENSION, isRecord, wantsMessage } from '#contracts/a2a';
+import { EXTENSION, wantsMessage } from '#contracts/a2a';
+import { isObject } from '#contracts/dto';
 import { capabilityFields } from '../declaration.js';
 
 const MAX_SKILLS = 200;
@@ -40,7 +41,7 @@ export function capabilitiesOf(card: AgentCard, agentId: string): z.infer<typeof
     throw new Error(`Its card has more than ${MAX_SKILLS} skills. List those that you need under "capabilities".`);
   const stated = extensionOf(card)?.params?.skills;
   return [...skillsOf(card)].map(([name, skill]) => {
-    const { input_schema, ...others } = terms.safeParse(isRecord(stated) ? stated[skill.id] : {}).data ?? {};
+    const { input_schema, ...others } = terms.safeParse(isObject(stated) ? stated[skill.id] : {}).data ?? {};
     const description = cut(skill.description || skill.name);
     // Such a schema describes the message that we send, and not our input.
     return {

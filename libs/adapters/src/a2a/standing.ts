@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
 import { Artifact, Role, TaskState, type Message, type Task, type TaskStatus } from '@a2a-js/sdk';
 import { MAX_REASON_LENGTH, quoted, withoutSecrets } from '#contracts';
-import { artifactOf, contentOf, isRecord, oursIn } from '#contracts/a2a';
+import { artifactOf, contentOf, oursIn } from '#contracts/a2a';
+import { isObject } from '#contracts/dto';
 import type { Remote } from './remote.js';
 
 const MAX_ID_LENGTH = 512;
@@ -64,7 +65,7 @@ export function standingOf({ status, artifacts, history }: Task, remote: Remote)
       const isAuthorization = status.state === TaskState.TASK_STATE_AUTH_REQUIRED;
       const { question_id, schema, about } = oursIn(status.message?.metadata);
       const question = { text: words.trim(), isAuthorization, about };
-      const ours = { ...(typeof question_id === 'string' && { question_id }), ...(isRecord(schema) && { schema }) };
+      const ours = { ...(typeof question_id === 'string' && { question_id }), ...(isObject(schema) && { schema }) };
       return { is: 'asking', question: { ...question, ...ours } };
     }
     case TaskState.TASK_STATE_COMPLETED: {

@@ -96,6 +96,13 @@ test('a process that the program leaves behind does not hold up its result', asy
   expect(await start({ command: ['sh', '-c', 'sleep 1000 & echo done'] }).done).toEqual({ result: 'done' });
 });
 
+test('nor does one that has left its group with the pipes', async () => {
+  const { result } = await start(
+    python('import subprocess\nprint(subprocess.Popen(["sleep", "1000"], start_new_session=True).pid)'),
+  ).done;
+  expect(process.kill(result as number, 'SIGKILL')).toBe(true);
+});
+
 test('an abort ends even a grandchild that ignores SIGTERM', async () => {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');

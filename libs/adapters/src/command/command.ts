@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { MAX_SPILLED_BYTES } from '#contracts';
+import { isObject } from '#contracts/dto';
 import type { Capability, Context } from '#sdk';
 import type { Adapter } from '../adapter.js';
 import { agentFields, capabilityFields, capabilityList } from '../declaration.js';
 import { envelopeOf, toPackage } from '../envelope.js';
 import { environment, programFields } from '../environment.js';
-import { hasField } from '../handoff.js';
 import { outsideStep } from '../outside-step.js';
 import { PermanentError } from '../permanent-error.js';
 import { briefOf, wordsOf } from '../prompt.js';
@@ -70,7 +70,7 @@ function commandHandler(
 }
 
 function textOf(input: unknown): string {
-  const text = hasField(input, 'text') ? input.text : input;
+  const text = isObject(input) ? input.text : input;
   if (typeof text === 'string') return text;
   throw new PermanentError('With "stdin: text", the input must be a string, or an object whose "text" is a string');
 }

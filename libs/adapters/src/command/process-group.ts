@@ -4,6 +4,7 @@ import {
   type ChildProcessWithoutNullStreams,
   type SpawnOptionsWithoutStdio,
 } from 'node:child_process';
+import type { Readable } from 'node:stream';
 
 const GRACE_MS = 2000;
 
@@ -11,7 +12,7 @@ const live = new Set<ProcessGroup>();
 
 // A group of its own is out of reach of the terminal's Ctrl-C, and would outlive the worker.
 process.on('exit', () => {
-  for (const group of live) group.kill();
+  for (const group of live) group.terminate();
 });
 
 /**
@@ -19,7 +20,7 @@ process.on('exit', () => {
  * number. Where there is no `sh`, the program runs unguarded.
  */
 function guard(group: number): ChildProcess {
-  const script = 'read -r line; kill -s KILL -- "-$0"';
+  const script = `read -r line; kill -s TERM -- "-$0" && sleep ${GRACE_MS / 1000}; kill -s KILL -- "-$0"`;
   const child = spawn('/bin/sh', ['-c', script, String(group)], {
     detached: true,
     env: {},
@@ -27,6 +28,13 @@ function guard(group: number): ChildProcess {
   });
   child.on('error', () => undefined).unref();
   return child;
+}
+
+/** A process that has left the group may hold a pipe open for ever. */
+function closeOnceRead(pipe: Readable): void {
+  const close = (): unknown => (pipe.readableLength > 0 ? closeOnceRead(pipe) : pipe.destroy());
+  // After the loop has polled once more, however late the timer is.
+  if (!pipe.destroyed) setTimeout(() => setImmediate(close), 100).unref();
 }
 
 /** A program together with whatever it starts. */
@@ -54,6 +62,7 @@ export class ProcessGroup {
     live.delete(this);
     this.guard?.kill('SIGKILL');
     clearTimeout(this.deadline);
+    [this.leader.stdout, this.leader.stderr].forEach(closeOnceRead);
   }
 
   private killSoon(): void {

@@ -64,10 +64,19 @@ function cannotStart(program: string, cwd: string, error: unknown): Error {
   return new Error(`The program ${program} could not be started: ${message}`);
 }
 
+/** A pipe that its group has closed has ended too. */
+async function* chunksOf<T>(pipe: Readable): AsyncGenerator<T> {
+  try {
+    yield* pipe as AsyncIterable<T>;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_STREAM_PREMATURE_CLOSE') throw error;
+  }
+}
+
 async function readAll(stdout: Readable, limit: number, program: string): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let bytes = 0;
-  for await (const chunk of stdout as AsyncIterable<Buffer>) {
+  for await (const chunk of chunksOf<Buffer>(stdout)) {
     bytes += chunk.length;
     if (bytes > limit) throw new PermanentError(`${program} wrote more than the limit of ${limit} bytes to stdout`);
     chunks.push(chunk);
@@ -92,7 +101,7 @@ const LINE = new RegExp(`([^\\r\\n]{0,${MAX_LINE_LENGTH}})[\\r\\n]|([^\\r\\n]{${
 /** Unlike `readline`, this cuts a line that is too long, so that one without an end cannot fill the memory. */
 async function* lines(stream: Readable): AsyncGenerator<string> {
   let rest = '';
-  for await (const chunk of stream.setEncoding('utf8') as AsyncIterable<string>) {
+  for await (const chunk of chunksOf<string>(stream.setEncoding('utf8'))) {
     // Before it is cut, which might be through a secret.
     rest = withoutSecrets(rest + chunk);
     for (const [whole, line, piece] of rest.matchAll(LINE)) {

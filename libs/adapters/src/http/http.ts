@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { MAX_SPILLED_BYTES, quoted } from '#contracts';
+import { isObject } from '#contracts/dto';
 import type { Capability, Context, ContextPackage } from '#sdk';
 import type { Adapter } from '../adapter.js';
 import { agentFields, capabilityFields, capabilityList } from '../declaration.js';
@@ -78,7 +79,7 @@ async function call(
 
 function addQuery(url: URL, input: unknown): void {
   if (input === undefined || input === null) return;
-  if (typeof input !== 'object' || Array.isArray(input))
+  if (!isObject(input))
     throw new PermanentError('With "method: GET", the input must be an object, whose fields become the query');
   const fixed = new Set(url.searchParams.keys());
   for (const [name, given] of Object.entries(input)) {

@@ -36,13 +36,14 @@ export async function call(ctx: Context, model: Model, limits: Limits, request: 
       return { reply, usage: { input: usage.inputTokens.total, output: usage.outputTokens.total } };
     } catch (error) {
       ctx.signal.throwIfAborted();
-      const { cause, remedy, after = 0, free } = faultOf(error);
+      const { cause: whole, remedy, after = 0, free } = faultOf(error);
+      const cause = withoutSecrets(whole).slice(0, 500);
       if (free) settle(0);
       const failed = `The call of the model "${model.name}" failed: ${cause}`;
       if (remedy !== 'wait') throw remedy === 'fail' ? new PermanentError(failed) : new Error(failed);
       // Scattered, so that tasks that were refused together do not come back together.
       const wait = Math.ceil(Math.max(after, Math.min(1000 * 2 ** nth, LONGEST_BACKOFF) * (0.5 + Math.random() / 2)));
-      if (waited + wait <= parseDuration(limits.max_wait)) return { wait, cause: withoutSecrets(cause).slice(0, 500) };
+      if (waited + wait <= parseDuration(limits.max_wait)) return { wait, cause };
       const next = `another ${Math.ceil(wait / 1000)} s would pass limits.max_wait of ${limits.max_wait}`;
       throw new PermanentError(`The model "${model.name}" is busy, and waiting ${next}: ${cause}`);
     } finally {

@@ -1,12 +1,14 @@
 import type { LanguageModelV3Message, LanguageModelV3ToolResultPart } from '@ai-sdk/provider';
 import type { JsonSchema } from '#contracts';
+import { isObject } from '#contracts/dto';
 import type { Capability, Context, ContextPackage } from '#sdk';
 import { PermanentError } from '../permanent-error.js';
+import { asText } from '../prompt.js';
 import { call } from './call.js';
 import { Children } from './children.js';
 import type { ModelFile } from './fields.js';
 import { leaderTools } from './leader.js';
-import { asText, clip, historyOf, requestOf, said } from './prompt.js';
+import { clip, historyOf, requestOf, said } from './prompt.js';
 import type { Model } from './provider.js';
 import { Result, SUBMIT } from './result.js';
 import type { Reply } from './stream.js';
@@ -107,7 +109,7 @@ function use(tools: ModelTool[], { toolName, input }: ToolCall): unknown {
 function argumentsIn(input: string): object | undefined {
   try {
     const args: unknown = JSON.parse(input.trim() || '{}');
-    return typeof args === 'object' && args !== null && !Array.isArray(args) ? args : undefined;
+    return isObject(args) ? args : undefined;
   } catch {
     return undefined;
   }

@@ -1,5 +1,6 @@
 import { APICallError } from '@ai-sdk/provider';
 import { partAt } from '#contracts';
+import { retryAfter } from '../failures.js';
 
 /** What a failed call means. */
 export interface Fault {
@@ -29,7 +30,7 @@ export function faultOf(error: unknown): Fault {
   const told = causes.find((one) => !APICallError.isInstance(one)) ?? error;
   const busy = ['type', 'code'].some((key) => BUSY_IN_STREAM.test(textAt(told, key)));
   return {
-    cause: (Object(told) as Partial<Error>).message?.slice(0, 500) ?? JSON.stringify(told),
+    cause: (Object(told) as Partial<Error>).message ?? JSON.stringify(told),
     remedy: busy ? 'wait' : partAt(told, ['retryable']) === false ? 'fail' : 'retry',
     free: causes.some((one) => UNREACHED.test(textAt(one, 'code'))),
   };
@@ -39,11 +40,8 @@ function refusalOf({ statusCode: status = 0, message, data, responseBody = '', r
   const cause = `HTTP ${status}: ${(data ? message : responseBody.trim().replace(/\s+/g, ' ')) || message}`;
   // OpenAI answers 429 also when the account has no money left.
   const isBroke = ['type', 'code'].some((key) => textAt(data, 'error', key) === 'insufficient_quota');
-  if (BUSY.includes(status) && !isBroke) return { cause, remedy: 'wait', after: waitIn(responseHeaders), free: true };
+  if (BUSY.includes(status) && !isBroke)
+    return { cause, remedy: 'wait', after: retryAfter(responseHeaders) || 0, free: true };
   const mayPass = status >= 500 || status === 408 || status === 409;
   return { cause, remedy: mayPass ? 'retry' : 'fail', free: status < 500 };
-}
-
-function waitIn({ 'retry-after-ms': millis, 'retry-after': after = '' }: Record<string, string> = {}): number {
-  return [Number(millis), Number(after) * 1000, Date.parse(after) - Date.now()].find(Number.isFinite) ?? 0;
 }

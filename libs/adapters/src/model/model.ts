@@ -10,7 +10,7 @@ export const adapter: Adapter<ModelFile> = {
     const { agent_id } = agent;
     if (!model.price)
       process.emitWarning(`"${agent_id}" has no model.price, so max_cost and quotas do not count its calls`);
-    const setup = { agent_id, instructions, leader, limits, model: await connect(model) };
+    const setup = { agent_id, instructions, leader, limits, model: await connect(model, limits) };
     return {
       ...agent,
       model: model.name,

@@ -1,9 +1,8 @@
 import type { LanguageModelV3Message } from '@ai-sdk/provider';
 import type { Context } from '#sdk';
 import { wholeHandoff } from '../handoff.js';
+import { asText } from '../prompt.js';
 import type { Limits } from './fields.js';
-
-export const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value ?? null));
 
 export const said = (role: 'user' | 'assistant', text: string): LanguageModelV3Message => ({
   role,

@@ -1,6 +1,9 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
-import { fetchFor } from '../fetch.js';
-import type { ModelFile, Price } from './fields.js';
+import { fetchFor, MAX_BODY_BYTES } from '../fetch.js';
+import type { Limits, ModelFile, Price } from './fields.js';
+
+/** More than any format wraps around one token. */
+const EVENT_BYTES = 1024;
 
 export interface Model {
   name: string;
@@ -9,9 +12,9 @@ export interface Model {
 }
 
 /** It loads only the library that the file needs. */
-export async function connect(file: ModelFile['model']): Promise<Model> {
+export async function connect(file: ModelFile['model'], { max_output_tokens }: Limits): Promise<Model> {
   const { provider, name, price, base_url: baseURL, headers, options } = file;
-  const send = fetchFor({ url: baseURL, headers });
+  const send = fetchFor({ url: baseURL, headers }, MAX_BODY_BYTES + max_output_tokens * EVENT_BYTES);
   const settings = {
     baseURL,
     // Left out, the library would take a key from the environment, and send it wherever `base_url` leads.

@@ -1,9 +1,16 @@
-import { Client, type CallToolRequestParams, type RequestOptions, type Tool } from '@modelcontextprotocol/client';
+import {
+  Client,
+  type CallToolRequestParams,
+  type RequestOptions,
+  type Tool,
+  type Transport,
+} from '@modelcontextprotocol/client';
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import { z } from 'zod';
 import type { ToolOutcome } from '#contracts';
+import type { ToolServer } from '#sdk';
 import { PermanentError } from '../permanent-error.js';
-import type { Way } from './transports.js';
+import { HttpTransport, ProgramTransport } from './transports.js';
 
 /** A program of the old revision may meet the new one's greeting with silence. */
 const PROBE_TIMEOUT = 5000;
@@ -34,11 +41,19 @@ function finished(raw: unknown): Progress {
 /** One MCP client, which hides the revision that its server speaks. */
 export class Connection {
   readonly client: Client;
+  readonly transport: Transport;
+  readonly program?: ProgramTransport;
   private readonly tasks = new TasksClientExtension();
   private known: Tool[] = [];
 
-  constructor(readonly way: Way) {
-    const probe = way.onConnected && { timeoutMs: PROBE_TIMEOUT };
+  constructor(server: ToolServer) {
+    if ('url' in server) {
+      this.transport = new HttpTransport(server);
+    } else {
+      const [command = '', ...args] = server.command;
+      this.transport = this.program = new ProgramTransport({ ...server, command, args });
+    }
+    const probe = this.program && { timeoutMs: PROBE_TIMEOUT };
     this.client = new Client(
       { name: 'handbrain', version: '1' },
       { extensions: [this.tasks], versionNegotiation: { mode: 'auto', probe } },
@@ -47,17 +62,11 @@ export class Connection {
 
   /** Whether another worker can ask after its tasks. Those of a program, or of an old server's session, are ours alone. */
   get isShared(): boolean {
-    return !this.way.onConnected && this.isModern;
+    return !this.program && this.isModern;
   }
 
   private get isModern(): boolean {
     return this.client.getProtocolEra() === 'modern';
-  }
-
-  async open(options: RequestOptions): Promise<this> {
-    await this.client.connect(this.way.transport, options);
-    this.way.onConnected?.();
-    return this;
   }
 
   async list(options: RequestOptions): Promise<Tool[]> {

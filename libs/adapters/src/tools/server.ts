@@ -12,7 +12,6 @@ import type { ToolServer } from '#sdk';
 import { PermanentError } from '../permanent-error.js';
 import { within } from '../timeout.js';
 import { Connection, type Progress } from './connection.js';
-import { wayTo } from './transports.js';
 
 /** For a request that does no work of a tool's. */
 const QUICK = 60_000;
@@ -36,7 +35,9 @@ export class Server {
   }
 
   async list(signal: AbortSignal): Promise<Tool[]> {
-    const tools = await this.use(`The tool server "${this.name}"`, (connection) => connection.list(this.quick(signal)));
+    const tools = await this.use(`The tool server "${this.name}"`, (connection) =>
+      connection.list(this.quick(signal)),
+    ).catch(this.endIfHung(signal));
     return tools
       .map(({ name, description, inputSchema }) => ({
         name: `${this.name}:${name}`,
@@ -65,7 +66,7 @@ export class Server {
           connection.isShared ? first : await this.waitHere(connection, first, signal),
         );
       }),
-    );
+    ).catch(this.endIfHung(outer));
   }
 
   /** A server that is away may come back with its tasks, so only the timeout ends that. */
@@ -126,22 +127,31 @@ export class Server {
     try {
       return await work((connection = await connecting));
     } catch (error) {
-      // An old server that has restarted knows no session, and has done nothing.
-      const isForgotten =
-        connection?.way.transport.sessionId !== undefined &&
-        error instanceof SdkHttpError &&
-        [400, 404].includes(error.status);
+      // A server that has restarted may speak another revision. An old one knows no session, and has done nothing.
+      const isForgotten = error instanceof SdkHttpError && [400, 404].includes(error.status);
       if (this.connecting === connecting && (!connection || isForgotten)) this.connecting = undefined;
-      if (isForgotten && !isAgain) return this.use(what, work, true);
+      if (isForgotten && connection?.transport.sessionId !== undefined && !isAgain) return this.use(what, work, true);
       const Failure = error instanceof PermanentError || isRefused(error) ? PermanentError : Error;
       throw new Failure(`${what} failed: ${causeOf(error, connection)}`, { cause: error });
     }
   }
 
+  /** After a timeout, a program that answers nothing is ended, or every later call would wait for it too. */
+  private endIfHung(signal: AbortSignal): (error: unknown) => Promise<never> {
+    return async (error) => {
+      const { cause } = error as Error;
+      const hasAnswered = error instanceof PermanentError || cause instanceof ProtocolError;
+      const connection = signal.aborted || hasAnswered ? undefined : await this.connecting?.catch(() => undefined);
+      const timeout = Math.min(FAREWELL, parseDuration(this.timeout));
+      if (connection?.program) await connection.list({ timeout }).catch(() => connection.client.close());
+      throw error;
+    };
+  }
+
   private async connect(): Promise<Connection> {
-    const connection = new Connection(wayTo(this.settings));
+    const connection = new Connection(this.settings);
     try {
-      await connection.open(this.quick());
+      await connection.client.connect(connection.transport, this.quick());
     } catch (error) {
       await connection.client.close().catch(() => undefined);
       const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
@@ -168,6 +178,6 @@ const rest = (pause: number, signal: AbortSignal): Promise<void> =>
 
 /** A program that has ended has usually said why. */
 function causeOf(error: unknown, connection?: Connection): string {
-  const words = connection && !connection.client.transport && connection.way.lastWords?.trim();
+  const words = connection && !connection.client.transport && connection.program?.lastWords.trim();
   return `${(error as Error).message}${words ? `\n${words}` : ''}`;
 }

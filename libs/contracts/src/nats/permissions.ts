@@ -77,6 +77,7 @@ export const SERVICE_PERMISSIONS = {
       allow: [
         REPLIES,
         subjects.notices('*'),
+        subjects.cancels('*'),
         subjects.events('*'),
         subjects.lineMoved,
         subjects.resync,

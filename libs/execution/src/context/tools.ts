@@ -7,6 +7,7 @@ import {
   type ToolOutcome,
   type ToolResult,
 } from '#contracts';
+import { isObject } from '#contracts/dto';
 import type { Context } from '#sdk';
 import type { Execution } from '../execution.js';
 import { asLargeJson, assertText } from '../values.js';
@@ -87,8 +88,7 @@ export function toolsFor(execution: Execution, step: Context['step'], next: Numb
       begin(() => {
         assertText(name, "A tool call's name", MAX_CALL_NAME);
         assertText(tool, `The tool of "${name}", which follows the call's own name,`);
-        if (typeof args !== 'object' || !args || Array.isArray(args))
-          throw new Refusal('invalid_request', `The arguments of "${name}" must be an object`);
+        if (!isObject(args)) throw new Refusal('invalid_request', `The arguments of "${name}" must be an object`);
         return call(name, tool, args, optionsOf(options, ['cost'], `The tool call "${name}"`).cost);
       }),
   };
