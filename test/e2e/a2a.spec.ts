@@ -18,7 +18,7 @@ import {
 import { LegacyJsonRpcTransport, parseLegacyAgentCard } from '@a2a-js/sdk/compat/v0_3/client';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
-import { range, sessionKeyOf, subjects } from '#contracts';
+import { MESSAGE_FORMAT, range, sessionKeyOf, subjects } from '#contracts';
 import type { AuditEntry, IssuedToken, Page, TokenRequest } from '#contracts';
 import { Api } from '../support/api.js';
 import { Mesh, type Member } from '../support/mesh.js';
@@ -329,9 +329,14 @@ test('files come in as artifacts, and go out inline or by URL', async () => {
 test('a large result comes as its value, in a stream by chunks', async () => {
   const verbose = await connect('verbose');
   const payloads = await read(verbose.stream('Hi'));
-  const pieces = payloads.flatMap(({ artifactUpdate }) => artifactUpdate?.artifact.parts[0]?.text ?? []);
+  const pieces = payloads.flatMap(({ artifactUpdate }) => artifactUpdate?.artifact.parts.map(({ text }) => text) ?? []);
   const whole = JSON.stringify(resultOf(await verbose.get({ id: payloads[0]?.task?.id ?? '' }))?.data);
   expect([pieces.length, whole.length, pieces.join('') === whole]).toEqual([3, 2_200_011, true]);
+
+  const parts = ['a', 'b'].map((letter) => ({ text: letter.repeat(2_200_000) }));
+  const exact = await read((await connect('echo')).stream([{ data: { a2a: { artifacts: [{ parts }] } } }]));
+  const sizes = exact.flatMap(({ artifactUpdate }) => artifactUpdate?.artifact.parts[0]?.text?.length ?? []);
+  expect(sizes).toEqual([2_200_000, 2_200_000]);
 });
 
 test('an agent can take whole messages, and give exact parts or a direct reply', async () => {
@@ -362,6 +367,14 @@ test('a repeated answer does not answer the next question', async () => {
     const answer = () => keyed.send('yes', { taskId, messageId: 'same' });
     expect([await answer(), await answer()].map(stateOf)).toEqual([state, state]);
   }
+});
+
+test("a repeated send's stream shows no question that has been answered", async () => {
+  const keyed = await connect('interviewer', 'JSONRPC', mesh.api, { 'idempotency-key': 'again' });
+  const { id: taskId } = await keyed.send('Hi', { messageId: 'same' });
+  await (await connect('interviewer')).send('yes', { taskId });
+  const again = (await read(keyed.stream('Hi', { messageId: 'same' }))).map(gist);
+  expect(again.filter((one) => one.startsWith('INPUT_REQUIRED'))).toEqual(['INPUT_REQUIRED Sure?']);
 });
 
 test('many questions are shown one by one, oldest first, and any can be named', async () => {
@@ -463,6 +476,20 @@ test('a stream resumes after any of its events on another gateway, and its subsc
   expect((await after(all.at(-1)?.id)).status).toBe(400);
 });
 
+test('the id of an event of another task in the context counts as none', async () => {
+  const stream = async (headers = {}) => {
+    const body = { message: messageOf('Hi', { contextId: 'siblings' }) };
+    return events(await mesh.api.fetch('POST', '/a2a/echo/message:stream', { headers: { ...V1, ...headers }, body }));
+  };
+  const next = await stream({ 'last-event-id': (await stream()).at(-1)?.id });
+  expect(next.map(({ payload }) => gist(payload))).toEqual([
+    'task SUBMITTED',
+    'WORKING',
+    'artifact result',
+    'COMPLETED',
+  ]);
+});
+
 test('a list is by status time, with its total, filters and pages', async () => {
   const api = await apiOf({ user: 'lister' });
   const asker = await connect('asker', 'HTTP+JSON', api);
@@ -506,10 +533,24 @@ test('a client of 0.3 finds the URL in the card, and is served', async () => {
     taskId: asked[0]?.task?.id,
     parts: [{ kind: 'text', text: '2' }],
   };
-  const body = { jsonrpc: '2.0', id: 1, method: 'message/send', params: { message } };
-  expect(await mesh.api.call('POST', '/a2a/asker', body)).toMatchObject({
-    result: { kind: 'task', status: { state: 'completed' } },
-  });
+  const sending = (method: string, params: object) => ({ body: { jsonrpc: '2.0', id: 1, method, params } });
+  const call = async (method: string, params: object) =>
+    (await mesh.api.send('POST', '/a2a/asker', sending(method, params))).body;
+  const refused = (cause: string) => ({ error: { code: -32602, message: expect.stringContaining(cause) } });
+  expect([
+    await call('message/send', { message: { ...message, parts: [{ kind: 'text', text: null }] } }),
+    await call('tasks/pushNotificationConfig/delete', { id: message.taskId }),
+    await call('message/send', { message, configuration: { acceptedOutputModes: ['text/plain'] } }),
+  ]).toMatchObject([
+    refused('parts[0] must have'),
+    refused('pushNotificationConfigId'),
+    { result: { kind: 'task', status: { state: 'completed' } } },
+  ]);
+
+  const first = sending('message/stream', { message: { ...message, taskId: undefined } });
+  expect(await events(await mesh.api.fetch('POST', '/a2a/asker', first))).toMatchObject(
+    [{ kind: 'task' }, { final: false }, { final: true }].map((result) => ({ payload: { result } })),
+  );
 });
 
 describe('refusals', () => {
@@ -614,6 +655,26 @@ describe('refusals', () => {
     await mesh.api.call('DELETE', `/v1/tokens/${token_id}`);
     for (const stream of streams) await expect(read(stream)).rejects.toThrow('The token is not valid');
   });
+});
+
+test('while state is away a new call gets 503, and a send whose task has started waits on', async () => {
+  const gated = await connect('gated');
+  const sent = gated.send('go', { contextId: 'outage' });
+  sent.catch(() => undefined);
+  const root_id = await until('it is listed', async () => (await gated.list({ contextId: 'outage' })).ids[0]);
+  await mesh.marked({ root_id }, 'started');
+  await mesh.state.stop('SIGKILL');
+  // Any news has the send look at its task again.
+  const news = JSON.stringify({
+    format: MESSAGE_FORMAT,
+    data: { events: [{ type: 'question.asked', task_id: root_id }] },
+  });
+  await mesh.inNats((_, nats) => (nats.publish(subjects.events(sessionKeyOf(root_id)), news), nats.flush()));
+  const { status, headers, body } = await rpc(mesh.api, 'gated', 'GetTask', { id: root_id });
+  await mesh.state.start();
+  expect([status, headers.get('retry-after'), body]).toMatchObject([503, '1', { id: 7, error: { code: -32000 } }]);
+  await mesh.open({ root_id });
+  expect(resultOf(await sent)).toEqual({ text: 'go' });
 });
 
 test('scenario subscribe: after all gateways restart, a subscriber on one hears the input that came through another', async () => {

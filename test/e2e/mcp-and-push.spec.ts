@@ -301,8 +301,8 @@ describe('MCP', () => {
           body: body ?? undefined,
           headers: { accept, ...headers },
         });
-        await response.text();
-        return response.status;
+        const code = /"error":\{"code":(-\d+)/.exec(await response.text())?.[1];
+        return code ? `${response.status} ${code}` : response.status;
       };
       const worker = await issue({ user: 'fleet', role: 'worker', agents: ['echo'] });
       expect({
@@ -319,7 +319,7 @@ describe('MCP', () => {
         deep: await status({}, `{"a":${'['.repeat(20_000)}${']'.repeat(20_000)}}`),
       }).toEqual({
         ...{ none: 401, worker: 403, foreign: 403, opaque: 403, named: 200, local: 200 },
-        ...{ stream: 405, broken: 400, empty: 400, batch: 400, deep: 413 },
+        ...{ stream: '405 -32000', broken: '400 -32700', empty: '400 -32700', batch: '400 -32600', deep: '413 -32600' },
       });
     });
   });
@@ -483,6 +483,10 @@ describe('push notifications', () => {
     await expect(put(task, { url })).rejects.toThrow('takes 10 push configs');
     await put(task, { url, id: 'c1', token: 'replaced' });
     expect(await configsOf(task)).toMatchObject({ length: 10, 0: { id: 'c1', token: 'replaced' } });
+    const message = { messageId: 'm', role: 'ROLE_USER', taskId: task.task_id, parts: [{ text: '1' }] };
+    await expect(
+      about(mesh.api, task, 'SendMessage', { message, configuration: { taskPushNotificationConfig: { url } } }),
+    ).rejects.toThrow(`Task ${task.task_id} has the message, but not its push config`);
   });
 
   test('a call under way, and a change while no gateway runs, outlive every gateway', async () => {

@@ -1,10 +1,10 @@
 import type { FastifyReply } from 'fastify';
 import { isTaskId, noSuchTask, type Bearer, type Me, type Overview } from '#contracts';
-import type { Mesh } from '#service';
+import { persist, type Mesh } from '#service';
 import type { Trail } from '../audit-trail/index.js';
 import type { Backend } from '../backend.js';
 import type { Feed } from '../events/feed.js';
-import type { Holds } from '../events/holds.js';
+import type { Hold, Holds } from '../events/holds.js';
 import type { SessionReader } from '../events/session-reader.js';
 import type { Pushes } from '../push/index.js';
 import type { Tasks } from '../tasks/tasks.js';
@@ -42,3 +42,7 @@ export async function overviewOf({ backend, by, name }: Call, task_id: string): 
   if (!overview || (overview.task.team ?? overview.task.agent) !== name) throw noSuchTask(task_id);
   return overview;
 }
+
+/** Waits out an outage for as long as the client does. Its task has started, and a 503 would have it send again. */
+export const whileHeld = <T>(hold: Hold | undefined, attempt: () => Promise<T>): Promise<T> =>
+  persist(attempt, () => hold !== undefined && !hold.ended);

@@ -1,22 +1,11 @@
 import type * as A2a from '@a2a-js/sdk';
 import { TaskNotCancelableError, TaskNotFoundError } from '@a2a-js/sdk/errors';
 import type { A2ARequestHandler } from '@a2a-js/sdk/server';
-import {
-  isAtRest,
-  isSettled,
-  MAX_NAME_LENGTH,
-  Refusal,
-  refusalOr,
-  rootOf,
-  sessionKeyOf,
-  USER,
-  withoutSecrets,
-} from '#contracts';
+import { isAtRest, isSettled, MAX_NAME_LENGTH, Refusal, rootOf, sessionKeyOf } from '#contracts';
 import type { EventRecord, Overview, PushConfig } from '#contracts';
 import type { Hold } from '../events/holds.js';
 import { invalidToken } from '../http/auth.js';
-import { assertAdmitted } from '../http/roles.js';
-import { overviewOf, type Call } from './call.js';
+import { overviewOf, whileHeld, type Call } from './call.js';
 import { cardOf } from './card.js';
 import { listTasks } from './listing.js';
 import { begin, follow, messageIn } from './sending.js';
@@ -66,7 +55,8 @@ export class Handler implements A2ARequestHandler {
     const historyLength = lengthIn(request.configuration);
     const hold = request.configuration?.returnImmediately ? undefined : call.holds.take(call.reply);
     const { id, before } = await this.send(request);
-    const view = await viewOf(call, await (hold ? this.rested(id, hold) : overviewOf(call, id)), { historyLength });
+    const overview = await (hold ? this.rested(id, hold) : overviewOf(call, id));
+    const view = await whileHeld(hold, () => viewOf(call, overview, { historyLength }));
     return hold && view.reply && !before ? view.reply : view;
   }
 
@@ -75,7 +65,7 @@ export class Handler implements A2ARequestHandler {
     const historyLength = lengthIn(request.configuration);
     const hold = call.holds.take(call.reply);
     const { id, before } = await this.send(request);
-    const overview = await overviewOf(call, id);
+    const overview = await whileHeld(hold, () => overviewOf(call, id));
     const [updates, place] = [new Updates(call, hold, overview, true), resumePlace(call, overview)];
     if (place) yield* this.resumed(overview, updates, place);
     else if (!before) yield* this.numbered(updates.fromStart(historyLength));
@@ -148,6 +138,8 @@ export class Handler implements A2ARequestHandler {
     const { call } = this;
     await this.assertWriter('push.remove');
     await overviewOf(call, taskId);
+    // In 0.3 nothing has checked it.
+    if (typeof id !== 'string') throw new Refusal('invalid_request', 'pushNotificationConfigId must be given');
     // No config has a longer one.
     if (id.length <= MAX_NAME_LENGTH) await call.pushes.remove(call.me, taskId, id);
   }
@@ -163,13 +155,17 @@ export class Handler implements A2ARequestHandler {
     const before = message.taskId ? await overviewOf(call, message.taskId) : undefined;
     if (before) await follow(call, message, before);
     const id = before ? message.taskId : await begin(call, message);
-    if (config) await call.pushes.put(call.me, id, config);
+    if (config)
+      await call.pushes.put(call.me, id, config).catch((error: unknown) => {
+        if (!(error instanceof Refusal)) throw error;
+        throw new Refusal(error.code, `Task ${id} has the message, but not its push config: ${error.message}`);
+      });
     return { id, before };
   }
 
   private async checked({ id, url, token, authentication }: Webhook): Promise<PushConfig> {
-    const { pushes, me, version, base } = this.call;
-    return { ...(await pushes.check(me, { id, url, token, authentication, version })), base };
+    const { pushes, version, base } = this.call;
+    return { ...(await pushes.check({ id, url, token, authentication, version })), base };
   }
 
   /** The task once it has ended or is interrupted. It listens before it looks, so that nothing passes unseen. */
@@ -180,7 +176,7 @@ export class Handler implements A2ARequestHandler {
         : 'state' in event && event.task_id === id && isAtRest(event.state);
     const listener = this.call.feed.listen(sessionKeyOf(id), hold, matters);
     for (;;) {
-      const overview = await overviewOf(this.call, id);
+      const overview = await whileHeld(hold, () => overviewOf(this.call, id));
       if (isSettled(overview.task.state) || isInterrupted(statusOf(standingIn(overview))) || listener.closed)
         return overview;
       await listener.next();
@@ -202,19 +198,9 @@ export class Handler implements A2ARequestHandler {
     }
   }
 
-  /** The door lets every reader in, so the trail is told here. */
-  private async assertWriter(action: string): Promise<void> {
-    const { by, trail, name } = this.call;
-    const refusal = refusalOr(() => assertAdmitted({ roles: ['admin', 'user'] }, by.role));
-    if (!(refusal instanceof Refusal)) return;
-    const act = {
-      at: Date.now(),
-      actor: USER + by.user,
-      action,
-      target: withoutSecrets(name).slice(0, MAX_NAME_LENGTH),
-    };
-    await trail.record(by.tenant, 'refusals', { ...act, outcome: 'refused', code: refusal.code });
-    throw refusal;
+  private assertWriter(action: string): Promise<void> {
+    const { trail, by, name } = this.call;
+    return trail.assertWriter(by, action, name);
   }
 }
 

@@ -1,21 +1,20 @@
 import { Controller, Delete, Get, Inject, Post, Res } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
-import type { FastifyInstance, FastifyReply } from 'fastify';
+import type { FastifyReply } from 'fastify';
 import { Mesh } from '#service';
 import { Trail } from '../audit-trail/index.js';
 import { Backend } from '../backend.js';
 import { Feed } from '../events/feed.js';
 import { Holds } from '../events/holds.js';
 import { SessionReader } from '../events/session-reader.js';
-import { bearerOf, ForReaders } from '../http/auth.js';
-import { sendProblem } from '../http/problems.js';
+import { ForReaders } from '../http/auth.js';
 import { Pushes } from '../push/index.js';
 import { SETTINGS, type GatewaySettings } from '../settings.js';
 import { Tasks } from '../tasks/tasks.js';
 import type { Services } from './call.js';
 
 /** The SDK loads with the first call. */
-const server = (): Promise<typeof import('./server.js')> => import('./server.js');
+export const a2aServer = (): Promise<typeof import('./server.js')> => import('./server.js');
 
 /** Any reader may come in, as reads are also sent by POST. Each agent's card describes it, in place of OpenAPI. */
 @ApiExcludeController()
@@ -56,7 +55,7 @@ export class A2aController {
   @Post(['', '*'])
   @ForReaders()
   async post(@Res() reply: FastifyReply): Promise<void> {
-    await (await server()).serve(this.services, reply);
+    await (await a2aServer()).serve(this.services, reply);
   }
 
   @Delete('*')
@@ -64,15 +63,4 @@ export class A2aController {
   delete(@Res() reply: FastifyReply): Promise<void> {
     return this.post(reply);
   }
-}
-
-/** A body that cannot be read is refused in A2A's form. A token is refused as on every route. */
-export function refuseBodiesAsA2a(fastify: FastifyInstance, { log }: Mesh): void {
-  fastify.addHook('onRoute', (route) => {
-    if (!route.url.startsWith('/a2a/')) return;
-    route.errorHandler = (error, request, reply) => {
-      if (['unauthorized', 'forbidden'].includes(error.code) || !bearerOf(request)) sendProblem(reply, error, log);
-      else void server().then(({ refuseBody }) => refuseBody(reply, error, log));
-    };
-  });
 }

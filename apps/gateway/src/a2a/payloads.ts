@@ -1,5 +1,5 @@
-import type { Artifact, Part, StreamResponse, Task, TaskStatus } from '@a2a-js/sdk';
-import { jsonBytes } from '#contracts';
+import { Part, type Artifact, type StreamResponse, type Task, type TaskStatus } from '@a2a-js/sdk';
+import { chunks, jsonBytes } from '#contracts';
 import { JSON_TYPE, textPart } from '#contracts/a2a';
 import type { Ids } from './status.js';
 
@@ -12,15 +12,15 @@ export const statusUpdate = ({ task_id, session_id }: Ids, status: TaskStatus): 
   payload: { $case: 'statusUpdate', value: { taskId: task_id, contextId: session_id, status, metadata: undefined } },
 });
 
+const sizeOf = (part: Part): number => jsonBytes(Part.toJSON(part));
+
 /** Data can be cut only as the text of its JSON. */
-function piecesOf(parts: Part[]): Part[][] {
-  const [{ content } = {}, second] = parts;
-  const isCut =
-    !second && (content?.$case === 'text' || content?.$case === 'data') && jsonBytes(content.value) > MAX_WHOLE_BYTES;
-  if (!isCut) return [parts];
+function cut(part: Part): Part[] {
+  const { content } = part;
+  if ((content?.$case !== 'text' && content?.$case !== 'data') || sizeOf(part) <= MAX_WHOLE_BYTES) return [part];
   const [text, mediaType] =
-    content.$case === 'text' ? [content.value, parts[0]?.mediaType] : [JSON.stringify(content.value), JSON_TYPE];
-  return (text.match(CHUNK) ?? []).map((piece) => [textPart(piece, mediaType)]);
+    content.$case === 'text' ? [content.value, part.mediaType] : [JSON.stringify(content.value), JSON_TYPE];
+  return (text.match(CHUNK) ?? []).map((piece) => textPart(piece, mediaType));
 }
 
 export const artifactUpdate = (
@@ -34,7 +34,7 @@ export const artifactUpdate = (
 
 export const artifactUpdates = (task: Task): StreamResponse[] =>
   task.artifacts.flatMap((whole) =>
-    piecesOf(whole.parts).map((parts, i, all) =>
+    [...chunks(whole.parts.flatMap(cut), sizeOf, MAX_WHOLE_BYTES)].map((parts, i, all) =>
       artifactUpdate(
         task,
         { ...whole, parts, metadata: i === 0 ? whole.metadata : undefined },

@@ -25,9 +25,9 @@ export function messageIn({ message, metadata }: SendMessageRequest): Message {
   const { messageId, role, parts } = message;
   if (!messageId || messageId.length > MAX_NAME_LENGTH)
     throw invalid(`message.messageId must be 1 to ${MAX_NAME_LENGTH} characters`);
-  if (role !== Role.ROLE_USER) throw invalid('message.role must be that of the user');
+  if (role !== Role.ROLE_USER) throw invalid('message.role must be ROLE_USER, or in 0.3 user');
   if (parts.length === 0) throw invalid('message.parts must list at least one part');
-  const empty = parts.findIndex(({ content }) => content?.value === undefined);
+  const empty = parts.findIndex(({ content }) => (content?.value ?? null) === null);
   if (empty >= 0) throw invalid(`message.parts[${empty}] must have text, data, raw or url`);
   return metadata ? { ...message, metadata: { ...metadata, ...message.metadata } } : message;
 }

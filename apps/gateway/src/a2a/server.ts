@@ -14,6 +14,7 @@ import type { Call, Services } from './call.js';
 import { cardOf, forBothVersions, INTERFACES } from './card.js';
 import { faultOf } from './errors.js';
 import { Handler } from './handler.js';
+import { withDefaults, withFinal } from './legacy.js';
 import { asRpc, REST_STATUS } from './rest.js';
 
 // The SDK decodes and encodes every call. Its Express routers are not used, as they give a stream no ids, no
@@ -147,8 +148,9 @@ async function answer(call: Call): Promise<void> {
   const handler = new Handler(call, open);
   const Transport = version === LEGACY ? LegacyJsonRpcTransportHandler : JsonRpcTransportHandler;
   const transport = new Transport(noting(handler, (error) => (thrown = { error })));
-  const body = asked ?? reply.request.body;
-  const given = (await transport.handle(isRecord(body) ? body : {}, new ServerCallContext())) as
+  const sent = asked ?? reply.request.body;
+  const body = isRecord(sent) ? sent : {};
+  const given = (await transport.handle(version === LEGACY ? withDefaults(body) : body, new ServerCallContext())) as
     Answer | AsyncGenerator<Answer>;
   if (thrown) throw thrown.error;
 
@@ -174,7 +176,7 @@ async function* framesOf(
   const isRest = pathOf(reply.request) !== '';
   try {
     for (let next = await first; !next.done; next = await answers.next())
-      yield frameOf(handler.eventId, isRest ? next.value.result : next.value);
+      yield frameOf(handler.eventId, isRest ? next.value.result : withFinal(reply.request.body, next.value));
   } catch (error) {
     if (!reply.raw.closed) yield `event: error\ndata: ${JSON.stringify(errorBody(reply, error, log).body)}\n\n`;
   }

@@ -1,5 +1,6 @@
-import { currentOf, DEFAULT_ENVIRONMENT, Refusal } from '#contracts';
+import { DEFAULT_ENVIRONMENT, Refusal } from '#contracts';
 import type { CapabilityDeclaration, DirectoryEntry, RootSpec } from '#contracts';
+import { currentAmong } from '../directory/current.js';
 import type { Call } from './call.js';
 
 /** An agent or a team, as A2A knows it. */
@@ -14,11 +15,8 @@ export interface Skill extends CapabilityDeclaration {
   spec: RootSpec;
 }
 
-/** The version that new tasks go to, in the default environment if it is there. */
-function currentIn(agents: DirectoryEntry[], id: string): DirectoryEntry | undefined {
-  const versions = agents.filter(({ agent_id }) => agent_id === id);
-  return currentOf(versions.filter(({ environment }) => environment === DEFAULT_ENVIRONMENT)) ?? currentOf(versions);
-}
+const currentIn = (agents: DirectoryEntry[], id: string): DirectoryEntry | undefined =>
+  currentAmong(agents.filter(({ agent_id }) => agent_id === id))[0];
 
 const skillsOf = (entry: DirectoryEntry | undefined, spec: RootSpec): Skill[] =>
   entry?.capabilities.map((one) => ({

@@ -6,11 +6,11 @@ import { cursorOf, readCursor } from '../events/cursors.js';
 import type { Hold } from '../events/holds.js';
 import { REMOVED, type Read } from '../events/session-reader.js';
 import { invalidToken } from '../http/auth.js';
-import { overviewOf, type Call } from './call.js';
+import { overviewOf, whileHeld, type Call } from './call.js';
 import { artifactUpdates, statusUpdate } from './payloads.js';
 import { isInterrupted, messageOf } from './status.js';
 import { Tracker } from './tracker.js';
-import { viewOf } from './view.js';
+import { viewOf, type Detail, type View } from './view.js';
 
 /** A payload of a stream, with the id that resumes just after it. */
 export interface Update {
@@ -25,12 +25,12 @@ export interface Place {
 }
 
 const idOf = (taskId: string, { seq, nth }: Place): string =>
-  cursorOf(sessionKeyOf(taskId), seq) + (nth === undefined ? '' : `.${nth}`);
+  cursorOf(taskId, seq) + (nth === undefined ? '' : `.${nth}`);
 
 /** Nothing unless `Last-Event-ID` names a place in this task's stream. */
 export function resumePlace({ reply }: Call, { task, after, last }: Overview): Place | undefined {
   const [, cursor = '', nth] = /^(\d+\.\d+)(?:\.(\d+))?$/.exec(String(reply.request.headers['last-event-id'])) ?? [];
-  const seq = readCursor(sessionKeyOf(task.task_id), cursor);
+  const seq = readCursor(task.task_id, cursor);
   return seq !== undefined && after <= seq && seq <= last
     ? { seq, nth: nth === undefined ? nth : Number(nth) }
     : undefined;
@@ -65,7 +65,7 @@ export class Updates {
   async *fromNow(historyLength?: number): AsyncGenerator<Update> {
     const { overview } = this;
     this.tracker = Tracker.at(overview);
-    const value = await viewOf(this.call, overview, { historyLength });
+    const value = await this.view(overview, { historyLength });
     yield { id: idOf(value.id, { seq: overview.last }), payload: { payload: { $case: 'task', value } } };
     if (!isSettled(overview.task.state)) yield* this.read(overview.last);
   }
@@ -83,7 +83,7 @@ export class Updates {
   }
 
   private async opening(seq: number, said: unknown[], historyLength?: number): Promise<Update> {
-    const view = await viewOf(this.call, { ...this.overview, said }, { historyLength, artifacts: false });
+    const view = await this.view({ ...this.overview, said }, { historyLength, artifacts: false });
     const value = { ...view, status: this.tracker.status, metadata: undefined };
     return { id: idOf(view.id, { seq }), payload: { payload: { $case: 'task', value } } };
   }
@@ -126,10 +126,13 @@ export class Updates {
     if (!isNews || gistOf(status) === gistOf(before)) return [];
     if (!isInterrupted(status)) return [statusUpdate(this.overview.task, status)];
     // What it has stored so far may be what the question is about.
-    const view = await viewOf(this.call, await this.current(), { historyLength: 0 });
+    const view = await this.view(await this.current(), { historyLength: 0 });
     const holds = gistOf(view.status) === gistOf(status);
-    this.ended = holds && this.isClientsTurn(status);
-    return [...(holds ? artifactUpdates(view) : []), statusUpdate(this.overview.task, status)];
+    const update = statusUpdate(this.overview.task, status);
+    // A sender would answer a question that is gone, and that answer would go to the next.
+    if (!holds) return this.isClientsTurn(status) ? [] : [update];
+    this.ended = this.isClientsTurn(status);
+    return [...artifactUpdates(view), update];
   }
 
   /** It may have been reworked or retried since. */
@@ -137,7 +140,7 @@ export class Updates {
     const now = await this.current();
     this.ended = now.event === seq;
     if (!this.ended) return [];
-    const view = await viewOf(this.call, now, { historyLength: 0 });
+    const view = await this.view(now, { historyLength: 0 });
     return [...artifactUpdates(view), statusUpdate(now.task, view.status)];
   }
 
@@ -154,9 +157,13 @@ export class Updates {
     return this.endsOnInput && state === TaskState.TASK_STATE_INPUT_REQUIRED;
   }
 
+  private view(overview: Overview, detail: Detail): Promise<View> {
+    return whileHeld(this.hold, () => viewOf(this.call, overview, detail));
+  }
+
   /** A tree that was removed and made again is another task. */
   private async current(): Promise<Overview> {
-    const now = await overviewOf(this.call, this.overview.task.task_id);
+    const now = await whileHeld(this.hold, () => overviewOf(this.call, this.overview.task.task_id));
     if (now.after !== this.overview.after) throw noSuchTask(this.overview.task.task_id);
     return now;
   }

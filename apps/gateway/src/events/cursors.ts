@@ -5,7 +5,7 @@ export class ResumeQuery {
   after?: string;
 }
 
-/** An event's number, and digits of its session's key, by which another session's cursor is told. */
+/** An event's number, and digits of its session's key or its root's id, by which another's cursor is told. */
 export function cursorOf(key: string, seq: number): string {
   return `${seq}.${parseInt(key.slice(-5), 32)}`;
 }

@@ -1,6 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import type { FastifyInstance, onRequestHookHandler } from 'fastify';
+import type { FastifyInstance, FastifyReply, onRequestHookHandler } from 'fastify';
 import { MAX_DEPTH, MAX_SPILLED_BYTES, MAX_VALUE_BYTES, Refusal, refusalOr, tooDeep } from '#contracts';
+import type { Mesh } from '#service';
+import { bearerOf } from './auth.js';
+import { sendProblem } from './problems.js';
 
 /** Leaves room for indentation and escapes. The value's own limit is checked once it is parsed. */
 export const MAX_BODY_BYTES = 4 * MAX_VALUE_BYTES;
@@ -56,5 +59,21 @@ export function readJsonBodies(fastify: FastifyInstance): void {
     const body = refusalOr(() => parse(bytes));
     if (body instanceof Refusal) done(body);
     else done(null, body);
+  });
+}
+
+/** A body that cannot be read is refused in its protocol's form. A token is refused as on every route. */
+export function refuseBodiesUnder(
+  fastify: FastifyInstance,
+  path: string,
+  log: Mesh['log'],
+  load: () => Promise<{ refuseBody: (reply: FastifyReply, error: unknown, log: Mesh['log']) => void }>,
+): void {
+  fastify.addHook('onRoute', (route) => {
+    if (!route.url.startsWith(path)) return;
+    route.errorHandler = (error, request, reply) => {
+      if (['unauthorized', 'forbidden'].includes(error.code) || !bearerOf(request)) sendProblem(reply, error, log);
+      else void load().then(({ refuseBody }) => refuseBody(reply, error, log));
+    };
   });
 }

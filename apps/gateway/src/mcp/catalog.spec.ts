@@ -1,8 +1,12 @@
 import { describe, expect, test } from '@jest/globals';
-import { EMPTY_DIRECTORY, type CapabilityDeclaration, type DirectoryEntry, type JsonSchema } from '#contracts';
+import { EMPTY_DIRECTORY, range, type CapabilityDeclaration, type DirectoryEntry, type JsonSchema } from '#contracts';
 import { checkerFor } from '#contracts/schemas';
 import { catalogOf } from './catalog.js';
 import { toolNameOf } from './names.js';
+import { keySchema } from './schemas.js';
+import { toolErrorOf } from './standing.js';
+import { Tools } from './tools.js';
+import { Work } from './work.js';
 
 const entry = (
   agent_id: string,
@@ -21,6 +25,7 @@ function toolOf(...agents: DirectoryEntry[]) {
   const meets = (schema: JsonSchema, value: unknown) => checkerFor(schema)(value, 'it') === undefined;
   return {
     inputSchema,
+    outputSchema,
     specOf: offering.specOf,
     takes: (args: object) => meets(inputSchema, args),
     gives: (result: unknown) => meets(outputSchema, { task_id: 't', status: 'completed', result }),
@@ -97,6 +102,30 @@ test('a result may be what any agent declares, or the list of a split task', () 
   expect(given(entry('a', text), entry('b', count))).toEqual([true, true, false]);
   expect(given(entry('a', { ...text, evaluates: true }))).toEqual([true, false, true]);
   expect(given(entry('a', text), entry('b', {}))).toEqual([true, true, true]);
+});
+
+test('schemas suit clients that know only draft 7, take no boolean for a field, and check refusals', () => {
+  const input_schema = { type: 'object', properties: { any: true, none: false } };
+  const output_schema = { type: 'array', prefixItems: [{ type: 'integer' }], items: false };
+  const { inputSchema, outputSchema } = toolOf(entry('a', { input_schema, output_schema }));
+  expect(inputSchema.properties).toEqual({ any: {}, none: { not: {} }, idempotency_key: keySchema });
+  const check = checkerFor({ ...outputSchema, $schema: 'http://json-schema.org/draft-07/schema#' });
+  const [done, refusal] = [
+    { task_id: 't', status: 'completed', result: [1] },
+    toolErrorOf('busy', 'Later').structuredContent,
+  ];
+  expect([check(done, 'it'), check(refusal, 'it')]).toEqual([undefined, undefined]);
+});
+
+test('a long list comes in pages, with each tool once', async () => {
+  const names = range(1000, 1500).map((n) => `c${n}`);
+  const directory = { ...EMPTY_DIRECTORY, agents: names.map((name) => entry(name, { name })) };
+  const exchange = { by: { user: 'ann', role: 'user' }, backend: { state: () => Promise.resolve(directory) } } as never;
+  const tools = new Tools(exchange, new Work(exchange));
+  const first = await tools.list();
+  const second = await tools.list(first.nextCursor);
+  expect([...first.tools.slice(4), ...second.tools].map(({ name }) => name)).toEqual(names);
+  expect([second.tools.length, second.nextCursor]).toEqual([1, undefined]);
 });
 
 test('a tool is the current version, in an environment that has it', () => {

@@ -1,6 +1,7 @@
 import type { Tool } from '@modelcontextprotocol/server';
-import { currentOf, DEFAULT_ENVIRONMENT, denialOf, inboundDenial, namesOf, termsUnder } from '#contracts';
+import { DEFAULT_ENVIRONMENT, denialOf, inboundDenial, namesOf, termsUnder } from '#contracts';
 import type { CapabilityDeclaration, Directory, DirectoryEntry, JsonSchema, Party, Policy, Team } from '#contracts';
+import { currentAmong } from '../directory/current.js';
 import { toolNameOf } from './names.js';
 import { asFields, KEY, keySchema, withField } from './schemas.js';
 import { outputSchemaOf } from './standing.js';
@@ -16,8 +17,7 @@ export interface Offering {
 }
 
 /** An agent that may be chosen, and for what. */
-interface Taker {
-  entry: DirectoryEntry;
+interface Taker extends DirectoryEntry {
   declared: CapabilityDeclaration;
 }
 
@@ -44,16 +44,6 @@ function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
   return groups;
 }
 
-/** Each agent's current version in one environment: the default one, unless none of them is there. */
-function current(takers: Taker[]): Taker[] {
-  const environments = takers.map(({ entry }) => entry.environment).sort();
-  const environment = environments.includes(DEFAULT_ENVIRONMENT) ? DEFAULT_ENVIRONMENT : environments[0];
-  const here = takers.filter(({ entry }) => entry.environment === environment);
-  return [...groupBy(here, ({ entry }) => entry.agent_id)]
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .flatMap(([, versions]) => currentOf(versions.map((one) => ({ ...one.entry, one })))?.one ?? []);
-}
-
 /** An agent that answers offers may split its task, whose result is then a list. */
 const resultsOf = ({ declared }: Taker): (JsonSchema | undefined)[] =>
   declared.evaluates ? [declared.output_schema, { type: 'array' }] : [declared.output_schema];
@@ -66,7 +56,7 @@ function toolOf(
   own: Record<string, JsonSchema> = {},
 ): Omit<Offering, 'permitted'> {
   const inputs = takers.map(({ declared }) => declared.input_schema);
-  const environment = takers[0]?.entry.environment ?? DEFAULT_ENVIRONMENT;
+  const environment = takers[0]?.environment ?? DEFAULT_ENVIRONMENT;
   const around = (input: JsonSchema): JsonSchema => ({
     type: 'object',
     properties: { ...own, input: { description: 'What it is to work on.', ...input }, [KEY]: keySchema },
@@ -99,8 +89,8 @@ function toolOf(
 function teamTool(team: Team, { agents, policy }: Directory, user: string): Offering {
   const leader = team.plan ? undefined : (team.leader ?? team.integrator);
   const versions = agents.filter(({ agent_id }) => agent_id === leader);
-  const takers = current(
-    versions.flatMap((entry) => entry.capabilities.slice(0, 1).map((declared) => ({ entry, declared }))),
+  const takers = currentAmong(
+    versions.flatMap((entry) => entry.capabilities.slice(0, 1).map((declared) => ({ ...entry, declared }))),
   );
   const purpose = takers[0]?.declared.description ?? team.plan?.map(({ name }) => name).join(', ');
   const description = `Gives a task to the team "${team.name}"${purpose ? `: ${purpose}` : ''}`;
@@ -113,7 +103,7 @@ function teamTool(team: Team, { agents, policy }: Directory, user: string): Offe
 }
 
 function capabilityTool(capability: string, all: Taker[], { policy }: Directory, user: string): Offering {
-  const takers = current(all).filter(({ entry }) => mayCall(policy?.policy, { user }, entry.agent_id));
+  const takers = currentAmong(all).filter(({ agent_id }) => mayCall(policy?.policy, { user }, agent_id));
   const descriptions = new Set(takers.flatMap(({ declared }) => declared.description ?? []));
   const description = [...descriptions].join('\n') || `Has an agent do "${capability}"`;
   const about = { name: toolNameOf('capability', capability), title: capability, description };
@@ -122,7 +112,7 @@ function capabilityTool(capability: string, all: Taker[], { policy }: Directory,
 
 /** A tenant's capabilities and teams as one user's tools, by name. */
 export function catalogOf(directory: Directory, user: string): Offering[] {
-  const takers = directory.agents.flatMap((entry) => entry.capabilities.map((declared) => ({ entry, declared })));
+  const takers = directory.agents.flatMap((entry) => entry.capabilities.map((declared) => ({ ...entry, declared })));
   return [
     ...[...groupBy(takers, ({ declared }) => declared.name)].map(([name, all]) =>
       capabilityTool(name, all, directory, user),

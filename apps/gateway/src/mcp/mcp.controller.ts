@@ -9,6 +9,9 @@ import { CallerWithRole, ForReaders } from '../http/auth.js';
 import { SETTINGS, type GatewaySettings } from '../settings.js';
 import { Tasks } from '../tasks/tasks.js';
 
+/** The SDK loads with the first call. */
+export const mcpServer = (): Promise<typeof import('./server.js')> => import('./server.js');
+
 /** MCP describes itself, and so is not in the OpenAPI document. */
 @ApiExcludeController()
 @Controller('mcp')
@@ -25,7 +28,7 @@ export class McpController {
   @ForReaders()
   async serve(@CallerWithRole() by: Bearer, @Res() reply: FastifyReply): Promise<void> {
     const { mesh, backend, tasks, trail, settings } = this;
-    const { serve } = await import('./server.js');
+    const { serve } = await mcpServer();
     await serve({ by, reply, log: mesh.log, backend, tasks, trail, settings });
   }
 }

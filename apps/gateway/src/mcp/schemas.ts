@@ -22,6 +22,9 @@ export const keySchema = {
 const mapValues = (object: object, map: (value: unknown, key: string) => unknown): JsonSchema =>
   Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(value, key)]));
 
+/** For one field whose schema is `true` or `false`, clients refuse the whole list of tools. */
+const spelledOut = (schema: unknown): unknown => (schema === true ? {} : schema === false ? { not: {} } : schema);
+
 /** A schema as it must read at a place within another. */
 function placed(schema: unknown, pointer: string): unknown {
   if (Array.isArray(schema)) return schema.map((one) => placed(one, pointer));
@@ -30,8 +33,10 @@ function placed(schema: unknown, pointer: string): unknown {
   return mapValues(Object.fromEntries(kept), (value, keyword) => {
     if (keyword === '$ref') return String(value).replace(/^#(?=\/|$)/, pointer);
     if (HOLD_DATA.includes(keyword)) return value;
+    // Clients that know only draft 7 would hold the first items to it too.
+    if (keyword === 'items' && 'prefixItems' in schema) return {};
     const isByName = HOLD_NAMES.includes(keyword) && isObject(value);
-    return isByName ? mapValues(value, (one) => placed(one, pointer)) : placed(value, pointer);
+    return isByName ? mapValues(value, (one) => placed(spelledOut(one), pointer)) : placed(value, pointer);
   });
 }
 

@@ -1,10 +1,13 @@
 import { createRequire } from 'node:module';
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import { CLIENT_CAPABILITIES_META_KEY, createMcpHandler, localhostAllowedOrigins } from '@modelcontextprotocol/server';
-import { McpServer, validateOriginHeader } from '@modelcontextprotocol/server';
+import { McpServer, ProtocolErrorCode, validateOriginHeader } from '@modelcontextprotocol/server';
 import { declaresTasksExtension, TasksExtension } from '@modelcontextprotocol/server/ext/tasks';
-import { isDeeper, MAX_DEPTH, partAt, quoted, Refusal, tooDeep } from '#contracts';
+import type { FastifyReply } from 'fastify';
+import { isDeeper, MAX_DEPTH, partAt, quoted, Refusal, REFUSAL_STATUS, tooDeep } from '#contracts';
 import { isObject } from '#contracts/dto';
+import { errorPacket } from '#service';
+import { asRefusal } from '../http/problems.js';
 import { MeshTaskStore } from './task-store.js';
 import { Tools, type Defer } from './tools.js';
 import { Work, type Exchange } from './work.js';
@@ -37,14 +40,26 @@ function serverFor(exchange: Exchange): McpServer {
   return mcp;
 }
 
+const noBatch = (): Refusal => new Refusal('invalid_request', 'Send one message in each request, and no batch');
+
+/** For a body that is not one message. */
+export function refuseBody(reply: FastifyReply, fault: unknown, log: Exchange['log']): void {
+  const { code, message } = errorPacket(asRefusal(fault, reply), log);
+  const { ParseError, InvalidRequest } = ProtocolErrorCode;
+  const error = { code: code === 'malformed_json' ? ParseError : InvalidRequest, message, data: { code } };
+  reply.status(REFUSAL_STATUS[code]).send({ jsonrpc: '2.0', id: null, error });
+}
+
 /** Serves one request, of either revision, by a server of its own. */
 export async function serve(exchange: Exchange): Promise<void> {
   const { reply, settings, log } = exchange;
   const { headers, body, raw } = reply.request;
   if (!validateOriginHeader(headers.origin, [...localhostAllowedOrigins(), ...settings.HANDBRAIN_MCP_ORIGINS]).ok)
     throw new Refusal('forbidden', `The Origin ${quoted(headers.origin)} is not in HANDBRAIN_MCP_ORIGINS`);
-  if (Array.isArray(body)) throw new Refusal('invalid_request', 'Send one message in each request, and no batch');
-  if (isDeeper(body, MAX_DEPTH)) throw tooDeep('The body');
+  if (Array.isArray(body) || isDeeper(body, MAX_DEPTH)) {
+    refuseBody(reply, Array.isArray(body) ? noBatch() : tooDeep('The body'), log);
+    return;
+  }
 
   const onerror = (err: Error): void => log.debug({ err }, 'An MCP request was refused');
   const handler = createMcpHandler(() => serverFor(exchange), { onerror });

@@ -31,7 +31,10 @@ export function standingOf(task: Task, waiting: InboxItem[], by: Bearer): Standi
   return { task, status: 'working', questions, message: waits ?? message };
 }
 
-/** The structured content of every tool, around the schema of its `result`. */
+/**
+ * The structured content of every tool, around the schema of its `result`. No field is required, as clients also hold
+ * a refusal to it.
+ */
 export const outputSchemaOf = (result: JsonSchema = {}): JsonSchema => ({
   type: 'object',
   properties: {
@@ -41,7 +44,6 @@ export const outputSchemaOf = (result: JsonSchema = {}): JsonSchema => ({
     message: { type: 'string', description: 'Why there is no result.' },
     questions: { type: 'array', items: { type: 'object' }, description: 'What answer_task can answer.' },
   },
-  required: ['task_id', 'status'],
 });
 
 const unlessEmpty = <T>(list: T[] = []): T[] | undefined => (list.length > 0 ? list : undefined);

@@ -1,11 +1,10 @@
 import type { FastifyReply } from 'fastify';
-import { assertFits, CONTEXT_CAP, isSettled, MAX_SPILLED_BYTES, Refusal, USER } from '#contracts';
+import { assertFits, CONTEXT_CAP, isSettled, MAX_SPILLED_BYTES, Refusal } from '#contracts';
 import type { Bearer, InboxItem, Move, Task } from '#contracts';
 import { check, RootSpecDto } from '#contracts/dto';
 import { Spill, type Mesh } from '#service';
 import type { Trail } from '../audit-trail/index.js';
 import type { Backend } from '../backend.js';
-import { assertAdmitted } from '../http/roles.js';
 import type { GatewaySettings } from '../settings.js';
 import type { Tasks } from '../tasks/tasks.js';
 import { standingOf, type Standing } from './standing.js';
@@ -29,7 +28,7 @@ export class Work {
 
   async start(given: object, key: string, millis: number): Promise<Standing> {
     const { by, tasks, reply } = this.exchange;
-    await this.assertWriter('create');
+    await this.assertWriter('task.create');
     assertFits(given, 'The task', MAX_SPILLED_BYTES);
     return this.standing(await tasks.submit(by, check(RootSpecDto, given, 'The task'), key, { millis, reply }));
   }
@@ -40,7 +39,7 @@ export class Work {
 
   /** A task that is over stays as it is. */
   async cancel(taskId: string): Promise<void> {
-    await this.assertWriter('cancel');
+    await this.assertWriter('task.cancel');
     if (isSettled((await this.get(taskId)).state)) return;
     await this.move(taskId, { type: 'cancel' }).catch((error: unknown) => {
       if (!(error instanceof Refusal && error.code === 'forbidden_move')) throw error;
@@ -49,7 +48,7 @@ export class Work {
 
   /** The same answer to the same question may be sent again. */
   async answer(taskId: string, question_id: string, answer: unknown): Promise<void> {
-    await this.assertWriter('answer');
+    await this.assertWriter('task.answer');
     assertFits(answer, 'The answer');
     await this.move(taskId, { type: 'answer', question_id, answer }, question_id);
   }
@@ -81,11 +80,7 @@ export class Work {
     return items.filter((item) => task_id === root_id || item.task_id === task_id);
   }
 
-  /** The door lets a viewer in, as a read is a POST too. */
-  private async assertWriter(move: string): Promise<void> {
-    const { by, trail } = this.exchange;
-    const act = { at: Date.now(), actor: USER + by.user, action: `task.${move}`, code: 'forbidden' };
-    if (by.role === 'viewer') await trail.record(by.tenant, 'refusals', { ...act, outcome: 'refused' });
-    assertAdmitted({ roles: ['admin', 'user'] }, by.role);
+  private assertWriter(action: string): Promise<void> {
+    return this.exchange.trail.assertWriter(this.exchange.by, action);
   }
 }

@@ -4,7 +4,6 @@ import type { Bearer, Me, PushConfig } from '#contracts';
 import { checked, pause } from '#service';
 import type { Trail } from '../audit-trail/index.js';
 import type { Backend } from '../backend.js';
-import { assertAdmitted } from '../http/roles.js';
 import { givenConfig } from './config.js';
 import { addressesOf, type Allowed } from './guard.js';
 
@@ -12,9 +11,7 @@ const LOOKUP_PATIENCE = 2000;
 
 const bearer = ({ tenant, user, role }: Me): Bearer => ({ tenant, user, role });
 
-const assertWriter = ({ role }: Me): void => assertAdmitted({ roles: ['admin', 'user'] }, role);
-
-/** What callers can do with their own webhooks. */
+/** What callers can do with their own webhooks. Their role is checked at the door. */
 export class Pushes {
   constructor(
     private readonly backend: Backend,
@@ -23,8 +20,7 @@ export class Pushes {
   ) {}
 
   /** Stores nothing, so that a bad config can be refused before its task is made. */
-  async check(me: Me, given: Omit<PushConfig, 'id' | 'base'> & { id?: string }): Promise<Omit<PushConfig, 'base'>> {
-    assertWriter(me);
+  async check(given: Omit<PushConfig, 'id' | 'base'> & { id?: string }): Promise<Omit<PushConfig, 'base'>> {
     const { id = randomUUID(), ...config } = checked(givenConfig, given);
     // A name that does not resolve now may later, and each connection is checked again.
     await Promise.race([addressesOf(this.allowed, new URL(config.url).hostname), pause(LOOKUP_PATIENCE)]).catch(
@@ -46,7 +42,6 @@ export class Pushes {
   }
 
   async remove(me: Me, task_id: string, id: string): Promise<void> {
-    assertWriter(me);
     if (await this.backend.state('removePush', { by: bearer(me), task_id, id }))
       await this.record(me, 'push.remove', task_id);
   }
