@@ -1,6 +1,7 @@
 import type { FastifyRequest } from 'fastify';
 import { Refusal } from '#contracts';
-import { isRecord, parsed } from '#contracts/a2a';
+import { parsed } from '#contracts/a2a';
+import { isObject } from '#contracts/dto';
 
 const TASK = 'tasks/(?<id>[^/:]+)';
 const CONFIGS = 'tasks/(?<taskId>[^/]+)/pushNotificationConfigs';
@@ -34,7 +35,7 @@ export function asRpc(
   const line = `${verb} ${path}`;
   const route = ROUTES.find(({ pattern }) => pattern.test(line));
   if (!route) return undefined;
-  if (!isRecord(body)) throw new Refusal('invalid_request', 'The body must be a JSON object');
+  if (!isObject(body)) throw new Refusal('invalid_request', 'The body must be a JSON object');
   // In a query all is text, and the codecs would take "false" for true and a state's number for none.
   const fields = Object.entries(query as Record<string, string>).map(([name, text]): [string, unknown] => [
     name,

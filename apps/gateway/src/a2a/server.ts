@@ -6,7 +6,8 @@ import { A2A_ERROR_CODE, ContentTypeNotSupportedError, VersionNotSupportedError 
 import { JsonRpcTransportHandler, ServerCallContext } from '@a2a-js/sdk/server';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { isDeeper, MAX_DEPTH, Refusal, tooDeep } from '#contracts';
-import { isRecord, JSON_TYPE } from '#contracts/a2a';
+import { JSON_TYPE } from '#contracts/a2a';
+import { isObject } from '#contracts/dto';
 import { frameOf, sendFrames } from '../events/sse.js';
 import { callerOf } from '../http/auth.js';
 import { asRefusal, sendProblem } from '../http/problems.js';
@@ -31,7 +32,7 @@ interface Answer {
 const pathOf = ({ params }: FastifyRequest): string => ((params as { '*'?: string })['*'] ?? '').replace(/^\/+/, '');
 
 const idOf = ({ body }: FastifyRequest): unknown =>
-  isRecord(body) && ['string', 'number'].includes(typeof body.id) ? body.id : null;
+  isObject(body) && ['string', 'number'].includes(typeof body.id) ? body.id : null;
 
 /** Without one, the specification has it be 0.3. A patch number does not count. */
 function versionOf({ headers, query }: FastifyRequest): string {
@@ -111,7 +112,7 @@ function assertSpoken({ reply: { request }, version }: Call, binding: string): v
   if (body !== undefined && !isJson(request)) throw notJson();
   if (isDeeper(body, MAX_DEPTH)) throw tooDeep('The body');
   const isSpoken = INTERFACES.some((one) => one.protocolBinding === binding && one.protocolVersion === version);
-  if (!isSpoken || (version === LEGACY && isRecord(body) && isV1JsonRpcMethod(body.method)))
+  if (!isSpoken || (version === LEGACY && isObject(body) && isV1JsonRpcMethod(body.method)))
     throw new VersionNotSupportedError(
       `This call is not one of A2A ${version}. Send "A2A-Version: ${A2A_PROTOCOL_VERSION}".`,
     );
@@ -149,7 +150,7 @@ async function answer(call: Call): Promise<void> {
   const Transport = version === LEGACY ? LegacyJsonRpcTransportHandler : JsonRpcTransportHandler;
   const transport = new Transport(noting(handler, (error) => (thrown = { error })));
   const sent = asked ?? reply.request.body;
-  const body = isRecord(sent) ? sent : {};
+  const body = isObject(sent) ? sent : {};
   const given = (await transport.handle(version === LEGACY ? withDefaults(body) : body, new ServerCallContext())) as
     Answer | AsyncGenerator<Answer>;
   if (thrown) throw thrown.error;

@@ -1,6 +1,7 @@
 import { Artifact, Message, TaskState, type Part, type Task, type TaskStatus } from '@a2a-js/sdk';
 import { CONTEXT_CAP, type Output, type Overview } from '#contracts';
-import { doubtsOf, isRecord, OURS, resultArtifact } from '#contracts/a2a';
+import { doubtsOf, OURS, resultArtifact } from '#contracts/a2a';
+import { isObject } from '#contracts/dto';
 import { Spill } from '#service';
 import type { Audience } from './call.js';
 import { fileArtifacts, storedFiles, urlOf } from './files.js';
@@ -19,7 +20,7 @@ const hasParts = ({ parts }: { parts: Part[] }): boolean => parts.length > 0 && 
 /** One that is not sound is an ordinary result, so that nothing of it is lost. */
 function exactIn(output: Output): Exact | undefined {
   const { result } = output;
-  if (!isRecord(result) || !isRecord(result.a2a) || Object.keys(result).length > 1) return undefined;
+  if (!isObject(result) || !isObject(result.a2a) || Object.keys(result).length > 1) return undefined;
   const { artifacts: given = [], reply, message = reply } = result.a2a;
   try {
     const ours = { [OURS]: doubtsOf(output) };

@@ -1,6 +1,7 @@
 import type { Part } from '@a2a-js/sdk';
 import { DEFAULT_MEDIA_TYPE, type Artifact } from '../artifacts.js';
 import type { CapabilityDeclaration } from '../directory.js';
+import { isObject } from '../dto/index.js';
 
 /** In any `metadata`, the key of what A2A has no field for. */
 export const OURS = 'handbrain';
@@ -23,13 +24,10 @@ export type FilePart = Named & ({ bytes: Buffer } | { url: string });
 /** A file as an agent is given it. Nothing fetches a `url`. */
 export type FileRef = Named & (Artifact | { url: string });
 
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** What `metadata` has under our key. It may come from anyone. */
 export function oursIn(metadata: Record<string, unknown> | undefined): Record<string, unknown> {
   const ours = metadata?.[OURS];
-  return isRecord(ours) ? ours : {};
+  return isObject(ours) ? ours : {};
 }
 
 const part = (content: Part['content'], mediaType = '', filename = ''): Part => ({

@@ -1,7 +1,8 @@
 import type { Part } from '@a2a-js/sdk';
 import type { JsonSchema } from '../directory.js';
+import { isObject } from '../dto/index.js';
 import { checkerFor } from '../schemas/index.js';
-import { contentOf, isRecord, parsed, type FileRef } from './parts.js';
+import { contentOf, parsed, type FileRef } from './parts.js';
 
 /** What a message is to whoever has a schema for it. */
 export interface Reading {
@@ -17,7 +18,7 @@ export interface Reading {
 const YES_OR_NO = /^(?:(y|yes|true|ok|okay|approved?)|n|no|false|deny|denied|reject(?:ed)?)[.!]?$/;
 
 const requiredBy = ({ required }: JsonSchema): unknown[] => (Array.isArray(required) ? required : []);
-const fieldsOf = ({ properties }: JsonSchema): Record<string, unknown> => (isRecord(properties) ? properties : {});
+const fieldsOf = ({ properties }: JsonSchema): Record<string, unknown> => (isObject(properties) ? properties : {});
 
 /** A schema with these two fields of A2A's own asks for the message as it was sent. */
 export const wantsMessage = (schema: JsonSchema = {}): boolean =>
@@ -46,14 +47,14 @@ export function readParts(parts: Part[], schema?: JsonSchema, files: FileRef[] =
   if (!schema) {
     const value = data.length > 0 ? given : files.length > 0 ? { text } : text;
     const aside = data.length > 0 ? text : undefined;
-    const has_files = isRecord(value) && files.length > 0;
+    const has_files = isObject(value) && files.length > 0;
     return { value: has_files ? { ...value, files } : value, fits: true, aside, has_files };
   }
   const field = fieldForText(schema);
   const within = (others: object): unknown[] =>
     field === undefined || text === undefined ? [] : meaningsOf(text).map((one) => ({ ...others, [field]: one }));
   const lacksText =
-    isRecord(given) && requiredBy(schema).some((name) => name === field && !Object.hasOwn(given, String(name)));
+    isObject(given) && requiredBy(schema).some((name) => name === field && !Object.hasOwn(given, String(name)));
   const fills = text !== undefined && lacksText;
   const tries =
     data.length > 0
@@ -65,11 +66,11 @@ export function readParts(parts: Part[], schema?: JsonSchema, files: FileRef[] =
         : [...meaningsOf(text), ...within({})];
   const takesFiles = 'files' in fieldsOf(schema) && (files.length > 0 || requiredBy(schema).includes('files'));
   const values = tries.map((one) =>
-    takesFiles && isRecord(one) ? (files.length > 0 ? { ...one, files } : { files, ...one }) : one,
+    takesFiles && isObject(one) ? (files.length > 0 ? { ...one, files } : { files, ...one }) : one,
   );
   const check = checkerFor(schema);
   const fit = values.findIndex((one) => check(one, 'value') === undefined);
-  const nearest = (schema.type === 'object' && values.find(isRecord)) || values[0];
+  const nearest = (schema.type === 'object' && values.find(isObject)) || values[0];
   return {
     value: fit < 0 ? nearest : values[fit],
     fits: fit >= 0,
