@@ -241,6 +241,15 @@ test('files pass both ways, and a URL elsewhere stays a link', async () => {
   expect(output).toMatchObject({ result: 'See the files', sources: [{ size: 6 }, { size: 8 }, { url: elsewhere }] });
 });
 
+test('a file that is too large for an event of a stream starts the work once', async () => {
+  // The stock server complains of a subscription that comes too late.
+  jest.spyOn(console, 'error').mockReturnValue();
+  const stock = await stockServer(completes('Read'));
+  const { mesh, run } = await meshOf(stock, 'S2');
+  const { ref } = await mesh.artifacts.put(Buffer.alloc(4 << 20));
+  expect([(await run({ references: [ref] })).output?.result, stock.messages.length]).toEqual(['Read', 1]);
+});
+
 test('a cancel reaches the remote while the run waits for a person', async () => {
   const stock = await stockServer(asks('INPUT_REQUIRED'));
   const { mesh, run } = await meshOf(stock);

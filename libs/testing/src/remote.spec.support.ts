@@ -94,6 +94,7 @@ export async function stockServer(agent: (work: Work) => unknown, options: Stock
     async execute({ taskId, contextId, task, userMessage }, bus) {
       contexts.set(taskId, contextId);
       const fresh = Task.fromJSON({ id: taskId, contextId, status: { state: 'TASK_STATE_SUBMITTED' } });
+      fresh.history.push(userMessage);
       const work: Work = {
         nth: stock.messages.push(Message.toJSON(userMessage) as never) - 1,
         begin: () => bus.publish(AgentEvent.task(task ?? fresh)),

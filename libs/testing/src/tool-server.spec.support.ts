@@ -35,6 +35,15 @@ export async function startToolServer(): Promise<ToolServer> {
         made.calls.push({ tool: 'refund', key: undefined });
         return { ...text('No such order'), isError: true };
       });
+      // It passes its own check, which knows nothing of the pattern.
+      server.registerTool(
+        'code',
+        { outputSchema: z.object({ code: z.string().meta({ pattern: '^(a+)+$' }) }) },
+        () => ({
+          ...text('A code'),
+          structuredContent: { code: `${'a'.repeat(60)}!` },
+        }),
+      );
       server.registerTool('export', {}, async (ctx) => {
         const task = await tasks.create(ctx);
         made.jobs.push(store.handle(task.taskId));

@@ -138,6 +138,11 @@ describe('a server of the new revision', () => {
     expect(shop.authorization).toBe('Bearer key-of-the-shop');
   });
 
+  test('a result that misses its schema is refused, and no pattern holds up the worker', async () => {
+    const mesh = meshWith({ shop: { url: shop.url } }, (ctx) => ctx.tools.call('get', 'code'));
+    expect((await failureOf(mesh))?.message).toContain('must match pattern');
+  });
+
   test('a run sees and calls only what it is permitted', async () => {
     const mesh = meshWith({ shop: { url: shop.url } }, async (ctx) => [
       (await ctx.tools.list()).map(({ name }) => name),

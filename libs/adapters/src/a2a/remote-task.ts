@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
-import type { AgentCard, Task, TaskStatus } from '@a2a-js/sdk';
-import { parseDuration, sessionKeyOf, withoutSecrets } from '#contracts';
+import { Part, type AgentCard, type Task, type TaskStatus } from '@a2a-js/sdk';
+import { jsonBytes, parseDuration, sessionKeyOf, withoutSecrets } from '#contracts';
 import { isObject } from '#contracts/dto';
 import type { Context } from '#sdk';
 import { tooLong, within } from '../timeout.js';
@@ -136,7 +136,8 @@ export class RemoteTask {
 
   private async send(message: Outgoing, card: AgentCard, answered?: string): Promise<Known> {
     const { remote, timeout } = this.terms;
-    const way = this.wayWith(card);
+    const chosen = this.wayWith(card);
+    const way = chosen === 'streaming' && isLarge(message) ? 'polling' : chosen;
     const sent_at = Date.now();
     const heard = await this.line.send(message, way, timeout);
     const { value } = heard;
@@ -181,6 +182,9 @@ export class RemoteTask {
     if (text !== '') await this.ctx.emit(text);
   }
 }
+
+/** A stream's first event may repeat the message, and the SDK takes no event of more than 4 MiB. */
+const isLarge = ({ parts }: Outgoing): boolean => jsonBytes(parts.map((one) => Part.toJSON(one))) > 2 << 20;
 
 const isInvalid = (error: unknown): error is Error => isObject(error) && error.code === 'INVALID_PARAMS';
 

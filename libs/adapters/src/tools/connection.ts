@@ -1,13 +1,15 @@
 import {
   Client,
   type CallToolRequestParams,
+  type JsonSchemaValidator,
   type RequestOptions,
   type Tool,
   type Transport,
 } from '@modelcontextprotocol/client';
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import { z } from 'zod';
-import type { ToolOutcome } from '#contracts';
+import { Refusal, refusalOr, type JsonSchema, type ToolOutcome } from '#contracts';
+import { checkerFor } from '#contracts/schemas';
 import type { ToolServer } from '#sdk';
 import { PermanentError } from '../permanent-error.js';
 import { HttpTransport, ProgramTransport } from './transports.js';
@@ -38,6 +40,17 @@ function finished(raw: unknown): Progress {
   return { result: { text, data, content, is_error } };
 }
 
+/** The SDK's own would run a server's patterns with no deadline. A schema that ours refuses checks nothing. */
+function getValidator<T>(schema: object): JsonSchemaValidator<T> {
+  const check = refusalOr(() => checkerFor(schema as JsonSchema));
+  return (data) => {
+    const errorMessage = check instanceof Refusal ? undefined : check(data, 'data');
+    return errorMessage === undefined
+      ? { valid: true, data: data as T, errorMessage }
+      : { valid: false, data: undefined, errorMessage };
+  };
+}
+
 /** One MCP client, which hides the revision that its server speaks. */
 export class Connection {
   readonly client: Client;
@@ -56,7 +69,7 @@ export class Connection {
     const probe = this.program && { timeoutMs: PROBE_TIMEOUT };
     this.client = new Client(
       { name: 'handbrain', version: '1' },
-      { extensions: [this.tasks], versionNegotiation: { mode: 'auto', probe } },
+      { extensions: [this.tasks], jsonSchemaValidator: { getValidator }, versionNegotiation: { mode: 'auto', probe } },
     );
   }
 
