@@ -10,6 +10,7 @@ import { failureOf, refusalIn } from '../failures.js';
 import { fetchFor } from '../fetch.js';
 import { outsideStep } from '../outside-step.js';
 import { PermanentError } from '../permanent-error.js';
+import { asText } from '../prompt.js';
 import { fitsOf, type Fits } from '../schema.js';
 import { timeoutField, within } from '../timeout.js';
 
@@ -87,7 +88,7 @@ function addQuery(url: URL, input: unknown): void {
     if (fixed.has(name)) throw new PermanentError(`The input has ${quoted(name)}, which the endpoint's URL fixes`);
     for (const value of [given].flat().filter((one) => one !== null)) {
       if (typeof value === 'object') throw new PermanentError(`The input's ${quoted(name)} is too nested for a query`);
-      url.searchParams.append(name, String(value));
+      url.searchParams.append(name, asText(value));
     }
   }
 }
