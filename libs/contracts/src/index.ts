@@ -34,6 +34,7 @@ export * from './secrets.js';
 export type * from './session.js';
 export * from './spilled.js';
 export * from './state-api.js';
+export * from './stats.js';
 export * from './stop-conditions.js';
 export * from './stored-events.js';
 export * from './subjects.js';
