@@ -1,5 +1,6 @@
 import nx from '@nx/eslint-plugin';
 import { defineConfig } from 'eslint/config';
+import reactHooks from 'eslint-plugin-react-hooks';
 import tseslint from 'typescript-eslint';
 
 const shell = ['contracts', 'artifacts', 'channels', 'telemetry', 'shell'];
@@ -31,6 +32,7 @@ const depConstraints = [
   may('runtime', [...shell, 'core']),
   may('worker', [...shell, 'adapters', 'execution']),
   may('cli', [...shell, ...services, 'sdk', 'servers']),
+  may('dashboard', ['contracts'], serverless),
   may('example', ['sdk', 'testing']),
   may('test', ['channels', 'contracts', 'sdk', 'servers', 'testing'], {}),
 ];
@@ -66,6 +68,24 @@ export default defineConfig(
     files: ['libs/channels/src/**/*.ts'],
     ignores: ['libs/channels/src/nest.ts'],
     rules: { 'no-restricted-imports': ['error', { patterns: ['@nestjs/*', 'rxjs', '**/nest.js'] }] },
+  },
+  {
+    // It runs in a browser, and shows what agents wrote.
+    files: ['apps/dashboard/src/**/*.{ts,tsx}'],
+    plugins: { 'react-hooks': reactHooks },
+    rules: {
+      'react-hooks/rules-of-hooks': 'error',
+      'react-hooks/exhaustive-deps': 'error',
+      '@typescript-eslint/no-import-type-side-effects': 'error',
+      'no-restricted-imports': ['error', { patterns: [{ regex: '^(#|node:)', allowTypeImports: true }] }],
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: ':matches(Identifier, JSXIdentifier)[name=/(inner|outer|adjacent)html|srcdoc/i]',
+          message: 'What agents and users wrote is only ever text.',
+        },
+      ],
+    },
   },
   { files: ['**/*.spec.ts', 'test/**'], rules: { '@typescript-eslint/explicit-function-return-type': 'off' } },
   {

@@ -1,9 +1,10 @@
 // Joins what tsc compiled, and the packages that it imports, into a few files. Node takes far longer to find and
-// link that many modules than to run them.
+// link that many modules than to run them. Also builds the dashboard.
 import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
+import { build as buildPage } from 'vite';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
@@ -34,6 +35,10 @@ const licences = {
     this.emitFile({ type: 'asset', fileName: 'LICENSES.txt', source });
   },
 };
+
+// First, as the age of `main.js` tells whether both are up to date. Jest's NODE_ENV would give React's debug build.
+process.env.NODE_ENV = 'production';
+await buildPage({ root: join(root, 'apps/dashboard'), configLoader: 'native', logLevel: 'warn' });
 
 await build({
   cwd: root,

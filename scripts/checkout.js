@@ -33,10 +33,9 @@ export function installAndBuild(...projects) {
   run(process.execPath, ['node_modules/typescript/bin/tsc', '-b', ...projects]);
 
   // Only when it is stale, as a mesh may be running from it.
-  const compiled = ['dist/apps', 'dist/libs'].flatMap((dir) =>
-    readdirSync(join(root, dir), { recursive: true }).map((file) => join(dir, file)),
-  );
-  const inputs = ['package-lock.json', 'scripts/bundle.js', ...compiled.filter((file) => file.endsWith('.js'))];
+  const filesIn = (dir) => readdirSync(join(root, dir), { recursive: true }).map((file) => join(dir, file));
+  const compiled = ['dist/apps', 'dist/libs'].flatMap(filesIn).filter((file) => file.endsWith('.js'));
+  const inputs = ['package-lock.json', 'scripts/bundle.js', ...compiled, ...filesIn('apps/dashboard')];
   if (Math.max(...inputs.map(changedAt)) > changedAt('dist/bundle/main.js')) {
     run(process.execPath, ['scripts/bundle.js']);
   }
