@@ -148,6 +148,10 @@ onEachBroker((broker) => {
         { key: 'early', messages: 3, suspended: true, suspended_until: expect.stringMatching(/^2\d+-/) },
       ],
     });
+    expect(await group.inspect({ limit: 1 })).toMatchObject({
+      backlogs: [{ key: 'deep' }],
+      oldest: [{ key: 'early' }],
+    });
     await channels.consume({ group: 'g' }, seen.add);
     await group.suspend('late');
     await channels.send('late', 0);

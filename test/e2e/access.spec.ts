@@ -68,6 +68,7 @@ const CASES: [request: string, roles: readonly Role[], body?: object][] = [
   ['PUT /v1/teams/TEAM', ADMINS, { team: { leader: 'echo' } }],
   ['GET /v1/agents', READERS],
   ['GET /v1/agents/audit', READERS],
+  ['GET /v1/agents/workers', OVERSEERS],
   ['PUT /v1/agents/AGENT/maintenance', ADMINS],
   ['DELETE /v1/agents/AGENT/maintenance', ADMINS],
   ['PUT /v1/agents/AGENT/current', ADMINS, { version: '1' }],
@@ -207,7 +208,7 @@ describe('every route', () => {
     const reads = CASES.filter((one) => isRead(one) && one[0] !== 'GET /v1/audit');
     const answers = await Promise.all(reads.map((one) => answerTo(viewer, one)));
     return answers.map(({ text }) =>
-      text.replace(/"(current_load|consumers|unanswered_partitions)":(\[.*?\]|[\d.]+)/g, ''),
+      text.replace(/"(current_load|busy|last_seen_at|consumers|unanswered_partitions)":(\[.*?\]|".*?"|[\d.]+)/g, ''),
     );
   }
 

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { CHANNEL_CLASSES, GATEWAY, range, sessionKey, streams } from '#contracts';
-import type { ChannelClass, ChannelReport, Problem } from '#contracts';
+import type { ChannelClass, ChannelReport, Page, Problem, Task, WorkerListing } from '#contracts';
 import { createClient, type Client } from '#sdk';
 import { Api, TOKEN } from '../support/api.js';
 import { Mesh } from '../support/mesh.js';
@@ -93,14 +93,14 @@ describe('channels', () => {
     }
   });
 
-  test("users' backlogs are added up across partitions, deepest first, and each resumes alone", async () => {
-    const held = await Promise.all(
-      ODD_NAMES.map(async (user, nth) => {
-        const own = await apiOf(user);
-        await admin.suspendChannel({ user });
-        return Promise.all(range(0, nth).map(() => own.submit({ capability: 'echo' })));
-      }),
-    );
+  test("users' backlogs are added up across partitions, deepest or oldest first, and each resumes alone", async () => {
+    const held: Task[][] = [];
+    // The shallowest is the oldest.
+    for (const [nth, user] of ODD_NAMES.entries()) {
+      const own = await apiOf(user);
+      await admin.suspendChannel({ user });
+      held.push(await Promise.all(range(0, nth).map(() => own.submit({ capability: 'echo' }))));
+    }
     const oldest = Date.now() - Date.parse(held.at(-1)?.[0]?.created_at ?? '');
     const { backlog, deepest, suspensions, consumers } = await channels('user');
     const consumer = (await channels('work')).consumers;
@@ -109,7 +109,17 @@ describe('channels', () => {
     expect(deepest).toMatchObject(expected.map((one) => ({ ...one, suspended: true, consumers: consumer })));
     expect(deepest[0]?.age_ms).toBeGreaterThanOrEqual(oldest);
     expect(new Set(suspensions)).toEqual(new Set(ODD_NAMES.map((user) => ({ key: { user }, until: null }))));
-    expect(await channels('user', 2)).toMatchObject({ backlog, deepest: expected.slice(0, 2) });
+    expect(await channels('user', 2)).toMatchObject({
+      backlog,
+      deepest: expected.slice(0, 2),
+      oldest: [{ ...expected.at(-1), task_id: held[0]?.[0]?.task_id }, expected.at(-2)],
+    });
+    expect((await admin.channels({ limit: 1 })).agents).toMatchObject([
+      { agent_id: 'echo', environment: 'default', backlog, consumers: consumer },
+    ]);
+    expect((await handbrain(['channels', '--limit', '1'])).stdout).toMatch(
+      /Deepest backlogs\n.*\n +user +user "🙂" .*\n[^]*Oldest backlogs\n.*\n +user +user a\.b model echo +1 [^]*Work by agent\n.*\n +echo +1 +default +28 /,
+    );
 
     for (const [nth, user] of ODD_NAMES.entries()) {
       expect(await admin.resumeChannel({ user })).toEqual({ key: { user }, was_suspended: true });
@@ -186,6 +196,22 @@ describe('channels', () => {
   });
 });
 
+test("an agent's workers are listed with their slots, what they run and when they last told", async () => {
+  const start = Date.now();
+  const task = await api.submit({ capability: 'gated' });
+  const page = await until('it tells of the turn', async () => {
+    const found = await api.get<Page<WorkerListing>>('/v1/agents/workers?agent=gated');
+    return found.items[0]?.busy === 1 && found;
+  });
+  const [worker_id] = (await channels('work')).consumers;
+  expect(page.items).toMatchObject([{ worker_id, agent_id: 'gated', version: '1', environment: 'default', slots: 16 }]);
+  expect(Date.parse(page.items[0]?.last_seen_at ?? '')).toBeGreaterThanOrEqual(start);
+  const faultOf = checkerOf(await api.get<Document>('/openapi.json'));
+  expect(faultOf('#/components/schemas/WorkerPageDto', page)).toBeUndefined();
+  await mesh.open(task);
+  await api.settled(task);
+});
+
 test('rates are applied from a file, read back, shown and replaced', async () => {
   const rates = [{ limit: 500, per: '1s' }, ...ODD_NAMES.map((user) => ({ limit: 2, per: '1m', user, model: 'a.*' }))];
   const file = await mesh.project.write('pace.yaml', `team: {}\n---\nrates: ${JSON.stringify(rates)}\n`);
@@ -252,9 +278,10 @@ describe('in an outage', () => {
     });
     expect(inbox.backlog).toBeGreaterThan(0);
     expect(inbox.deepest).toContainEqual(expect.objectContaining({ key, consumers: [], suspended: false }));
+    expect(inbox.oldest).toContainEqual(expect.objectContaining({ key }));
     const { token } = await admin.createToken({ tenant: 'acme', user: 'root', role: 'admin' });
     const { items } = await createClient({ url: api.url, token }).channels();
-    expect(items.find((item) => item.class === 'inbox')).toMatchObject({ backlog: 0, deepest: [] });
+    expect(items.find((item) => item.class === 'inbox')).toMatchObject({ backlog: 0, deepest: [], oldest: [] });
     stop.abort();
     await waiting;
   });

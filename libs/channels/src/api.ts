@@ -82,6 +82,8 @@ export interface Inspection {
   partitions: { partition: number; owner: string | null; messages: number }[];
   /** Deepest first. */
   backlogs: Backlog[];
+  /** Those that have waited longest, oldest first. */
+  oldest: Backlog[];
 }
 
 /** An operator's handle on a group. It works whether or not a member runs. */

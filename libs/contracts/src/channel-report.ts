@@ -27,6 +27,8 @@ export interface ChannelBacklog {
   backlog: number;
   /** How long the oldest has waited. */
   age_ms: number;
+  /** The task of the oldest. The inbox holds commands, and names none. */
+  task_id?: string;
   consumers: string[];
   suspended: boolean;
 }
@@ -48,11 +50,21 @@ export interface ChannelClass {
   /** Null for the inbox if the broker did not count it in time. */
   backlog: number | null;
   deepest: ChannelBacklog[];
+  oldest: ChannelBacklog[];
   consumers: string[];
   suspensions: SuspensionView[];
 }
 
+/** The turns that wait for one version of an agent in one environment, whatever their channels. */
+export interface AgentBacklog extends Pick<ChannelBacklog, 'backlog' | 'age_ms' | 'consumers'> {
+  agent_id: string;
+  version: string;
+  environment: string;
+}
+
 export interface ChannelReport extends Page<ChannelClass> {
+  /** Oldest first. */
+  agents: AgentBacklog[];
   rates: Rate[];
   /** No owner answered for these, so what waits in their `user` and `work` channels is not counted. */
   unanswered_partitions: number[];

@@ -55,6 +55,8 @@ export interface Backlog {
   backlog: number;
   /** When the oldest of them was queued, in milliseconds since 1970. */
   oldest_at: number;
+  /** That turn's task. */
+  task_id: string;
   /** The online workers that could take them. */
   consumers: string[];
 }
@@ -62,7 +64,8 @@ export interface Backlog {
 export interface Backlogs {
   /** All turns that wait. */
   total: number;
-  deepest: Backlog[];
+  /** The deepest, and then those of the oldest that are not among them. */
+  channels: Backlog[];
 }
 
 /** One partition's part of the channels that the runtime keeps. */
@@ -70,4 +73,6 @@ export interface PartitionBacklogs {
   runtime: string;
   user: Backlogs;
   work: Backlogs;
+  /** The turns of `work` again, by the work queue that they are bound for. */
+  queues: ({ queue: string } & Pick<Backlog, 'backlog' | 'oldest_at'>)[];
 }

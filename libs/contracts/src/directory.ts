@@ -61,6 +61,18 @@ export interface AgentListing extends Declaration {
   capabilities: CapabilityListing[];
 }
 
+/** One version of an agent that a worker serves. */
+export interface WorkerListing {
+  worker_id: string;
+  agent_id: string;
+  version: string;
+  environment: string;
+  slots: number;
+  busy: number;
+  /** Null if it has not been heard since an upgrade. */
+  last_seen_at: string | null;
+}
+
 export interface AgentQuery {
   agent?: string;
   capability?: string;

@@ -1,7 +1,7 @@
 import type { AuditTrailApi } from './audit-trail.js';
 import type { Audit } from './audit.js';
 import type { ChannelKey, Rate, Suspension } from './channels.js';
-import type { Declaration, Directory, Team } from './directory.js';
+import type { Declaration, Directory, Team, WorkerListing } from './directory.js';
 import type { EventRecord } from './events.js';
 import type { Bearer } from './ids.js';
 import type { InboxFilter, InboxItem } from './inbox.js';
@@ -165,6 +165,7 @@ export interface StateApi extends AuditTrailApi, MemoryApi, OverviewApi, PolicyA
   audit: (request: { by: Bearer; agent?: string }) => Audit;
   directories: (request: object) => [tenant: string, directory: Directory][];
   directory: (request: { tenant: string }) => Directory;
+  workers: (request: { tenant: string }) => WorkerListing[];
   permits: (request: PermitRequest[]) => Permits[];
   /** For each bid, the root that holds its line, if any does. */
   bid: (request: Bid[]) => (string | null)[];

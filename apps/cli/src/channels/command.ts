@@ -19,7 +19,7 @@ export function addChannels(program: Command): void {
     examples: ['--limit 20', 'work', 'suspend --user alice --for 10m'],
   })
     .addArgument(new Argument('[class]', 'only this class, with its contract').choices(CHANNEL_CLASSES))
-    .option('--limit <n>', "how many of each class's deepest channels, up to 100 (default: 10)", wholeNumber)
+    .option('--limit <n>', "how many of each class's deepest and oldest channels, up to 100 (default: 10)", wholeNumber)
     .option('--contracts', 'also print what each class promises')
     .action(async (name: string | undefined, options: ChannelsOptions) => {
       const client = await connect(options.data);

@@ -1,4 +1,4 @@
-import type { ChannelClass, ChannelReport, Rate } from '#contracts';
+import type { AgentBacklog, ChannelClass, ChannelReport, Rate } from '#contracts';
 import { ageText } from '../terminal/age.js';
 import { table } from '../terminal/table.js';
 import { safeLine } from '../terminal/text.js';
@@ -19,9 +19,9 @@ function summary(classes: ChannelClass[]): string {
   return table([['CLASS', 'BACKLOG', 'CONSUMERS'], ...rows]);
 }
 
-function deepest(classes: ChannelClass[]): string[] {
+function top(title: string, classes: ChannelClass[], by: 'deepest' | 'oldest'): string[] {
   const rows = classes.flatMap((one) =>
-    one.deepest.map(({ key, backlog, age_ms, suspended, consumers }) => [
+    one[by].map(({ key, backlog, age_ms, suspended, consumers }) => [
       one.class,
       keyLabel(key),
       String(backlog),
@@ -30,7 +30,19 @@ function deepest(classes: ChannelClass[]): string[] {
       consumersText(consumers, 'none online'),
     ]),
   );
-  return section('Deepest backlogs', ['CLASS', 'KEY', 'BACKLOG', 'AGE', 'SUSPENDED', 'CONSUMERS'], rows);
+  return section(title, ['CLASS', 'KEY', 'BACKLOG', 'AGE', 'SUSPENDED', 'CONSUMERS'], rows);
+}
+
+function agents(all: AgentBacklog[]): string[] {
+  const rows = all.map(({ agent_id, version, environment, backlog, age_ms, consumers }) => [
+    agent_id,
+    version,
+    environment,
+    String(backlog),
+    ageText(age_ms),
+    consumersText(consumers, 'none online'),
+  ]);
+  return section('Work by agent', ['AGENT', 'VERSION', 'ENVIRONMENT', 'BACKLOG', 'AGE', 'WORKERS'], rows);
 }
 
 function suspensions(classes: ChannelClass[]): string[] {
@@ -62,7 +74,9 @@ export function reportText(report: ChannelReport, withContracts: boolean): strin
       ? [`No runtime answered for these partitions, so their backlogs are not counted: ${missing.join(', ')}`]
       : []),
     summary(items),
-    ...deepest(items),
+    ...top('Deepest backlogs', items, 'deepest'),
+    ...top('Oldest backlogs', items, 'oldest'),
+    ...(items.some((one) => one.class === 'work') ? agents(report.agents) : []),
     ...suspensions(items),
     ...(items.some((one) => one.class === 'user') ? rates(report.rates) : []),
     ...(withContracts ? items.map(contract) : ['For what each class promises, name it or add --contracts.']),

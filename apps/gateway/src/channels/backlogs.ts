@@ -1,7 +1,8 @@
-import { isoTime, keyText } from '#contracts';
-import type { Backlog, Backlogs, ChannelClass, ChannelKey, Suspension, SuspensionView } from '#contracts';
+import { isoTime, keyText, queueOf } from '#contracts';
+import type { AgentBacklog, Backlog, Backlogs, ChannelBacklog, ChannelClass, ChannelKey } from '#contracts';
+import type { DirectoryEntry, PartitionBacklogs, Suspension, SuspensionView } from '#contracts';
 
-export type Waiting = Pick<ChannelClass, 'backlog' | 'deepest' | 'suspensions'>;
+export type Waiting = Pick<ChannelClass, 'backlog' | 'deepest' | 'oldest' | 'suspensions'>;
 
 export const suspensionView = ({ key, until }: Suspension): SuspensionView => ({
   key,
@@ -18,33 +19,52 @@ const covers = (wide: ChannelKey, key: ChannelKey): boolean =>
 function merge(parts: Backlog[]): Backlog[] {
   const merged = new Map<string, Backlog>();
   for (const part of parts) {
-    const { backlog = 0, oldest_at = Infinity, consumers = [] } = merged.get(keyText(part.key)) ?? {};
+    const other = merged.get(keyText(part.key));
     merged.set(keyText(part.key), {
-      key: part.key,
-      backlog: backlog + part.backlog,
-      oldest_at: Math.min(oldest_at, part.oldest_at),
-      consumers: distinct([...consumers, ...part.consumers]),
+      ...(other && other.oldest_at <= part.oldest_at ? other : part),
+      backlog: (other?.backlog ?? 0) + part.backlog,
+      consumers: distinct([...(other?.consumers ?? []), ...part.consumers]),
     });
   }
   return [...merged.values()];
 }
 
+const ageOf = (time: number, now: number): number => Math.max(0, now - time);
+
 /** What waits in a class, from each partition's part of it. Of two channels as deep, the older comes first. */
 export function waitingIn(parts: Backlogs[], suspensions: Suspension[], limit: number): Waiting {
   const now = Date.now();
   const inForce = suspensions.filter(({ until }) => until === null || until > now);
+  const top = (sorted: Backlog[]): ChannelBacklog[] =>
+    sorted.slice(0, limit).map(({ key, backlog, oldest_at, task_id, consumers }) => ({
+      key,
+      backlog,
+      age_ms: ageOf(oldest_at, now),
+      task_id,
+      consumers,
+      suspended: inForce.some((suspension) => covers(suspension.key, key)),
+    }));
+  const byAge = merge(parts.flatMap(({ channels }) => channels)).sort((a, b) => a.oldest_at - b.oldest_at);
   return {
     backlog: parts.reduce((sum, { total }) => sum + total, 0),
-    deepest: merge(parts.flatMap(({ deepest }) => deepest))
-      .sort((a, b) => b.backlog - a.backlog || a.oldest_at - b.oldest_at)
-      .slice(0, limit)
-      .map(({ key, backlog, oldest_at, consumers }) => ({
-        key,
-        backlog,
-        age_ms: Math.max(0, now - oldest_at),
-        consumers,
-        suspended: inForce.some((suspension) => covers(suspension.key, key)),
-      })),
+    deepest: top(byAge.toSorted((a, b) => b.backlog - a.backlog)),
+    oldest: top(byAge),
     suspensions: inForce.map(suspensionView),
   };
+}
+
+/** Every partition tells of all its work queues, so these counts are whole. */
+export function waitingFor(agents: DirectoryEntry[], tenant: string, owners: PartitionBacklogs[]): AgentBacklog[] {
+  const now = Date.now();
+  const totals = new Map<string, { backlog: number; age_ms: number }>();
+  for (const part of owners.flatMap(({ queues }) => queues)) {
+    const { backlog = 0, age_ms = 0 } = totals.get(part.queue) ?? {};
+    totals.set(part.queue, { backlog: backlog + part.backlog, age_ms: Math.max(age_ms, ageOf(part.oldest_at, now)) });
+  }
+  return agents
+    .flatMap(({ agent_id, version, environment, workers }) => {
+      const total = totals.get(queueOf(tenant, agent_id, version, environment));
+      return total ? { agent_id, version, environment, ...total, consumers: workers } : [];
+    })
+    .sort((a, b) => b.age_ms - a.age_ms);
 }

@@ -12,7 +12,7 @@ import { ChannelReportDto, ResumptionDto, SuspensionDto } from './responses.js';
 import { Survey } from './survey.js';
 
 class ReportQuery {
-  @Optional(digits(1, 100), "How many of each class's deepest channels. The default is 10.")
+  @Optional(digits(1, 100), "How many of each class's deepest channels, and of its oldest. The default is 10.")
   limit?: string;
 }
 
@@ -26,7 +26,7 @@ export class ChannelsController {
 
   @Get()
   @ForOverseers()
-  @ApiOperation({ summary: 'List the classes of channel, with their contracts and deepest backlogs' })
+  @ApiOperation({ summary: 'List the classes of channel, with their contracts and their deepest and oldest backlogs' })
   @ApiOkResponse({ type: ChannelReportDto })
   list(@WholeCaller() me: Me, @CheckedQuery(ReportQuery) { limit = '10' }: ReportQuery): Promise<ChannelReport> {
     return this.survey.report(me, Number(limit));

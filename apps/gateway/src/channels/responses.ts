@@ -22,6 +22,7 @@ class BacklogDto implements C.ChannelBacklog {
   @Required(field.nested(ReportedKeyDto), 'The channel.') key!: C.ReportedKey;
   @Required(count, 'How many wait in it.') backlog!: number;
   @Required(count, 'How long the oldest has waited.') age_ms!: number;
+  @Optional(string, 'The task of the oldest. The inbox names none.') task_id?: string;
   @Required(strings, 'Who is online and could take them.') consumers!: string[];
   @Required(flag, 'Whether a suspension covers it.') suspended!: boolean;
 }
@@ -42,13 +43,24 @@ class ChannelClassDto implements C.ChannelClass {
   @Required(orNull(count), 'How many wait in all its channels. Null if the broker did not count the inbox in time.')
   backlog!: number | null;
   @Required(listOf(BacklogDto), 'Its deepest channels, deepest first.') deepest!: C.ChannelBacklog[];
+  @Required(listOf(BacklogDto), 'Those that have waited longest, oldest first.') oldest!: C.ChannelBacklog[];
   @Required(strings, 'The runtimes or workers that take from it.') consumers!: string[];
   @Required(listOf(SuspensionDto), 'Those in force.') suspensions!: C.SuspensionView[];
+}
+
+class AgentBacklogDto implements C.AgentBacklog {
+  @Required(string, 'The agent.') agent_id!: string;
+  @Required(string, 'Its version.') version!: string;
+  @Required(string, 'Where it is wanted.') environment!: string;
+  @Required(count, 'How many turns wait for it.') backlog!: number;
+  @Required(count, 'How long the oldest has waited.') age_ms!: number;
+  @Required(strings, 'Its online workers.') consumers!: string[];
 }
 
 export class ChannelReportDto implements C.ChannelReport {
   @Required(listOf(ChannelClassDto), 'One for each class.') items!: C.ChannelClass[];
   @Required(orNull(string), 'Always null.') next_cursor!: null;
+  @Required(listOf(AgentBacklogDto), 'The backlog of `work` by agent, oldest first.') agents!: C.AgentBacklog[];
   @Required(listOf(RateDto), 'The rates that pace the class `user`.') rates!: C.Rate[];
   @Required(counts, 'No owner answered for these, so their part of `user` and `work` is not counted.')
   unanswered_partitions!: number[];

@@ -1,10 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { CHANNEL_CLASSES, GATEWAY, partitionOf, range, subjects } from '#contracts';
-import type { ChannelClass, ChannelClassName, ChannelReport, Me, PartitionBacklogs } from '#contracts';
+import type { ChannelBacklog, ChannelClass, ChannelClassName, ChannelReport, Me, PartitionBacklogs } from '#contracts';
 import { Mesh } from '#service';
 import { Backend } from '../backend.js';
-import { distinct, waitingIn, type Waiting } from './backlogs.js';
+import { distinct, waitingFor, waitingIn, type Waiting } from './backlogs.js';
 import { CONTRACTS } from './contracts.js';
 import { concerns } from './ownership.js';
 
@@ -13,14 +13,15 @@ const OWNER_PATIENCE = 1000;
 /** The broker has to read the inbox to count it. */
 const BROKER_PATIENCE = 3000;
 
-/** How many of the inbox's deepest channels are looked through for a tenant's. */
+/** How many of the inbox's deepest channels, and of its oldest, are looked through for a tenant's. */
 const INSPECTED = 100;
 
 type Owners = (PartitionBacklogs | undefined)[];
 type Inspection = Awaited<ReturnType<Mesh['bus']['inbox']['inspect']>>;
+type InboxBacklog = Inspection['backlogs'][number];
 
 /** Readers of events and output keep their own cursors, so nothing waits in those classes. */
-const NOTHING = { backlog: 0, deepest: [], consumers: [], suspensions: [] };
+const NOTHING = { backlog: 0, deepest: [], oldest: [], consumers: [], suspensions: [] };
 
 /** Gathers what waits in the channels, from whoever answers. */
 @Injectable()
@@ -57,6 +58,7 @@ export class Survey {
     return {
       items: CHANNEL_CLASSES.map((name) => ({ class: name, contract: CONTRACTS[name], ...NOTHING, ...found[name] })),
       next_cursor: null,
+      agents: waitingFor(agents, tenant, owners),
       rates,
       unanswered_partitions: answers.flatMap((answer, partition) => (answer ? [] : [partition])),
     };
@@ -74,29 +76,37 @@ export class Survey {
 
   private async inInbox(
     me: Me,
-    { partitions, backlogs }: Inspection,
+    { partitions, backlogs, oldest }: Inspection,
     owners: Owners,
     limit: number,
   ): Promise<Partial<Waiting>> {
-    const keys = backlogs.map(({ key }) => key);
-    const sessions = await this.backend.state('sessionOwners', keys);
-    const own = backlogs.filter((_, nth) => concerns(me, sessions[nth]?.tenant));
-    const deepest = own.slice(0, limit).map(async ({ key, messages, age_ms, suspended }) => {
-      // State does not know a session whose first task still waits here.
-      const session = await this.within(OWNER_PATIENCE, this.mesh.bus.state('session', { key, limit: 1 }));
-      const owner = owners[partitionOf(key, owners.length)];
-      const consumers = owner ? [owner.runtime] : [];
-      return {
-        key: { session_id: session?.session_id, session_key: key },
-        backlog: messages,
-        age_ms,
-        consumers,
-        suspended,
-      };
-    });
+    const [deep, old] = await Promise.all([this.ownOf(me, backlogs), this.ownOf(me, oldest)]);
+    const top = (sorted: InboxBacklog[]): Promise<ChannelBacklog[]> =>
+      Promise.all(sorted.slice(0, limit).map((backlog) => this.view(backlog, owners)));
+    const tops = await Promise.all([top(deep), top(old)]);
     return {
-      backlog: (me.operator ? partitions : own).reduce((sum, { messages }) => sum + messages, 0),
-      deepest: await Promise.all(deepest),
+      backlog: (me.operator ? partitions : deep).reduce((sum, { messages }) => sum + messages, 0),
+      deepest: tops[0],
+      oldest: tops[1],
+    };
+  }
+
+  private async ownOf(me: Me, backlogs: InboxBacklog[]): Promise<InboxBacklog[]> {
+    const keys = backlogs.map(({ key }) => key);
+    const sessions = keys.length > 0 ? await this.backend.state('sessionOwners', keys) : [];
+    return backlogs.filter((_, nth) => concerns(me, sessions[nth]?.tenant));
+  }
+
+  private async view({ key, messages, age_ms, suspended }: InboxBacklog, owners: Owners): Promise<ChannelBacklog> {
+    // State does not know a session whose first task still waits here.
+    const session = await this.within(OWNER_PATIENCE, this.mesh.bus.state('session', { key, limit: 1 }));
+    const owner = owners[partitionOf(key, owners.length)];
+    return {
+      key: { session_id: session?.session_id, session_key: key },
+      backlog: messages,
+      age_ms,
+      consumers: owner ? [owner.runtime] : [],
+      suspended,
     };
   }
 

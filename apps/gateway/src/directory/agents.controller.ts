@@ -1,21 +1,21 @@
 import { applyDecorators, Controller, Delete, Get, Param, Put } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation } from '@nestjs/swagger';
 import { searchAgents } from '#contracts';
-import type { AgentListing, AgentOrder, AgentQuery, Audit, Bearer, Identity, Page } from '#contracts';
+import type { AgentListing, AgentOrder, AgentQuery, Audit, Bearer, Identity, Page, WorkerListing } from '#contracts';
 import { AgentFilterDto, field, Optional, Required } from '#contracts/dto';
 import { Backend } from '../backend.js';
-import { AdminOnly, Caller, CallerWithRole, ForReaders } from '../http/auth.js';
+import { AdminOnly, Caller, CallerWithRole, ForOverseers, ForReaders } from '../http/auth.js';
 import { CheckedBody, CheckedQuery, digits, Nothing } from '../http/inputs.js';
 import { ApiGroup } from '../http/openapi.js';
 import { assertUnneeded } from './forgetting.js';
-import { AgentPageDto, AuditDto } from './responses.js';
+import { AgentPageDto, AuditDto, WorkerPageDto } from './responses.js';
 
 class SearchQuery extends AgentFilterDto {
   @Optional(digits(0, Number.MAX_SAFE_INTEGER), 'Only capabilities that take an input of so many tokens.')
   input_tokens?: string;
 }
 
-class AuditQuery {
+class OneAgentQuery {
   @Optional(field.identifier, 'Only this agent.')
   agent?: string;
 }
@@ -54,8 +54,22 @@ export class AgentsController {
   @ForReaders()
   @ApiOperation({ summary: 'Set each declaration against what was seen, and list recent refusals by reason' })
   @ApiOkResponse({ type: AuditDto })
-  audit(@CallerWithRole() by: Bearer, @CheckedQuery(AuditQuery) { agent }: AuditQuery): Promise<Audit> {
+  audit(@CallerWithRole() by: Bearer, @CheckedQuery(OneAgentQuery) { agent }: OneAgentQuery): Promise<Audit> {
     return this.backend.state('audit', { by, agent });
+  }
+
+  @Get('workers')
+  @ForOverseers()
+  @ApiOperation({ summary: 'List the workers that are online, with the agents that they serve' })
+  @ApiOkResponse({ type: WorkerPageDto })
+  async workers(
+    @Caller() { tenant }: Identity,
+    @CheckedQuery(OneAgentQuery) { agent }: OneAgentQuery,
+  ): Promise<Page<WorkerListing>> {
+    const all = await this.backend.state('workers', { tenant });
+    const nameOf = ({ agent_id, version, worker_id }: WorkerListing): string => `${agent_id} ${version} ${worker_id}`;
+    const items = all.filter(({ agent_id }) => agent_id === (agent ?? agent_id));
+    return { items: items.sort((a, b) => nameOf(a).localeCompare(nameOf(b), 'en')), next_cursor: null };
   }
 
   @OrderRoute(Put(':id/maintenance'), 'Have an agent take no new runs. Those under way go on.')

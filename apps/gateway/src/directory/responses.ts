@@ -34,6 +34,21 @@ export class AgentPageDto {
   @Required(orNull(string), 'Always null: the list is whole.') next_cursor!: null;
 }
 
+class WorkerDto implements C.WorkerListing {
+  @Required(string, 'As the channels name it among their consumers.') worker_id!: string;
+  @Required(string, 'An agent that it serves.') agent_id!: string;
+  @Required(string, "That agent's version.") version!: string;
+  @Required(string, 'Where it is.') environment!: string;
+  @Required(count, 'How many turns of that agent it can run at once.') slots!: number;
+  @Required(count, 'How many it was running when it last told.') busy!: number;
+  @Required(orNull(time), 'When it last told. Null if that was before an upgrade.') last_seen_at!: string | null;
+}
+
+export class WorkerPageDto {
+  @Required(listOf(WorkerDto), 'One for each worker and agent version, by agent.') items!: C.WorkerListing[];
+  @Required(orNull(string), 'Always null: the list is whole.') next_cursor!: null;
+}
+
 class ObservedDto implements Readonly<C.AuditItem['observed']> {
   @Required(count, 'Runs that have ended.') runs!: number;
   @Required(count, 'Those that gave a result.') submitted!: number;

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { FORMAT, queueOf, Refusal, wordOf } from '#contracts';
+import { FORMAT, isoTime, queueOf, Refusal, wordOf } from '#contracts';
 import type { AgentOrder, Declaration, DirectoryEntry, Out, Registration } from '#contracts';
 import { keys } from '../keys.js';
 import { Store } from '../store.js';
@@ -54,7 +54,7 @@ export class Agents {
     const [json, joined] = await Promise.all([
       redis.hget(keys.agents, queue),
       redis.zadd(keys.workers, now + ttl, presence),
-      redis.hset(keys.reports, presence, `${busy} ${digest}`),
+      redis.hset(keys.reports, presence, `${busy} ${digest} ${now}`),
     ]);
     const stored = json === null ? undefined : (JSON.parse(json) as AgentRecord);
     const held = stored && digestOf(stored.declaration);
@@ -107,6 +107,26 @@ export class Agents {
       await redis.hset(keys.agentOrders, withdrawn, JSON.stringify(still.map(({ version }) => version)));
       if (left.length === 0) await redis.hdel(keys.agentOrders, maintenance, withdrawn);
     }
+  }
+
+  async workers(tenant: string): Out<'workers'> {
+    const { redis } = this.store;
+    const [records, presences, reports] = await Promise.all([
+      redis.hgetall(keys.agents),
+      redis.zrange(keys.workers, '0', '-1'),
+      redis.hgetall(keys.reports),
+    ]);
+    const agents = new Map(Object.entries(records).map(([queue, json]) => [queue, JSON.parse(json) as AgentRecord]));
+    return presences.flatMap((presence) => {
+      const [queue = '', worker_id = '', slots] = presence.split(' ');
+      const [busy = 0, , seen] = reports[presence]?.split(' ') ?? [];
+      const agent = agents.get(queue);
+      if (agent?.tenant !== tenant) return [];
+      const { agent_id, version } = agent.declaration;
+      const last_seen_at = seen === undefined ? null : isoTime(Number(seen));
+      const { environment } = agent;
+      return { worker_id, agent_id, version, environment, slots: Number(slots), busy: Number(busy), last_seen_at };
+    });
   }
 
   async all(): Promise<Registered[]> {

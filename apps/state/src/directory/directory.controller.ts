@@ -28,6 +28,11 @@ export class DirectoryController {
     return this.agents.expireWorkers();
   }
 
+  @MessagePattern(subjects.state('workers'))
+  workers({ tenant }: In<'workers'>): Out<'workers'> {
+    return this.agents.workers(tenant);
+  }
+
   @MessagePattern(subjects.state('putTeam'))
   async putTeam({ tenant, team }: In<'putTeam'>): Out<'putTeam'> {
     await this.store.putTeam(tenant, team);

@@ -10,6 +10,7 @@ import { readOrders } from './orders.js';
 interface Depth {
   partition: number;
   token: string;
+  /** All that waits comes after this sequence. */
   cursor: number;
   messages: number;
   until: number;
@@ -26,16 +27,25 @@ export async function inspect(
   keyOf: (token: string) => string,
 ): Promise<Inspection> {
   const now = clockOf(await of.ensure());
-  const inspection: Inspection = { partitions: [], backlogs: [] };
-  let deepest: Depth[] = [];
+  const owners: Inspection['partitions'] = [];
+  let [deepest, oldest]: [Depth[], Depth[]] = [[], []];
   for (const partition of partitions) {
     const { owner, messages, depths } = await survey(of, group, partition, now);
-    inspection.partitions.push({ partition, owner, messages });
+    owners.push({ partition, owner, messages });
     deepest = [...deepest, ...depths].sort((a, b) => b.messages - a.messages).slice(0, limit);
+    // The partitions share one stream, so a lower sequence came earlier.
+    const waiting = depths.filter((depth) => depth.messages > 0);
+    oldest = [...oldest, ...waiting].sort((a, b) => a.cursor - b.cursor).slice(0, limit);
   }
-  for (const depth of deepest)
-    inspection.backlogs.push({ key: keyOf(depth.token), ...(await describe(of, depth, now)) });
-  return inspection;
+  const described = new Map<Depth, Backlog>();
+  for (const depth of new Set([...deepest, ...oldest]))
+    described.set(depth, { key: keyOf(depth.token), ...(await describe(of, depth, now)) });
+  const backlogsOf = (depths: Depth[]): Backlog[] => depths.flatMap((depth) => described.get(depth) ?? []);
+  return {
+    partitions: owners,
+    backlogs: backlogsOf(deepest),
+    oldest: backlogsOf(oldest).sort((a, b) => b.age_ms - a.age_ms),
+  };
 }
 
 async function survey(
@@ -58,7 +68,10 @@ async function survey(
     messages += waiting;
   }
   for (const { token, until } of orders) depthOf(token).until = until;
-  messages += await undelivered(of, partition, place.delivered, (token) => (depthOf(token).messages += 1));
+  messages += await undelivered(of, partition, place.delivered, (token, seq) => {
+    const depth = depthOf(token);
+    if (depth.messages++ === 0) depth.cursor = seq - 1;
+  });
   return {
     owner: place.last && isLeased(place.last, now) ? place.last.owner : null,
     messages,
@@ -71,7 +84,7 @@ async function undelivered(
   of: ChannelClass,
   partition: number,
   after: number,
-  count: (token: string) => void,
+  count: (token: string, seq: number) => void,
 ): Promise<number> {
   const { name, client, manager } = of.messages;
   const filter = of.subject(partition);
@@ -82,7 +95,7 @@ async function undelivered(
     const max_messages = Math.min(info.num_pending, MAX_COUNTED);
     const consumer = client.consumers.getConsumerFromInfo(info);
     const batch = max_messages > 0 ? await consumer.fetch({ max_messages, expires: 2000 }) : [];
-    for await (const { subject } of batch) count(tokenIn(subject));
+    for await (const { subject, seq } of batch) count(tokenIn(subject), seq);
     return info.num_pending;
   } finally {
     await consumers.delete(name, info.name).catch(ifMissing);

@@ -99,15 +99,30 @@ describe('pacing', () => {
     expect(() => desk.dispatcher.assertRoom({ tenant: TENANT, user: 'ann' })).toThrow('"ann" has 20000 tasks');
     desk.dispatcher.assertRoom({ tenant: TENANT, user: 'bob' });
     desk.add('b', { user: 'bob' });
-    expect(backlogsOf(desk.dispatcher, 0, TENANT).user).toEqual({
+    expect(backlogsOf(desk.dispatcher, 0, TENANT).user).toMatchObject({
       total: 20_001,
-      deepest: [
+      channels: [
         { key: { user: 'ann', model: 'x' }, backlog: 20_000, oldest_at: 0, consumers: ['w'] },
         { key: { user: 'bob', model: 'x' }, backlog: 1, oldest_at: 20_000, consumers: ['w'] },
       ],
     });
     expect(desk.run(4)).toEqual(['a1', 'a2', 'b', 'a3']);
     desk.dispatcher.assertRoom({ tenant: TENANT, user: 'ann' });
+  });
+
+  test('the report has an old channel of one turn beside a hundred deeper ones, and only its own tenant', () => {
+    const desk = new Desk();
+    desk.add('foreign', { tenant: 'acme', user: 'stuck' });
+    desk.add('old', { user: 'stuck', queue: queue('y') });
+    for (const n of range(1, 300)) desk.add(`a${n}`, { user: `u${n % 150}` });
+    const { user, queues } = backlogsOf(desk.dispatcher, 0, TENANT);
+    expect(user.channels.map(({ backlog }) => backlog)).toEqual([...range(1, 100).map(() => 2), 1]);
+    const { task_id } = rootIds({ tenant: TENANT, user: 'stuck' }, 'old', 'old');
+    expect(user.channels.at(-1)).toMatchObject({ key: { user: 'stuck' }, oldest_at: 1, task_id });
+    expect(queues).toEqual([
+      { queue: queue('y'), backlog: 1, oldest_at: 1 },
+      { queue: queue('x'), backlog: 300, oldest_at: 2 },
+    ]);
   });
 
   test("one user's children do not crowd out another user", () => {

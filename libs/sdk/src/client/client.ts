@@ -83,7 +83,7 @@ export interface Client extends DirectoryClient, AuditTrailClient, RulesClient {
   /** Those in force, newest first. */
   tokens: (query?: TokenQuery) => Promise<Page<TokenInfo>>;
   revokeToken: (tokenId: string) => Promise<TokenInfo>;
-  /** Each class of channel, with its contract and its `limit` deepest backlogs. */
+  /** Each class of channel, with its contract and its `limit` deepest and oldest backlogs. */
   channels: (query?: { limit?: number }) => Promise<ChannelReport>;
   /** For a duration, or until it is resumed. */
   suspendChannel: (key: ChannelKey, options?: { for?: string }) => Promise<SuspensionView>;
