@@ -23,13 +23,22 @@ const CASES: [request: string, roles: readonly Role[], body?: object][] = [
   ['GET /v1/tokens', OVERSEERS],
   ['POST /v1/tokens', ADMINS, { user: 'new' }],
   ['DELETE /v1/tokens/TOKEN', ADMINS],
+  ['POST /v1/sign-in/codes', READERS],
   ['POST /v1/tasks', WRITERS, { team: 'TEAM', agent: 'AGENT' }],
   ['GET /v1/tasks', READERS],
   ['GET /v1/tasks?root_id=TASK', READERS],
   ['GET /v1/tasks?session_id=SESSION', READERS],
   ['GET /v1/tasks?owner=OWNER', READERS],
   ['GET /v1/tasks?state=completed', READERS],
+  ['GET /v1/tasks?q=TASK', READERS],
+  ['GET /v1/tasks/summaries', READERS],
+  ['GET /v1/tasks/summaries?root_id=TASK', READERS],
+  ['GET /v1/tasks/summaries?q=TASK', READERS],
+  ['GET /v1/tasks/summaries?q=SESSION', READERS],
+  ['GET /v1/tasks/summaries?q=OWNER&order=oldest', READERS],
+  ['GET /v1/tasks/summaries?q=guarded', READERS],
   ['GET /v1/tasks/TASK', READERS],
+  ['GET /v1/tasks/TASK/tree', READERS],
   ['GET /v1/tasks/TASK?wait=1h', READERS],
   ['GET /v1/tasks/TASK/why', READERS],
   ['GET /v1/tasks/TASK/events', READERS],
@@ -229,7 +238,7 @@ describe('every route', () => {
     const routes = [...routesOf(await operator.get<Document>('/openapi.json')).keys()];
     const patternOf = (route: string) => new RegExp(`^${route.replace(/\{\w+\}/g, '[^/]+')}(\\?|$)`);
     const uncovered = routes.filter((route) => !CASES.some(([request]) => patternOf(route).test(request)));
-    expect(uncovered).toEqual(['GET /healthz', 'GET /readyz']);
+    expect(uncovered).toEqual(['POST /v1/sign-in', 'GET /healthz', 'GET /readyz']);
     for (const path of ['/healthz', '/readyz', '/openapi.json'])
       expect((await operator.send('GET', path, { headers: { authorization: undefined } })).status).toBe(200);
   });

@@ -324,7 +324,7 @@ describe('OpenAPI', () => {
       const ids = [id].flat();
       const [method = '', path = ''] = route.replace(/\{\w+\}/g, () => ids.shift() ?? '').split(' ');
       const { requestBody, responses = {} } = routes.get(route) ?? {};
-      const reply = await api.send<Task & { id: string; token_id: string }>(method, path, { body });
+      const reply = await api.send<Task & { id: string; token_id: string; code: string }>(method, path, { body });
       if (body) check(route, requestBody?.content, 'application/json', body);
       const type = reply.headers.get('content-type')?.split(';')[0] ?? '';
       check(route, responses[reply.status < 400 ? reply.status : 'default']?.content, type, reply.body);
@@ -355,6 +355,7 @@ describe('OpenAPI', () => {
     await call('GET /v1/tokens');
     await call('DELETE /v1/tokens/{token_id}', issued.token_id);
     await call('GET /v1/me');
+    await call('POST /v1/sign-in', '', { code: (await call('POST /v1/sign-in/codes')).code });
     await call('PUT /v1/policy', '', { policy: { people: [{ name: 'admin', deny: ['tool'] }] } });
     await call('GET /v1/policy/versions/{version}', '1');
     const quota = { user: 'admin', active_tasks: 1000, cost: { limit: 10, per: '1d' } };
@@ -372,6 +373,8 @@ describe('OpenAPI', () => {
     const root = await call('POST /v1/tasks', '', { team: 'described', session_id, input: { capability: 'asker' } });
     const { task_id, questions } = await api.reaches(await api.child(root, 'part'), 'input_required');
     await call('GET /v1/tasks/{id}', task_id);
+    await call('GET /v1/tasks/{id}/tree', task_id);
+    await call('GET /v1/tasks/summaries');
     await call('POST /v1/tasks/{id}/confirm', root.task_id, { fact: 'March', name: 'date' });
     await call('POST /v1/tasks/{id}/reassign', task_id);
     await call('POST /v1/tasks/{id}/messages', task_id, { text: 'Hello' });

@@ -12,6 +12,8 @@ import { DeadLettersController } from './channels/dead-letters.controller.js';
 import { DeadLetters } from './channels/dead-letters.js';
 import { RatesController } from './channels/rates.controller.js';
 import { Survey } from './channels/survey.js';
+import { serveDashboard } from './dashboard/files.js';
+import { SignInController } from './dashboard/sign-in.controller.js';
 import { AgentsController } from './directory/agents.controller.js';
 import { TeamsController } from './directory/teams.controller.js';
 import { Feed } from './events/feed.js';
@@ -66,6 +68,7 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
       DeadLettersController,
       RatesController,
       TokensController,
+      SignInController,
       HealthController,
       A2aController,
       McpController,
@@ -98,6 +101,7 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
   refuseBodiesUnder(adapter.getInstance(), '/mcp', mesh.log, mcpServer);
   recordActs(app);
   serveOpenApi(app);
+  serveDashboard(adapter.getInstance());
 
   const close = (): Promise<void> => app.close().finally(() => mesh.leave());
   try {

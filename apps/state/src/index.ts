@@ -12,6 +12,7 @@ import { Ledger } from './ledger.js';
 import { Lines } from './lines.js';
 import { Inbox } from './listing/inbox.js';
 import { Listing } from './listing/listing.js';
+import { NodesController } from './listing/nodes.controller.js';
 import { OverviewsController } from './listing/overviews.controller.js';
 import { memory } from './memory/index.js';
 import { Orders } from './orders.js';
@@ -21,6 +22,7 @@ import { Sessions } from './sessions.js';
 import { stateSettings } from './settings.js';
 import { StateController } from './state.controller.js';
 import { Store } from './store.js';
+import { SignInController } from './tokens/sign-in.controller.js';
 import { TokensController } from './tokens/tokens.controller.js';
 import { Tokens } from './tokens/tokens.js';
 import { Trees } from './trees.js';
@@ -36,7 +38,9 @@ export async function startState(env: Environment): Promise<Service> {
       StateController,
       DirectoryController,
       OverviewsController,
+      NodesController,
       TokensController,
+      SignInController,
       ...parts.flatMap(({ controllers }) => controllers),
     ],
     providers: [

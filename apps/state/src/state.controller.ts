@@ -62,6 +62,11 @@ export class StateController {
     return this.listing.list(request);
   }
 
+  @MessagePattern(subjects.state('summaries'))
+  summaries(request: In<'summaries'>): Out<'summaries'> {
+    return this.listing.summaries(request);
+  }
+
   @MessagePattern(subjects.state('inbox'))
   inbox(request: In<'inbox'>): Out<'inbox'> {
     return this.people.list(request);

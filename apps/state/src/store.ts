@@ -82,9 +82,15 @@ export class Store implements OnModuleInit, OnApplicationShutdown {
     return keys.records(partitionOf(id, this.partitions), kind, id);
   }
 
-  /** Those of the fields that exist, parsed. */
-  async fields(kind: 'session' | 'tree', id: string, names: string[]): Promise<[string, unknown][]> {
+  /** Those of the fields that exist, parsed. `meter` is told their size. */
+  async fields(
+    kind: 'session' | 'tree',
+    id: string,
+    names: string[],
+    meter?: (bytes: number) => void,
+  ): Promise<[string, unknown][]> {
     const values = names.length > 0 ? await this.redis.hmget(this.keyOf(kind, id), ...names) : [];
+    meter?.(values.reduce((sum, json) => sum + (json?.length ?? 0), 0));
     return names.flatMap((name, i) => (values[i] ? [[name, JSON.parse(values[i])] as [string, unknown]] : []));
   }
 

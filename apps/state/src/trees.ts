@@ -124,7 +124,8 @@ export class Trees {
     };
   }
 
-  private async require(ref: TaskRef, fields: string[]): Promise<Records> {
+  /** As `find`, but it refuses a task that is missing or hidden. */
+  async require(ref: TaskRef, fields: string[]): Promise<Records> {
     const found = await this.find(ref, fields);
     if (!found) throw noSuchTask(ref.task_id);
     return recordsOf(found);

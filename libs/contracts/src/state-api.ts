@@ -13,7 +13,9 @@ import type { PushApi } from './push.js';
 import type { QuotasApi } from './quotas.js';
 import type { Span } from './records.js';
 import type { Session } from './session.js';
-import type { Package, Page, Task, TaskFilter } from './task.js';
+import type { SignInApi } from './sign-in.js';
+import type { TaskSearch, TaskSummary, TreeNode } from './task-search.js';
+import type { Package, Page, Task } from './task.js';
 import type { TokensApi } from './tokens.js';
 import type { Ownership } from './visibility.js';
 
@@ -130,7 +132,8 @@ export interface Bid {
 }
 
 /** The state service's requests. Those that take a list are the hot ones, which callers batch. */
-export interface StateApi extends AuditTrailApi, MemoryApi, OverviewApi, PolicyApi, PushApi, QuotasApi, TokensApi {
+export interface StateApi
+  extends AuditTrailApi, MemoryApi, OverviewApi, PolicyApi, PushApi, QuotasApi, SignInApi, TokensApi {
   mesh: (request: object) => { partitions: number; owned: number };
   /** Renews what the instance holds, takes what is free of its share, and gives up the rest. */
   lease: (request: { instance: string; ttl: number; held: [partition: number, epoch: number][] }) => {
@@ -142,7 +145,10 @@ export interface StateApi extends AuditTrailApi, MemoryApi, OverviewApi, PolicyA
   /** The members of an index between two bounds, both excluded, in order. */
   scan: (request: { partition: number; index: string; after?: string; before?: string; limit: number }) => string[];
   snapshots: (request: TaskRef[]) => (Snapshot | null)[];
-  list: (request: { by: Bearer; filter: TaskFilter; limit: number; cursor?: string }) => Page<Task>;
+  list: (request: { by: Bearer; filter: TaskSearch; limit: number; cursor?: string }) => Page<Task>;
+  summaries: (request: In<'list'>) => Page<TaskSummary>;
+  /** A tree's tasks from one place in it on, and the last of its events that they all reflect. */
+  nodes: (request: TaskRef & { from: number }) => Page<TreeNode> & { last: number };
   inbox: (request: { by: Bearer; filter: InboxFilter; limit: number; cursor?: string }) => Page<InboxItem>;
   package: (request: TaskRef & { version?: number }) => Package;
   log: (request: TaskRef & { after: number }) => TaskLog;

@@ -49,6 +49,8 @@ export const amountOf = (limit: string | number | undefined): number =>
 export interface Usage {
   /** Against `budget`, up to the last time that no turn was running. */
   running_ms: number;
+  /** Set while a turn is running. The time since then counts against `budget` too. */
+  running_since?: string;
   /** What is settled, and in full what is only reserved. */
   cost: number;
   tasks: number;

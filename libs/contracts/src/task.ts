@@ -257,17 +257,6 @@ export interface Task<Result = unknown> extends Omit<Terms, 'team' | 'reviewer'>
   updated_at: string;
 }
 
-export interface TaskFilter {
-  state?: TaskState;
-  session_id?: string;
-  root_id?: string;
-  agent?: string;
-  /** Those whose run, which has not ended, is on this version. */
-  agent_version?: string;
-  team?: string;
-  owner?: string;
-}
-
 export interface PageQuery {
   limit?: number;
   cursor?: string;

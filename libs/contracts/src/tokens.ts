@@ -20,6 +20,8 @@ export interface Credential extends Bearer {
   /** Of a worker: the agents that it may serve. */
   agents?: string[];
   expires_at: string | null;
+  /** Of one from a sign-in link: the token that made the link, with which it ends. Null for the gateway's own. */
+  made_by?: string | null;
 }
 
 /** All that is known of a token. The token itself is never stored. */

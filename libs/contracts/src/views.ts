@@ -5,8 +5,8 @@ import type { Negotiation, NegotiationRecord } from './negotiation.js';
 import { grantedTo, pinOf } from './permissions.js';
 import { must, range, standingOf, treeField } from './record-fields.js';
 import type { Field, Records } from './record-fields.js';
-import type { OutputRecord, RunRecord, TaskRecord } from './records.js';
-import { DEFAULT_LIMITS } from './stop-conditions.js';
+import type { AccountRecord, OutputRecord, RunRecord, TaskRecord } from './records.js';
+import { DEFAULT_LIMITS, type Usage } from './stop-conditions.js';
 import type { ContextPackage, Fact, Output, Question, Run, Task } from './task.js';
 
 // From stored records to what users see.
@@ -65,6 +65,10 @@ function runView(records: Records, { task_id, grants }: TaskRecord, run: RunReco
   };
 }
 
+function usageView({ millis, since, cost, tasks, runs }: AccountRecord): Usage {
+  return { running_ms: millis, running_since: since === undefined ? undefined : isoTime(since), cost, tasks, runs };
+}
+
 /** What `taskView` reads beside the records of the tree, the task and its list of children. */
 export const viewedFields = (taskId: string): Field<unknown>[] => [
   treeField.facts,
@@ -105,7 +109,7 @@ export function taskView(records: Records, taskId: string): Task {
     stale: task.stale,
     unmet: task.unmet,
     limits: account && (task.link ? account.limits : { ...DEFAULT_LIMITS, ...account.limits }),
-    usage: account && { running_ms: account.millis, cost: account.cost, tasks: account.tasks, runs: account.runs },
+    usage: account && usageView(account),
     reviews,
     revisions,
     moves,

@@ -34,8 +34,10 @@ export type {
   SessionEvent,
   Task,
   TaskState,
+  TaskSummary,
   TeamFile,
   Tool,
   ToolResult,
+  TreeNode,
   Why,
 } from '#contracts';

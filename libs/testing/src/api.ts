@@ -28,7 +28,7 @@ export interface TestMesh extends Pick<Client, Moves | 'why'> {
   /** A task's latest child of that name. More names lead further down. */
   child: <Result = unknown>(taskId: string, name: string, ...further: string[]) => Promise<Task<Result>>;
   /** Newest first, children included, on one page. */
-  list: (query?: Omit<TaskFilter, 'agent_version'>) => Promise<Page<Task>>;
+  list: (query?: Omit<TaskFilter, 'idle_for'>) => Promise<Page<Task>>;
   /** What waits for the caller or, for the administrator, for anyone. Oldest first, on one page. */
   inbox: (query?: InboxFilter) => Promise<Page<InboxItem>>;
   /** The events so far of a task and all below it. */

@@ -1,5 +1,5 @@
 import { Spill } from '#artifacts';
-import { CONTEXT_CAP, inboxItems, isoTime, Refusal, taskView } from '#contracts';
+import { CONTEXT_CAP, inboxItems, isoTime, matcherOf, Refusal, taskView } from '#contracts';
 import type { Bearer, InboxFilter, InboxItem, Task, TaskFilter } from '#contracts';
 import type { TestEvent } from './api.js';
 import { copyOf, type Store } from './store.js';
@@ -29,9 +29,9 @@ export function childIn(store: Store, parentId: string, name: string): string {
   throw new Refusal('not_found', `Task ${parentId} has no child ${JSON.stringify(name)} (known: ${known})`);
 }
 
-export function tasksIn(store: Store, { agent: executor, ...filter }: TaskFilter): Task[] {
-  const all = [...store.tasks.keys()].reverse().map((id) => viewOf(store, id));
-  return all.filter((task) => matches(task, { ...filter, executor }));
+export function tasksIn(store: Store, filter: Omit<TaskFilter, 'idle_for'>): Task[] {
+  const fits = matcherOf(filter, 0);
+  return [...store.tasks.keys()].reverse().flatMap((id) => (fits(store.tree(id), id) ? viewOf(store, id) : []));
 }
 
 export function inboxIn(store: Store, { user, role }: Bearer, filter: InboxFilter): InboxItem[] {

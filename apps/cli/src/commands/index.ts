@@ -6,6 +6,7 @@ import { addMemory } from '../memory/command.js';
 import { addAnswer } from './answer.js';
 import { addApply } from './apply.js';
 import { addAudit } from './audit.js';
+import { addDashboard } from './dashboard.js';
 import { addInbox } from './inbox.js';
 import { addMoves } from './moves.js';
 import { addPolicy } from './policy.js';
@@ -22,6 +23,7 @@ export function addDailyCommands(program: Command): void {
   const ofTasks = [addRun, addTasks, addShow, addWhy, addWatch, addInbox, addAnswer, addMoves, addResume];
   for (const add of [
     ...ofTasks,
+    addDashboard,
     addApply,
     addAgents,
     addArtifacts,

@@ -1,4 +1,4 @@
-import type { PageQuery, Question, TaskFilter } from '#contracts';
+import type { PageQuery, Question, TaskSearch } from '#contracts';
 import type { Client, Page, Task } from '#sdk';
 
 const PAGE_SIZE = 500;
@@ -18,7 +18,7 @@ export async function gather<Item>(
   return { items, next_cursor: cursor ?? null };
 }
 
-export const listTasks = (client: Client, filter: TaskFilter, limit: number): Promise<Page<Task>> =>
+export const listTasks = (client: Client, filter: TaskSearch, limit: number): Promise<Page<Task>> =>
   gather((query) => client.list({ ...filter, ...query }), limit);
 
 /** The task and all below it, oldest first. */

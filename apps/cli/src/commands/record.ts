@@ -15,7 +15,7 @@ export const costText = (cost: number): string => String(Number(cost.toPrecision
 export function limits({ limits, usage }: Task): string[] {
   if (!limits || !usage) return [];
   const used: Partial<Record<string, string>> = {
-    budget: ageText(usage.running_ms),
+    budget: ageText(usage.running_ms + (usage.running_since ? Date.now() - Date.parse(usage.running_since) : 0)),
     max_cost: costText(usage.cost),
     max_tasks: String(usage.tasks),
     max_runs: String(usage.runs),

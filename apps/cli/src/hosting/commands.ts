@@ -1,5 +1,6 @@
 import { Argument, InvalidArgumentError, type Command } from 'commander';
 import { LOCAL_WORKER } from '#contracts';
+import { createClient } from '#sdk';
 import type { Service } from '#service';
 import { DEFAULT_DATA, readConnection } from '../connection.js';
 import { host } from './host.js';
@@ -28,6 +29,16 @@ function printReady({ url }: Service & { url?: string }): void {
   console.log(url ? `ready ${url}` : 'ready');
 }
 
+/** On stderr, as programs read stdout, where `ready` is all that there is. The mesh is of use without a link. */
+async function printLink({ url, token }: { url: string; token: string }): Promise<void> {
+  const link = createClient({ url, token, retry_for: '0ms' }).signInLink();
+  const text = await link.then(
+    (made) => `${made.url} (signs in once; "handbrain dashboard" prints another link)`,
+    (error: unknown) => `${url}/ (no sign-in link: ${(error as Error).message})`,
+  );
+  console.error(`Dashboard: ${text}`);
+}
+
 export function addHostingCommands(program: Command): void {
   program
     .command('up')
@@ -37,7 +48,11 @@ export function addHostingCommands(program: Command): void {
     .option('--data <dir>', 'the folder that holds the mesh', DEFAULT_DATA)
     .addHelpText('after', '\nExample:\n  handbrain up editor.ts notes.yaml team.yaml')
     .action(async (files: string[], options: { port: number; data: string }) => {
-      await host(async (signal) => (await import('./up.js')).up({ files, ...options, signal }), printReady);
+      await host(async (signal) => {
+        const mesh = await (await import('./up.js')).up({ files, ...options, signal });
+        await printLink(mesh);
+        return mesh;
+      }, printReady);
     });
 
   program

@@ -25,6 +25,7 @@ const ACTIONS = new Map<string, [action: string, teller?: Teller]>(
     'POST /v1/tasks/:id/messages': ['task.message'],
     'POST /v1/tokens': ['token.issue', token],
     'DELETE /v1/tokens/:token_id': ['token.revoke', token],
+    'POST /v1/sign-in/codes': ['token.link'],
     'PUT /v1/teams/:name': ['team.put'],
     'PUT /v1/policy': ['policy.put', version],
     'PUT /v1/quotas': ['quotas.put'],

@@ -7,7 +7,7 @@ import type { Tokens } from '../tokens/tokens.js';
 import { PROBLEM } from './openapi.js';
 import { anyOf, assertAdmitted, type Role } from './roles.js';
 
-const OPEN_ROUTES = ['/healthz', '/readyz', '/openapi.json'];
+const OPEN_ROUTES = ['/healthz', '/readyz', '/openapi.json', '/', '/assets/*', '/v1/sign-in'];
 const CALLER = 'caller';
 
 export const invalidToken = (): Refusal =>

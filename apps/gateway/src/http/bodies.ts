@@ -11,6 +11,9 @@ export const MAX_BODY_BYTES = 4 * MAX_VALUE_BYTES;
 /** A task's input may be large enough to travel as an artifact. */
 const MAX_TASK_BODY_BYTES = MAX_SPILLED_BYTES + MAX_BODY_BYTES;
 
+/** From a caller without a token. */
+const MAX_OPEN_BODY_BYTES = 1024;
+
 /** Fastify chooses a parser by type alone, so an upload is given one that no caller can name. `raw` keeps its own. */
 const UNREAD = `application/x.${randomUUID()}`;
 const leaveUnread: onRequestHookHandler = (request, _reply, done) => {
@@ -51,6 +54,7 @@ export function readJsonBodies(fastify: FastifyInstance): void {
   fastify.addHook('onRoute', (route) => {
     if (route.method === 'POST' && route.url === '/v1/tasks') route.bodyLimit = MAX_TASK_BODY_BYTES;
     if (route.url === '/mcp' || route.url.startsWith('/a2a/')) route.bodyLimit = MAX_TASK_BODY_BYTES;
+    if (route.url === '/v1/sign-in') route.bodyLimit = MAX_OPEN_BODY_BYTES;
     if (route.method === 'POST' && route.url === '/v1/artifacts') route.onRequest = leaveUnread;
   });
   fastify.removeAllContentTypeParsers();

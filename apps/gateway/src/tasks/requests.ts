@@ -3,7 +3,7 @@ import { ApiQuery } from '@nestjs/swagger';
 import { IsDefined } from 'class-validator';
 import type { FastifyRequest } from 'fastify';
 import { assertFits, MAX_MESSAGE_BYTES, MAX_REASON_LENGTH, MAX_VALUE_BYTES, parseDuration } from '#contracts';
-import { Refusal, TASK_STATES, type TaskFilter, type TaskState } from '#contracts';
+import { Refusal } from '#contracts';
 import { CriteriaDto, field, LimitsDto, Optional, Required } from '#contracts/dto';
 import { digits } from '../http/inputs.js';
 
@@ -28,41 +28,12 @@ export const ApiWait = ApiQuery({
     'A duration such as `30s`. Answers once the task is settled or halted, its tree needs a person, or the time is up.',
 });
 
-export class ListQuery implements TaskFilter {
-  @Optional(field.oneOf(TASK_STATES), 'Only tasks in this state.')
-  state?: TaskState;
-
-  @Optional(field.name, 'Only tasks of this session.')
-  session_id?: string;
-
-  @Optional(field.name, 'Only tasks of this tree.')
-  root_id?: string;
-
-  @Optional(field.name, 'Only tasks with this executor.')
-  agent?: string;
-
-  @Optional(field.name, 'Only tasks whose run is under way on this version of its agent.')
-  agent_version?: string;
-
-  @Optional(field.name, 'Only tasks of this team.')
-  team?: string;
-
-  @Optional(field.name, 'Only tasks of this user.')
-  owner?: string;
-
-  @Optional(digits(1, 500), 'The most tasks on a page. The default is 50.')
-  limit?: string;
-
-  @Optional(field.name, 'The `next_cursor` of the page before.')
-  cursor?: string;
-}
-
 export class PackageQuery {
   @Optional(digits(1, 1e9), 'The default is the latest.')
   version?: string;
 }
 
-export class LogQuery {
+export class PlaceQuery {
   @Optional(digits(0, 1e9), 'The `next_cursor` of the page before.')
   cursor?: string;
 }

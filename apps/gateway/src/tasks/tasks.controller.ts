@@ -1,19 +1,21 @@
 import { Controller, Get, Param, Post, Res } from '@nestjs/common';
 import { ApiCreatedResponse, ApiNoContentResponse, ApiOkResponse, ApiOperation } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { MAX_SPILLED_BYTES } from '#contracts';
-import type { Bearer, Package, Page, Task, TaskLog, Why } from '#contracts';
+import { MAX_SPILLED_BYTES, sessionKeyOf } from '#contracts';
+import type { Bearer, Package, Page, Task, TaskLog, TaskSummary, TreePage, Why } from '#contracts';
 import { RootSpecDto } from '#contracts/dto';
 import { Backend } from '../backend.js';
-import { ResumeQuery } from '../events/cursors.js';
+import { cursorOf, ResumeQuery } from '../events/cursors.js';
 import { Streams } from '../events/streams.js';
 import { CallerWithRole, ForReaders, ForWriters } from '../http/auth.js';
 import { ApiIdempotencyKey, CheckedBody, CheckedQuery, IdempotencyKey, Nothing } from '../http/inputs.js';
 import { ApiEventStream, ApiGroup } from '../http/openapi.js';
-import { ApiWait, ListQuery, LogQuery, PackageQuery, Wait } from './requests.js';
+import { ApiWait, PackageQuery, PlaceQuery, Wait } from './requests.js';
 import { PackageDto, TaskLogDto } from './responses/results.js';
+import { SummaryPageDto, TreePageDto } from './responses/rows.js';
 import { TaskDto, TaskPageDto } from './responses/task.js';
 import { WhyDto } from './responses/why.js';
+import { ListQuery, searchOf } from './search.js';
 import { Tasks, type Waiting } from './tasks.js';
 
 @ApiGroup('tasks')
@@ -56,8 +58,15 @@ export class TasksController {
   @ApiOperation({ summary: 'List tasks, children included. A page may be short, or empty, and still have a cursor.' })
   @ApiOkResponse({ type: TaskPageDto })
   list(@CallerWithRole() by: Bearer, @CheckedQuery(ListQuery) query: ListQuery): Promise<Page<Task>> {
-    const { limit = '50', cursor, ...filter } = query;
-    return this.backend.state('list', { by, filter, limit: Number(limit), cursor });
+    return this.backend.state('list', searchOf(by, query));
+  }
+
+  @Get('summaries')
+  @ForReaders()
+  @ApiOperation({ summary: 'List the same tasks as small rows, without inputs, results or runs' })
+  @ApiOkResponse({ type: SummaryPageDto })
+  summaries(@CallerWithRole() by: Bearer, @CheckedQuery(ListQuery) query: ListQuery): Promise<Page<TaskSummary>> {
+    return this.backend.state('summaries', searchOf(by, query));
   }
 
   @Get(':id')
@@ -80,6 +89,19 @@ export class TasksController {
   @ApiOkResponse({ type: WhyDto })
   why(@CallerWithRole() by: Bearer, @Param('id') task_id: string, @CheckedQuery(Nothing) _query: object): Promise<Why> {
     return this.backend.command({ type: 'why', task_id, by });
+  }
+
+  @Get(':id/tree')
+  @ForReaders()
+  @ApiOperation({ summary: 'Read the whole tree that a task is in, as small rows, 10,000 to a page' })
+  @ApiOkResponse({ type: TreePageDto })
+  async tree(
+    @CallerWithRole() by: Bearer,
+    @Param('id') task_id: string,
+    @CheckedQuery(PlaceQuery) { cursor = '0' }: PlaceQuery,
+  ): Promise<TreePage> {
+    const { last, ...page } = await this.backend.state('nodes', { by, task_id, from: Number(cursor) });
+    return { ...page, after: cursorOf(sessionKeyOf(task_id), last) };
   }
 
   @Get(':id/events')
@@ -119,7 +141,7 @@ export class TasksController {
   log(
     @CallerWithRole() by: Bearer,
     @Param('id') task_id: string,
-    @CheckedQuery(LogQuery) { cursor = '0' }: LogQuery,
+    @CheckedQuery(PlaceQuery) { cursor = '0' }: PlaceQuery,
   ): Promise<TaskLog> {
     return this.backend.state('log', { by, task_id, after: Number(cursor) });
   }

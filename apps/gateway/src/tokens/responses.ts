@@ -10,6 +10,8 @@ class IdentityDto {
   @Required(field.oneOf(IDENTITY_KINDS), 'What `user` is.') kind!: C.IdentityKind;
   @Optional(strings, 'Of a worker: the agents that it may serve.') agents?: string[];
   @Required(orNull(time), 'Null if it lasts until it is revoked.') expires_at!: string | null;
+  @Optional(orNull(string), "Of one from a sign-in link: the `token_id` of the link's maker, with which it ends.")
+  made_by?: string | null;
 }
 
 export class MeDto extends IdentityDto implements C.Me {

@@ -14,6 +14,8 @@ const meOf = ({ created_at, ...info }: TokenInfo): Me => ({
   operator: info.role === 'admin' && info.tenant === ADMIN.tenant,
 });
 
+export const newToken = (): string => TOKEN_PREFIX + randomBytes(32).toString('base64url');
+
 /** Issues tokens, says who they stand for, and ends what they have open when they end. State holds only hashes. */
 export class Tokens {
   private readonly known = new LRUCache<string, { hash: string; me: Promise<Me | null> }>({
@@ -35,7 +37,7 @@ export class Tokens {
   }
 
   async issue(terms: Omit<In<'putToken'>, 'token_id' | 'hash'>): Promise<IssuedToken> {
-    const token = TOKEN_PREFIX + randomBytes(32).toString('base64url');
+    const token = newToken();
     return { token, ...(await this.backend.state('putToken', { ...terms, ...fingerprintOf(token) })) };
   }
 

@@ -4,7 +4,7 @@ import type { Bearer, In, InboxFilter, InboxItem, InboxKind, Page, TaskState } f
 import { inEveryPartition, keys } from '../keys.js';
 import { Store } from '../store.js';
 import { Trees } from '../trees.js';
-import { newestInShortest, walk, type Leg } from './walk.js';
+import { inShortest, walk, type Leg } from './walk.js';
 
 /** What blocks work comes first. A kind with states belongs to a root in one of them. */
 const ORDER: [kind: InboxKind, states?: TaskState[]][] = [
@@ -53,7 +53,7 @@ export class Inbox {
     const ways = to === undefined ? [names] : [[index.user(tenant, to)], names];
     const sourcesOf = (way: string[]): string[] =>
       rootId ? way.map((name) => keys.index(partitionOf(rootId, partitions), name)) : inEveryPartition(partitions, way);
-    return newestInShortest(redis, ways.map(sourcesOf));
+    return inShortest(redis, ways.map(sourcesOf));
   }
 
   private async read(

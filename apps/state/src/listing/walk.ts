@@ -1,5 +1,5 @@
 import type { Redis } from 'ioredis';
-import { jsonBytes, Refusal, type Page } from '#contracts';
+import { jsonBytes, Refusal, type Page, type TaskSearch } from '#contracts';
 
 const STEP = 100;
 /** A page ends early, with a cursor, after looking at this many tasks or gathering this many bytes. */
@@ -10,28 +10,41 @@ const CURSOR = /^(\d)_([0-9a-z]+_[0-9a-z-]+(?:_[0-9a-z]+)?)$/;
 
 /** One stretch of a list. */
 export interface Leg<Item> {
-  /** The next members of its indexes, newest first. */
-  members: (before: string | undefined) => Promise<string[]>;
+  /** The next members of its indexes, in its order. */
+  members: (last: string | undefined) => Promise<string[]>;
   /** What a member adds to the list. Several items each need a place of their own, the highest first. */
   read: (member: string) => Promise<{ item: Item; place?: string }[]>;
+  /** Whether it has read enough for one page. */
+  isSpent?: () => boolean;
 }
 
-export function newestIn(redis: Redis, sources: string[]): Leg<unknown>['members'] {
-  return async (before) => {
-    const max = before === undefined ? '+' : `(${before}`;
-    const lists = await Promise.all(sources.map((key) => redis.zrevrangebylex(key, max, '-', 'LIMIT', 0, STEP)));
+type Order = TaskSearch['order'];
+
+export function membersOf(redis: Redis, sources: string[], order?: Order): Leg<unknown>['members'] {
+  const isRising = order === 'oldest';
+  const next = (key: string, last?: string): Promise<string[]> =>
+    isRising
+      ? redis.zrangebylex(key, last === undefined ? '-' : `(${last}`, '+', 'LIMIT', 0, STEP)
+      : redis.zrevrangebylex(key, last === undefined ? '+' : `(${last}`, '-', 'LIMIT', 0, STEP);
+  return async (last) => {
+    const lists = await Promise.all(sources.map((key) => next(key, last)));
     // A task that changes state meanwhile may be in two.
-    return [...new Set(lists.flat())].sort().reverse().slice(0, STEP);
+    const rising = [...new Set(lists.flat())].sort();
+    return (isRising ? rising : rising.reverse()).slice(0, STEP);
   };
 }
 
 /** For tasks that are listed in each of several ways. It takes the way that lists the fewest. */
-export function newestInShortest(redis: Redis, ways: string[][]): Leg<unknown>['members'] {
+export function inShortest(redis: Redis, ways: string[][], order?: Order): Leg<unknown>['members'] {
   const sizeOf = async (sources: string[]): Promise<number> =>
     (await Promise.all(sources.map((key) => redis.zcard(key)))).reduce((sum, size) => sum + size, 0);
-  return async (before) => {
-    const sizes = ways.length > 1 ? await Promise.all(ways.map(sizeOf)) : [0];
-    return newestIn(redis, ways[sizes.indexOf(Math.min(...sizes))] ?? [])(before);
+  let members: Leg<unknown>['members'] | undefined;
+  return async (last) => {
+    if (!members) {
+      const sizes = ways.length > 1 ? await Promise.all(ways.map(sizeOf)) : [0];
+      members = membersOf(redis, ways[sizes.indexOf(Math.min(...sizes))] ?? [], order);
+    }
+    return members(last);
   };
 }
 
@@ -53,13 +66,13 @@ export async function walk<Item>(legs: Leg<Item>[], limit: number, cursor?: stri
   for (const [nth, leg] of [...legs.entries()].slice(start.leg)) {
     let before = nth === start.leg ? start.before : undefined;
     for (let more = true; more;) {
-      if (scanned >= MAX_SCANNED) return upTo(reached);
+      if (scanned >= MAX_SCANNED || leg.isSpent?.()) return upTo(reached);
       const members = await leg.members(before);
       const found = await Promise.all(members.map(leg.read));
       for (const [i, member] of members.entries()) {
         for (const { item, place } of found[i] ?? []) {
           const position = place === undefined ? member : `${member} ${place}`;
-          if (before !== undefined && position >= before) continue;
+          if (place !== undefined && before !== undefined && position >= before) continue;
           // Not what was passed over since, which may be another user's.
           if (items.length === limit || bytes > MAX_PAGE_BYTES) return upTo(lastItem);
           items.push(item);

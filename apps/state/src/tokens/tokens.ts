@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { ChainableCommander } from 'ioredis';
 import { FORMAT, hasExpired, isoTime, sortable, wordOf, type In, type Page, type TokenInfo } from '#contracts';
-import { newestIn, walk } from '../listing/walk.js';
+import { membersOf, walk } from '../listing/walk.js';
 import { Store } from '../store.js';
 import { tokenKeys as keys } from './keys.js';
 
@@ -40,7 +40,9 @@ export class Tokens {
 
   async find({ token_id, hash }: In<'token'>): Promise<TokenInfo | null> {
     const record = await this.read(token_id);
-    return record && record.hash === (hash ?? record.hash) && !hasExpired(record.info) ? record.info : null;
+    if (!record || record.hash !== (hash ?? record.hash) || hasExpired(record.info)) return null;
+    const { made_by } = record.info;
+    return made_by && !(await this.find({ token_id: made_by })) ? null : record.info;
   }
 
   list({ tenant, limit, cursor }: In<'listTokens'>): Promise<Page<TokenInfo>> {
@@ -48,7 +50,7 @@ export class Tokens {
       const item = await this.find({ token_id: wordOf(member, 1) });
       return item && memberOf(item) === member ? [{ item }] : [];
     };
-    return walk([{ members: newestIn(this.store.redis, [keys.listed(tenant)]), read }], limit, cursor);
+    return walk([{ members: membersOf(this.store.redis, [keys.listed(tenant)]), read }], limit, cursor);
   }
 
   async revoke({ token_id, tenant }: In<'revokeToken'>): Promise<TokenInfo | null> {

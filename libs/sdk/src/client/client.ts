@@ -1,8 +1,18 @@
 import { isAtRest, parseDuration, unspill } from '#contracts';
 import type { ChannelKey, ChannelReport, DeadLetter, Package, Page, PageQuery, Rate } from '#contracts';
-import type { Criteria, InboxFilter, InboxItem, Limits, Why } from '#contracts';
+import type {
+  Criteria,
+  InboxFilter,
+  InboxItem,
+  Limits,
+  SignInCode,
+  SignInLink,
+  TaskSummary,
+  TreePage,
+  Why,
+} from '#contracts';
 import type { Resumption, RootSpec, Session, SessionEvent, Spilled, SuspensionView } from '#contracts';
-import type { IssuedToken, Me, Task, TaskFilter, TeamFile, TokenInfo, TokenQuery, TokenRequest } from '#contracts';
+import type { IssuedToken, Me, Task, TaskSearch, TeamFile, TokenInfo, TokenQuery, TokenRequest } from '#contracts';
 import { directoryClient, type DirectoryClient } from './agents.js';
 import { artifactsClient, type ArtifactsClient } from './artifacts.js';
 import { auditTrailClient, type AuditTrailClient } from './audit-trail.js';
@@ -44,8 +54,12 @@ export interface Client extends DirectoryClient, AuditTrailClient, RulesClient {
   get: <Result = unknown>(taskId: string, options?: WaitOptions) => Promise<Task<Result>>;
   /** What the task waits for, what was refused, and which command would move it. */
   why: (taskId: string) => Promise<Why>;
-  /** Newest first, children included. */
-  list: (query?: TaskFilter & PageQuery) => Promise<Page<Task>>;
+  /** By default newest first, children included. A page may be short, or empty, and still have a cursor. */
+  list: (query?: TaskSearch & PageQuery) => Promise<Page<Task>>;
+  /** The same tasks as small rows, without inputs, results or runs. */
+  summaries: (query?: TaskSearch & PageQuery) => Promise<Page<TaskSummary>>;
+  /** The whole tree that a task is in, as small rows. `watch` on its root goes on from `after`. */
+  tree: (taskId: string, query?: { cursor?: string }) => Promise<TreePage>;
   cancel: (taskId: string) => Promise<Task>;
   /** With `version`, it is refused if the task has submitted a later one. */
   accept: (taskId: string, options?: { version?: number }) => Promise<Task>;
@@ -83,6 +97,8 @@ export interface Client extends DirectoryClient, AuditTrailClient, RulesClient {
   /** Those in force, newest first. */
   tokens: (query?: TokenQuery) => Promise<Page<TokenInfo>>;
   revokeToken: (tokenId: string) => Promise<TokenInfo>;
+  /** A link to the dashboard that signs in as the client's token, once. */
+  signInLink: () => Promise<SignInLink>;
   /** Each class of channel, with its contract and its `limit` deepest and oldest backlogs. */
   channels: (query?: { limit?: number }) => Promise<ChannelReport>;
   /** For a duration, or until it is resumed. */
@@ -155,6 +171,8 @@ export function createClient(options: ClientOptions = {}): Client {
     get: async (taskId, options = {}) => withResult(waitFor(gateway, get(pathTo('tasks', taskId)), options), options),
     why: async (taskId) => read(`${pathTo('tasks', taskId)}/why`),
     list: (query) => read('/v1/tasks', query),
+    summaries: (query) => read('/v1/tasks/summaries', query),
+    tree: async (taskId, query) => read(`${pathTo('tasks', taskId)}/tree`, query),
     cancel: (taskId) => move(taskId, 'cancel'),
     accept: (taskId, options) => move(taskId, 'accept', options),
     rework: (taskId, reason, options) => move(taskId, 'rework', { ...options, reason }),
@@ -188,6 +206,10 @@ export function createClient(options: ClientOptions = {}): Client {
     createToken: (terms) => request(gateway, post('/v1/tokens', terms)),
     tokens: (query) => read('/v1/tokens', query),
     revokeToken: async (tokenId) => request(gateway, { method: 'DELETE', path: pathTo('tokens', tokenId) }),
+    signInLink: async () => {
+      const { code, expires_at } = await request<SignInCode>(gateway, post('/v1/sign-in/codes', {}));
+      return { url: `${gateway.url}/#code=${code}`, expires_at };
+    },
     channels: (query) => read('/v1/channels', query),
     suspendChannel: (key, options) => request(gateway, post('/v1/channels/suspend', { key, for: options?.for })),
     resumeChannel: (key) => request(gateway, post('/v1/channels/resume', { key })),

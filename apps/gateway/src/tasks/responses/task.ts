@@ -44,6 +44,8 @@ class ReviewRequestDto implements C.ReviewRequest {
 
 class UsageDto implements C.Usage {
   @Required(number, 'Against `budget`, up to the last time that no turn was running.') running_ms!: number;
+  @Optional(time, 'Set while a turn is running. The time since then counts against `budget` too.')
+  running_since?: string;
   @Required(number, 'What is settled, and in full what is only reserved.') cost!: number;
   @Required(count, 'Itself included.') tasks!: number;
   @Required(count, 'But for those that an answer resumed.') runs!: number;
@@ -96,6 +98,6 @@ export class TaskDto
 }
 
 export class TaskPageDto {
-  @Required(listOf(TaskDto), 'Newest first.') items!: TaskDto[];
+  @Required(listOf(TaskDto), 'In the order that was asked for.') items!: TaskDto[];
   @nextCursor next_cursor!: string | null;
 }
