@@ -32,13 +32,16 @@ export interface Call {
   path: string;
   query?: Params;
   body?: unknown;
+  /** Makes a move safe to send again. */
+  key?: string;
   signal?: AbortSignal;
 }
 
 /** Resolves to a successful response, whose body is still to be read. */
-export async function send({ method, path, query, body, signal }: Call, bearer = token.get()): Promise<Response> {
+export async function send({ method, path, query, body, key, signal }: Call, bearer = token.get()): Promise<Response> {
   const headers = new Headers(body === undefined ? {} : { 'content-type': 'application/json' });
   if (bearer !== null) headers.set('authorization', `Bearer ${bearer}`);
+  if (key !== undefined) headers.set('idempotency-key', key);
   const silence = new AbortController();
   const timer = setTimeout(() => silence.abort(), ANSWER_MILLIS);
   const response = await fetch(`.${path}${searchOf(query)}`, {

@@ -1,5 +1,6 @@
 import type { ComponentType } from 'react';
 import type { Me } from '#contracts';
+import { Inbox } from '../inbox/inbox.js';
 import type { IconName } from '../kit/index.js';
 import { Tasks } from '../tasks/tasks.js';
 
@@ -12,6 +13,9 @@ export interface Section {
 }
 
 /** The first that a reader may use is their home. */
-const SECTIONS: Section[] = [{ name: 'tasks', page: Tasks }];
+const SECTIONS: Section[] = [
+  { name: 'tasks', page: Tasks },
+  { name: 'inbox', page: Inbox },
+];
 
 export const sectionsFor = (me: Me): Section[] => SECTIONS.filter((section) => section.for?.(me) ?? true);
