@@ -4,11 +4,13 @@ import { taskPath } from '../api/http.js';
 import { useGet } from '../api/queries.js';
 import { inWords } from '../format.js';
 import { Card, Empty, Facts, Loaded, StateBadge, Time } from '../kit/index.js';
-import { linkToTask, linkWith } from '../place.js';
+import { linkToTask, linkWith, usePlace } from '../place.js';
 import { InboxEntry } from './item.js';
 
 /** Names an item in the address. Its kind tells a review from the sign-off that follows it. */
 export const nameOf = ({ kind, item_id }: InboxItem): string => `${kind}.${item_id}`;
+
+export const linkToItem = (item: InboxItem, cursor?: string): string => linkWith({ item: nameOf(item), cursor });
 
 function LastMove({ task: { moves, reviews } }: { task: Task }): ReactNode {
   const made = [...moves, ...reviews.map((review) => ({ ...review, move: review.decision }))];
@@ -29,12 +31,13 @@ function takeLostFocus(element: HTMLElement | null): void {
 }
 
 function Settled({ task, next }: { task: Task; next?: InboxItem }): ReactNode {
+  const { cursor } = usePlace().params;
   return (
     <div role="status">
       <Empty title="This has been settled">
         <LastMove task={task} />
         {next && (
-          <a className="button" href={linkWith({ item: nameOf(next) })} ref={takeLostFocus}>
+          <a className="button" href={linkToItem(next, cursor)} ref={takeLostFocus}>
             Next item
           </a>
         )}

@@ -2,9 +2,9 @@ import { useEffect, type KeyboardEvent, type ReactNode } from 'react';
 import type * as C from '#contracts';
 import { seesAll, useMe } from '../api/me.js';
 import { useGet } from '../api/queries.js';
-import { Card, Empty, Loaded, Page, SelectFilter, TextFilter, Time } from '../kit/index.js';
-import { linkTo, linkWith, setParams, usePlace } from '../place.js';
-import { Chosen, nameOf } from './chosen.js';
+import { Card, Empty, Icon, Loaded, Page, SelectFilter, TextFilter, Time } from '../kit/index.js';
+import { go, linkTo, linkWith, usePlace } from '../place.js';
+import { Chosen, linkToItem, nameOf } from './chosen.js';
 import { KindBadge, KINDS } from './kinds.js';
 
 const PAGE = 50;
@@ -24,21 +24,17 @@ function step(event: KeyboardEvent): void {
   if (!link) return;
   event.preventDefault();
   link.focus();
-  setParams({ item: link.dataset.item }, { replace: true });
+  go(link.hash, { replace: true });
 }
 
 function List({ items, chosen }: { items: C.InboxItem[]; chosen?: string }): ReactNode {
+  const { cursor } = usePlace().params;
   const at = items.findIndex((item) => nameOf(item) === chosen);
   return (
-    <ul aria-label="Items" onKeyDown={step}>
+    <ul className="divided" aria-label="Items" onKeyDown={step}>
       {items.map((item, nth) => (
         <li key={nameOf(item)}>
-          <a
-            href={linkWith({ item: nameOf(item) })}
-            data-item={nameOf(item)}
-            aria-current={nth === at}
-            tabIndex={nth === Math.max(0, at) ? 0 : -1}
-          >
+          <a href={linkToItem(item, cursor)} aria-current={nth === at} tabIndex={nth === Math.max(0, at) ? 0 : -1}>
             <KindBadge kind={item.kind} />
             <small className="clip">{item.to}</small>
             <small>
@@ -60,21 +56,22 @@ interface ItemsProps {
 }
 
 function Items({ page: { items, next_cursor }, limit, fresh }: ItemsProps): ReactNode {
-  const { item: chosen, kind, to, cursor } = usePlace().params;
+  const { item: chosen, kind, to, root_id, cursor } = usePlace().params;
+  const isNarrowed = (kind ?? to ?? root_id ?? cursor) !== undefined;
   // It goes into the address, so that an item which comes later cannot take its place under the pointer.
-  const first = fresh && items[0] && nameOf(items[0]);
+  const first = fresh && items[0] && linkToItem(items[0], cursor);
   useEffect(() => {
-    if (chosen === undefined && first) setParams({ item: first }, { replace: true });
+    if (chosen === undefined && first) go(first, { replace: true });
   }, [chosen, first]);
-  const further = items.length >= limit && limit < MOST ? { limit: MOST } : { cursor: next_cursor, item: null };
+  const further = items.length >= limit && limit < MOST ? { limit: MOST, cursor } : { cursor: next_cursor, item: null };
 
   return (
     <div className="inbox" data-split={chosen !== undefined || undefined}>
       <Card flush>
         {items.length > 0 && <List items={items} chosen={chosen} />}
         {items.length === 0 && next_cursor === null && (
-          <Empty icon="inbox" title={(kind ?? to ?? cursor) ? 'No item fits' : 'Nothing waits for a person'}>
-            {(kind ?? to ?? cursor) ? (
+          <Empty icon="inbox" title={isNarrowed ? 'No item fits' : 'Nothing waits for a person'}>
+            {isNarrowed ? (
               <a href={linkTo('/inbox')}>Show all items</a>
             ) : (
               'Questions, approvals, reviews and halted tasks appear here.'
@@ -95,14 +92,23 @@ function Items({ page: { items, next_cursor }, limit, fresh }: ItemsProps): Reac
 
 export function Inbox(): ReactNode {
   const me = useMe();
-  const { kind, to, cursor, limit = PAGE } = usePlace().params;
-  const page = useGet<C.Page<C.InboxItem>>('/v1/inbox', { kind, to, cursor, limit }, { keep: true, every: 3000 });
+  const { kind, to, root_id, cursor, limit = PAGE } = usePlace().params;
+  const page = useGet<C.Page<C.InboxItem>>(
+    '/v1/inbox',
+    { kind, to, root_id, cursor, limit },
+    { keep: true, every: 3000 },
+  );
   return (
     <Page
       title="Inbox"
       about={`What waits for ${seesAll(me) ? 'a person' : 'you'}. What blocks work comes first.`}
       actions={
         <>
+          {root_id && (
+            <a className="button" href={linkWith({ root_id: null })}>
+              One tree only <Icon name="close" />
+            </a>
+          )}
           {seesAll(me) && <TextFilter param="to" label="For user" clears={CHOICE} />}
           <SelectFilter param="kind" label="Kind" options={KIND_OPTIONS} clears={CHOICE} />
         </>

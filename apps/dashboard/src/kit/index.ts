@@ -9,6 +9,7 @@ export * from './fields.js';
 export * from './icon.js';
 export * from './layout.js';
 export * from './states.js';
+export * from './switch.js';
 export * from './table.js';
 export * from './tabs.js';
 export * from './time.js';

@@ -1,0 +1,118 @@
+import type { ReactNode } from 'react';
+import type { ChannelReport, DeadLetter, InboxItem, Page, TaskSummary } from '#contracts';
+import { linkToQueued } from '../agents/versions.js';
+import { keyText, linkToTasksOf } from '../channels/keys.js';
+import { suspensionsIn } from '../channels/report.js';
+import { SuspendOrResume } from '../channels/suspending.js';
+import { formatDuration, formatNumber, plural } from '../format.js';
+import { Time, type Tone } from '../kit/index.js';
+import { linkTo, linkToTask } from '../place.js';
+
+// Each finds one thing that may need attention, or nothing.
+
+export interface Concern {
+  tone: Tone;
+  /** It links to the tasks concerned. */
+  headline: string;
+  href?: string;
+  detail: ReactNode;
+  action?: ReactNode;
+}
+
+/** Under load something always waits. Only what has waited this long is marked as a warning. */
+const LONG_WAIT = 60_000;
+export const LONG_RUN = '5m';
+
+const classIn = (report: ChannelReport, name: string): ChannelReport['items'][number] | undefined =>
+  report.items.find((one) => one.class === name);
+
+/** `3 letters`, or `50+ letters` if there is another page. */
+const counted = ({ items, next_cursor }: Page<unknown>, noun: string): string =>
+  next_cursor === null ? plural(items.length, noun) : `${formatNumber(items.length)}+ ${noun}s`;
+
+export function deepestUser(report: ChannelReport): Concern | undefined {
+  const { deepest: [top] = [], backlog: all } = classIn(report, 'user') ?? {};
+  if (!top) return undefined;
+  const { key, backlog, age_ms, suspended } = top;
+  const share = Math.round((100 * backlog) / (all ?? backlog));
+  return {
+    tone: suspended || age_ms < LONG_WAIT ? 'busy' : 'warn',
+    headline: `${key.user ?? ''} has ${plural(backlog, 'task')} waiting`,
+    href: linkToTasksOf(key),
+    detail: `${suspended ? 'Suspended. ' : ''}For ${key.model ?? ''}, and ${share}% of all that have not started`,
+    action: <SuspendOrResume key={keyText(key)} channel={key} suspensions={suspensionsIn(report)} />,
+  };
+}
+
+export function oldestWork(report: ChannelReport): Concern | undefined {
+  const top = classIn(report, 'work')?.oldest[0];
+  if (!top) return undefined;
+  const { key, age_ms, task_id, consumers } = top;
+  return {
+    tone: age_ms < LONG_WAIT ? 'busy' : 'warn',
+    headline: `A task has waited for ${formatDuration(age_ms)}`,
+    href: task_id && linkToTask(task_id),
+    detail:
+      consumers.length === 0
+        ? 'No worker is online for it'
+        : `Open it to see why (${key.user ?? key.session_id ?? ''})`,
+  };
+}
+
+export function withoutWorker({ agents }: ChannelReport): Concern | undefined {
+  const [first, ...others] = agents.filter(({ consumers }) => consumers.length === 0);
+  if (!first) return undefined;
+  const { agent_id, version, environment, backlog } = first;
+  return {
+    tone: 'bad',
+    headline: `${agent_id} has ${plural(backlog, 'task')} waiting`,
+    href: linkToQueued(agent_id),
+    detail: `Nobody serves version ${version} in the environment ${environment}`,
+    action: others.length > 0 && <a href={linkTo('/agents')}>and {others.length} more</a>,
+  };
+}
+
+export function longRunning(page: Page<TaskSummary>): Concern | undefined {
+  const [first] = page.items;
+  if (!first) return undefined;
+  return {
+    tone: 'warn',
+    headline: `${counted(page, 'task')} with no change for ${LONG_RUN}`,
+    href: linkTo('/tasks', { state: 'running', idle_for: LONG_RUN, order: 'oldest' }),
+    detail: (
+      <>
+        The oldest is on {first.executor}, and last changed <Time at={first.updated_at} />
+      </>
+    ),
+  };
+}
+
+export function halted(page: Page<InboxItem>): Concern | undefined {
+  const [first] = page.items;
+  const href = linkTo('/tasks', { state: 'halted' });
+  const action = <a href={linkTo('/inbox', { kind: 'halt' })}>Settle in the inbox</a>;
+  return first && { tone: 'warn', headline: `${counted(page, 'tree')} halted`, href, detail: first.message, action };
+}
+
+/** Failures and sign-offs block nothing, and are listed last. */
+export function blockingItems({ items: all, next_cursor }: Page<InboxItem>): Concern | undefined {
+  const items = all.filter(({ kind }) => kind !== 'failure' && kind !== 'sign_off');
+  const [oldest] = items.toSorted((a, b) => a.created_at.localeCompare(b.created_at));
+  if (!oldest) return undefined;
+  return {
+    tone: 'warn',
+    headline: `${counted({ items, next_cursor: items.length < all.length ? null : next_cursor }, 'item')} waiting for a person`,
+    href: linkTo('/inbox'),
+    detail: (
+      <>
+        One for {oldest.to} has waited <Time at={oldest.created_at} bare />
+      </>
+    ),
+  };
+}
+
+export function deadLetters(page: Page<DeadLetter>): Concern | undefined {
+  const [first] = page.items;
+  const href = linkTo('/channels', { tab: 'dead-letters' });
+  return first && { tone: 'bad', headline: `${counted(page, 'command')} given up`, href, detail: first.error };
+}
