@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { GATEWAY, range, ROLES, sessionKey, streams } from '#contracts';
+import { fingerprintOf, GATEWAY, range, ROLES, sessionKey, streams } from '#contracts';
 import type { Artifact, Bearer, DeadLetter, InboxItem, IssuedToken, MemoryEntry, Page, Problem } from '#contracts';
-import type { Session, Task, TokenInfo, TokenRequest } from '#contracts';
+import type { AuditEntry, SignInCode, Session, Task, TokenInfo, TokenRequest } from '#contracts';
 import { Api, TOKEN } from '../support/api.js';
 import { Mesh, type Member } from '../support/mesh.js';
 import { routesOf, type Document } from '../support/openapi.js';
@@ -390,6 +390,10 @@ describe('users', () => {
     expect(new Set((await reviewer.events(root)).map(({ task_id }) => task_id))).toEqual(new Set(idsOf([root, child])));
     expect(idsOf(await reviewer.list({ session_id: 'shared' }))).toEqual(idsOf([root]));
     expect(idsOf(await reviewer.list({ root_id: root.task_id }))).toEqual(idsOf([child, root]));
+    expect(idsOf(await reviewer.list({ q: 'shared' }))).toEqual(idsOf([root]));
+    expect(idsOf(await reviewer.list({ q: 'author' }))).toEqual(idsOf([root]));
+    expect(idsOf(await reviewer.list({ q: child.task_id }))).toEqual(idsOf([child]));
+    expect(await statusOf(reviewer, `GET /v1/tasks/${child.task_id}/tree`)).toBe(200);
     expect(await statusOf(reviewer, `POST /v1/tasks/${root.task_id}/accept`)).toBe(403);
   });
 
@@ -448,7 +452,13 @@ describe('users', () => {
     await mesh.inRedis(async (redis) => {
       const monitor = await redis.monitor();
       monitor.on('monitor', (_, words: string[]) => commands.push(words.join(' ')));
-      for (const path of ['/v1/tasks', '/v1/tasks?state=completed', '/v1/tasks?agent=echo', '/v1/inbox'])
+      for (const path of [
+        '/v1/tasks',
+        '/v1/tasks?state=completed',
+        '/v1/tasks?agent=echo',
+        '/v1/tasks/summaries?q=ech',
+        '/v1/inbox',
+      ])
         expect(idsOf((await few.get<Page<Task>>(path)).items)).toEqual([own.task_id]);
       await redis.echo('end');
       await until('the monitor has caught up', () => commands.includes('echo end')).finally(() => monitor.disconnect());
@@ -508,6 +518,74 @@ describe('tokens', () => {
     );
     expect(await handbrain('revoke', worker.token)).toBe(`Revoked token ${token_id} of a`);
     expect(await statusOf(worker, 'GET /v1/me')).toBe(401);
+  });
+});
+
+describe('sign-in links', () => {
+  const codeOf = async (maker: Api) => (await maker.call<SignInCode>('POST', '/v1/sign-in/codes')).code;
+  const exchange = (code: unknown, gateway = second.api) =>
+    gateway.send<IssuedToken>('POST', '/v1/sign-in', { body: { code }, headers: { authorization: undefined } });
+  const signedIn = async (maker: Api) => new Api(second.api.url, (await exchange(await codeOf(maker))).body.token);
+  const keyOf = (code: string) => `handbrain:{tokens}:code:${fingerprintOf(code).hash}`;
+
+  test('a code gives one token, on any gateway, that stands for its maker and ends within 12 hours', async () => {
+    const { token, token_id } = await issue({ tenant: 'links', user: 'ann', role: 'viewer' });
+    const maker = new Api(operator.url, token);
+    const code = await codeOf(maker);
+    expect(await statusOf(new Api(operator.url, code), 'GET /v1/me')).toBe(401);
+    const replies = await Promise.all(range(1, 8).map((n) => exchange(code, n % 2 ? operator : second.api)));
+    expect(replies.map(({ status }) => status).sort()).toEqual([201, ...range(1, 7).map(() => 401)]);
+    const { body, headers } = replies.find(({ status }) => status === 201) as (typeof replies)[number];
+    expect(headers.get('cache-control')).toBe('no-store');
+    expect(Date.parse(body.expires_at ?? '') - Date.parse(body.created_at)).toBeCloseTo(12 * 3_600_000, -5);
+    const taker = new Api(operator.url, body.token);
+    expect(await taker.get('/v1/me')).toMatchObject({
+      tenant: 'links',
+      user: 'ann',
+      role: 'viewer',
+      made_by: token_id,
+    });
+    expect(await statusOf(taker, 'POST /v1/sign-in/codes')).toBe(403);
+
+    const { items } = await maker.get<Page<AuditEntry>>('/v1/audit?action=token&actor=ann&outcome=done');
+    expect(items.map(({ action }) => action).sort()).toEqual(['token.link', 'token.sign_in']);
+    for (const secret of [code, body.token]) expect(await mesh.project.holds(secret)).toBe(false);
+  });
+
+  test("the token and the codes end with their maker's token", async () => {
+    const { token, token_id, expires_at } = await issue({ tenant: 'ending', user: 'bob', expires_in: '1h' });
+    const maker = new Api(operator.url, token);
+    const [taker, unused] = await Promise.all([signedIn(maker), codeOf(maker)]);
+    expect(await taker.get('/v1/me')).toMatchObject({ role: 'user', expires_at });
+    const stream = await taker.stream('/v1/sessions/ending/events');
+    await operator.call('DELETE', `/v1/tokens/${token_id}`);
+    expect((await exchange(unused)).status).toBe(401);
+    expect(await operator.get('/v1/tokens?tenant=ending')).toMatchObject({ items: [] });
+    await stream.rest();
+    expect(await statusOf(taker, 'GET /v1/me')).toBe(401);
+  });
+
+  test('a code lasts 10 minutes, and one that is old, wrong or no code is refused', async () => {
+    const code = await codeOf(operator);
+    expect(await mesh.inRedis((redis) => redis.pttl(keyOf(code)))).toBeCloseTo(600_000, -5);
+    await mesh.inRedis((redis) => redis.pexpire(keyOf(code), 0));
+    const replies = await Promise.all([code, TOKEN, '', 5, undefined, 'x'.repeat(2000)].map((one) => exchange(one)));
+    expect(replies.map(({ status }) => status)).toEqual([401, 401, 400, 400, 400, 413]);
+  });
+
+  test('a user may make 1,000 an hour', async () => {
+    const eager = await apiOf({ user: 'eager' });
+    await codeOf(eager);
+    await mesh.inRedis((redis) => redis.incrby('handbrain:{tokens}:codes:default:"eager"', 998));
+    await codeOf(eager);
+    const { status, headers } = await eager.send('POST', '/v1/sign-in/codes');
+    expect([status, Number(headers.get('retry-after')) > 3000]).toEqual([429, true]);
+    expect(await statusOf(owner, 'POST /v1/sign-in/codes')).toBe(201);
+  });
+
+  test('the command prints one', async () => {
+    const [url, code] = (await mesh.cli('dashboard')).stdout.trim().split('#code=');
+    expect([url, (await exchange(code)).body]).toMatchObject([`${operator.url}/`, { user: 'admin', made_by: null }]);
   });
 });
 

@@ -1,3 +1,5 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { MAX_SPILLED_BYTES, MAX_VALUE_BYTES, range, REFUSAL_STATUS } from '#contracts';
 import type { ChannelReport, Problem, RefusalCode, Task } from '#contracts';
@@ -5,6 +7,7 @@ import { runsOf, type Api, type Sending } from '../support/api.js';
 import { Mesh } from '../support/mesh.js';
 import { checkerOf, routesOf, type Content, type Document } from '../support/openapi.js';
 import { is } from '../support/stream.js';
+import { CHECKOUT } from '../support/up.js';
 
 const mesh = new Mesh();
 let api: Api;
@@ -126,6 +129,12 @@ describe('refusals', () => {
     ['POST /v1/tasks', 'unknown_capability', 'of "relay"', task({ agent: 'relay' })],
     ['POST /v1/tasks', 'unknown_agent', '"nobody"', task({ agent: 'nobody' })],
     ['GET /v1/tasks?state=done', 'invalid_request', 'state must be one of'],
+    ['GET /v1/tasks?state=failed,', 'invalid_request', 'not ""'],
+    ['GET /v1/tasks?q=a&q=b', 'invalid_request', 'q must'],
+    ['GET /v1/tasks?roots=yes', 'invalid_request', 'roots must'],
+    ['GET /v1/tasks?idle_for=long', 'invalid_request', 'idle_for'],
+    ['GET /v1/tasks/summaries?order=best', 'invalid_request', 'order must'],
+    ['GET /v1/tasks/DONE/tree?cursor=next', 'invalid_request', 'cursor must'],
     ['GET /v1/tasks?limit=501', 'invalid_request', 'limit must'],
     ['GET /v1/tasks?status=failed', 'invalid_request', 'unknown field "status"'],
     ['GET /v1/tasks?cursor=nonsense', 'invalid_request', 'cursor'],
@@ -220,6 +229,8 @@ describe('refusals', () => {
     ['POST /v1/tokens', 'invalid_request', 'takes the role "worker"', { body: { user: 'a', agents: ['echo'] } }],
     ['POST /v1/tokens', 'invalid_request', 'agents must be given', { body: { user: 'a b', role: 'worker' } }],
     ['POST /v1/tokens', 'invalid_request', 'has no unit', { body: { user: 'a', expires_in: '90' } }],
+    ['POST /v1/sign-in/codes', 'invalid_request', 'unknown field "role"', { body: { role: 'admin' } }],
+    ['POST /v1/sign-in', 'unauthorized', 'has been used, or has expired', { body: { code: 'wrong' } }],
     ['GET /v1/tokens?cursor=nonsense', 'invalid_request', 'cursor'],
     ['DELETE /v1/tokens/unknown', 'not_found', 'No token in force'],
     ['GET /v1/me?user=a', 'invalid_request', 'unknown field "user"'],
@@ -295,6 +306,47 @@ describe('refusals', () => {
       expect([route, status, body.detail]).toEqual([route, 404, `There is no task "${fill(id)}"`]);
     }
     expect(await everything()).toEqual(before);
+  });
+});
+
+describe("the dashboard's files", () => {
+  const open = (path: string) => fetch(api.url + path);
+  const guards = {
+    'content-security-policy': expect.stringMatching(
+      /^default-src 'none'; script-src 'self';.* frame-ancestors 'none'$/,
+    ),
+    'x-content-type-options': 'nosniff',
+    'referrer-policy': 'no-referrer',
+  };
+
+  test('need no token, and the page is never kept, while what it names is kept for good', async () => {
+    const page = await open('/');
+    const headers = Object.fromEntries(page.headers);
+    expect(headers).toMatchObject({ ...guards, 'content-type': 'text/html; charset=utf-8' });
+    expect(headers['content-security-policy']).not.toMatch(/unsafe|\*|https?:|data:/);
+    expect([headers['cache-control'], headers.etag, headers['last-modified']]).toEqual([
+      'public, max-age=0',
+      undefined,
+      undefined,
+    ]);
+
+    const path = /\/assets\/[^"]+\.js/.exec(await page.text())?.[0] ?? '';
+    const script = await open(path);
+    expect(await script.text()).toBe(await readFile(join(CHECKOUT, 'dist/dashboard', path), 'utf8'));
+    expect(Object.fromEntries(script.headers)).toMatchObject({
+      ...guards,
+      'content-type': expect.stringContaining('javascript'),
+      'cache-control': 'public, max-age=31536000, immutable',
+    });
+  });
+
+  test('are all that is served without one', async () => {
+    for (const name of ['', 'missing.js', '..%2findex.html', '..%2f..%2f..%2fpackage.json', '%00', '%25', '%2f']) {
+      const response = await open(`/assets/${name}`);
+      expect([name, await response.json()]).toMatchObject([name, { status: 404, code: 'not_found' }]);
+    }
+    for (const path of ['/index.html', '/tasks', '/v1/nothing'])
+      expect([path, (await open(path)).status, (await api.send('GET', path)).status]).toEqual([path, 401, 404]);
   });
 });
 

@@ -1,7 +1,17 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { range, type Package, type Page, type Problem, type Task } from '#contracts';
-import { runsOf, sessionPath, type Api } from '../support/api.js';
+import {
+  range,
+  type IssuedToken,
+  type Package,
+  type Page,
+  type Problem,
+  type Task,
+  type TaskSummary,
+  type TreePage,
+} from '#contracts';
+import { createClient, type Client } from '#sdk';
+import { Api, runsOf, sessionPath } from '../support/api.js';
 import { Mesh } from '../support/mesh.js';
 import { withOutsideService } from '../support/outside.js';
 import { is, textsOf, typesOf } from '../support/stream.js';
@@ -9,10 +19,12 @@ import { until } from '../support/up.js';
 
 const mesh = new Mesh();
 let api: Api;
+let client: Client;
 
 beforeAll(async () => {
   await mesh.start('basic', 'tasks');
   api = mesh.api;
+  client = createClient({ url: api.url, token: api.token });
 });
 afterAll(() => mesh.remove());
 
@@ -137,6 +149,148 @@ describe('lists', () => {
     expect(paged.map(({ task_id }) => task_id)).toEqual(all.map(({ task_id }) => task_id));
     const times = paged.map(({ created_at }) => created_at);
     expect(times).toEqual(times.toSorted().reverse());
+  });
+});
+
+const idsOf = (tasks: { task_id: string }[]) => tasks.map(({ task_id }) => task_id);
+
+describe('search', () => {
+  /** Both routes must find the same. */
+  async function found(query: Parameters<Client['list']>[0], by = client) {
+    const [tasks, summaries] = await Promise.all([by.list(query), by.summaries(query)]);
+    expect(idsOf(summaries.items)).toEqual(idsOf(tasks.items));
+    return idsOf(tasks.items);
+  }
+
+  test('text is found in each field, in any case, and is no pattern', async () => {
+    const { token } = await api.call<IssuedToken>('POST', '/v1/tokens', { user: 'Zoë Quill' });
+    await api.call('PUT', '/v1/teams/night-desk', { team: { leader: 'relay' } });
+    const spec = { team: 'night-desk', session_id: 'Ticket/4711', goal: 'Refund "ÄRGER" (100%) a.*b' };
+    const root = await new Api(api.url, token).run({ ...spec, input: { capability: 'writer', input: 'unsought' } });
+    const [child = ''] = root.children;
+    for (const q of ['ticket/47', 'ZOË q', 'zoe\u0308', 'GHT-DE', root.task_id.slice(3, 22).toUpperCase()])
+      expect([q, await found({ q })]).toEqual([q, [child, root.task_id]]);
+    for (const q of ['"ärger" (100%', 'a.*b', 'RELA'])
+      expect([q, await found({ q, owner: 'Zoë Quill' })]).toEqual([q, [root.task_id]]);
+    for (const q of ['WRITE', 'part']) expect([q, await found({ q, team: 'night-desk' })]).toEqual([q, [child]]);
+    for (const q of ['Ref.*', 'Ticket/*', '[', 'unsought', 'session_id'])
+      expect([q, await found({ q })]).toEqual([q, []]);
+  });
+
+  test('the id of a task or a run gives that task alone, if it meets the other filters', async () => {
+    const { task_id, children, runs } = await api.run({ capability: 'relay', input: { capability: 'echo' } });
+    for (const q of [task_id, task_id.toUpperCase(), runs[0]?.run_id]) expect(await found({ q })).toEqual([task_id]);
+    expect(await found({ q: children[0] })).toEqual(children);
+    expect(await found({ q: task_id, state: 'failed' })).toEqual([]);
+  });
+
+  test('a session and a user of exactly that name come first, and the pages give each task once', async () => {
+    const { token } = await api.call<IssuedToken>('POST', '/v1/tokens', { user: 'kestrel' });
+    const user = new Api(api.url, token);
+    const ofSession = await user.run({ capability: 'echo', session_id: 'kestrel' });
+    const ofUser = await user.run({ capability: 'echo' });
+    const other = await api.run({ capability: 'echo', goal: 'Ring the Kestrels' });
+    expect(idsOf(await api.list({ q: 'kestrel', limit: '1' }))).toEqual(idsOf([ofSession, ofUser, other]));
+    expect(idsOf(await user.list({ q: 'kestrel', limit: '1' }))).toEqual(idsOf([ofSession, ofUser]));
+  });
+
+  test('what is stuck is found by its states, its rest and its age, also by the command', async () => {
+    const session_id = 'stuck';
+    const waiting = await api.submit({ session_id, capability: 'relay', input: { capability: 'asker' } });
+    const asking = await api.reaches(await api.child(waiting, 'part'), 'input_required');
+    await api.reaches(waiting, 'waiting');
+    const failed = await api.run({ session_id, capability: 'fails' });
+    expect(await found({ session_id, state: ['failed', 'input_required'] })).toEqual(idsOf([failed, asking]));
+    expect(await found({ session_id, roots: true, order: 'oldest' })).toEqual(idsOf([waiting, failed]));
+    expect(await found({ session_id, idle_for: '1ms', roots: false })).toEqual(idsOf([failed, asking, waiting]));
+    expect(await found({ session_id, idle_for: '1h' })).toEqual([]);
+    const repeated = await api.get<Page<Task>>('/v1/tasks?q=stuck&state=waiting&state=failed');
+    expect(idsOf(repeated.items)).toEqual(idsOf([failed, waiting]));
+
+    const listed = async (...args: string[]) =>
+      idsOf((JSON.parse((await mesh.cli('tasks', 'STUCK', '--json', ...args)).stdout) as Page<Task>).items);
+    expect(await listed('--open', '--oldest', '--idle-for', '1ms')).toEqual(idsOf([waiting, asking]));
+    expect(await listed('--roots', '--state', 'failed,input_required')).toEqual(idsOf([failed]));
+    await api.move(waiting, 'cancel');
+  });
+
+  test('oldest first is newest first in reverse, across pages, states and partitions', async () => {
+    await Promise.all(range(1, 110).map(() => api.run({ capability: 'echo' })));
+    const filter = { state: 'completed,failed', limit: '105' };
+    const newest = idsOf(await api.list(filter));
+    expect(newest.length).toBeGreaterThan(110);
+    expect(idsOf(await api.list({ ...filter, order: 'oldest' }))).toEqual(newest.reverse());
+  });
+
+  test('a summary is small, whatever its task holds', async () => {
+    const goal = `${'g'.repeat(199)}🙂${'h'.repeat(2000)}`;
+    const task = await api.run({ agent: 'relay', goal, input: { capability: 'echo', input: 'x'.repeat(9000) } });
+    const { task_id, session_id, created_at, updated_at } = task;
+    const summary: TaskSummary = {
+      ...{ task_id, root_id: task_id, session_id, created_at, updated_at, parent_id: null, name: null, team: null },
+      ...{ owner: 'admin', executor: 'relay', capability: 'relay', state: 'completed', reason: null, child_count: 1 },
+      goal: `${'g'.repeat(199)}…`,
+    };
+    expect(await client.summaries({ q: task_id })).toEqual({ items: [summary], next_cursor: null });
+  });
+});
+
+describe('a tree', () => {
+  test('is read from any of its tasks, and its events go on from there with none missed or repeated', async () => {
+    const root = await api.submit({ capability: 'journey', session_id: 'journeys' });
+    await mesh.marked(root, 'midway');
+    const early = await api.reaches(await api.child(root, 'early'), 'accepted');
+    // The session's count moves on without this tree.
+    await api.submit({ capability: 'echo', session_id: 'journeys' });
+    const { items, after, next_cursor } = await client.tree(early.task_id);
+    const { agent_id, started_at, ended_at } = early.runs[0] ?? {};
+    expect([next_cursor, ...items]).toMatchObject([
+      null,
+      { task_id: root.task_id, parent_id: null, state: 'running', runs: [{ outcome: null, ended_at: null }] },
+      { task_id: early.task_id, parent_id: root.task_id, name: 'early', executor: 'echo', state: 'accepted' },
+    ]);
+    expect(items[1]?.runs).toEqual([
+      { number: 1, cause: 'initial', outcome: 'submitted', agent_id, started_at, ended_at },
+    ]);
+    expect((await api.task(root)).usage?.running_since).toEqual(expect.any(String));
+
+    await mesh.open(root);
+    expect((await api.settled(root)).usage).not.toHaveProperty('running_since');
+    const all = await api.events(root);
+    const later = await (await api.stream(`/v1/tasks/${root.task_id}/events?after=${after}`)).rest();
+    const before = all.slice(0, -later.length);
+    expect([...before, ...later]).toEqual(all);
+    const states = new Map(before.flatMap((event) => ('state' in event ? [[event.task_id, event.state]] : [])));
+    expect([...states]).toEqual(items.map(({ task_id, state }) => [task_id, state]));
+    expect(typesOf(later, early)).toEqual([]);
+  });
+
+  test('of 10,000 is one page, though no message of the broker holds it, and a larger one has more', async () => {
+    const { task_id, children } = await api.run({ capability: 'relay', input: { capability: 'echo' } });
+    // Copies of its child, as running so many would take a long time.
+    const grow = (count: number) =>
+      mesh.inRedis(async (redis) => {
+        const [key = ''] = await redis.keys(`*:tree:${task_id}`);
+        const child = (await redis.hget(key, 'task-1')) ?? '';
+        const copies = range(2, count).flatMap((n) => [
+          `task-${n}`,
+          child.replace(children[0] ?? '', `${task_id}-${n}`),
+        ]);
+        await redis.hset(key, [
+          ...copies,
+          'tally',
+          JSON.stringify({ children: count, questions: 0, open_questions: 0 }),
+        ]);
+      });
+    const ids = [task_id, ...range(1, 10_000).map((n) => `${task_id}-${n}`)];
+    await grow(9999);
+    const whole = await api.get<TreePage>(`/v1/tasks/${task_id}/tree`);
+    expect(JSON.stringify(whole).length).toBeGreaterThan(2 << 20);
+    expect([idsOf(whole.items).join(), whole.next_cursor]).toEqual([ids.slice(0, -1).join(), null]);
+    await grow(10_000);
+    const first = await client.tree(task_id);
+    const rest = await client.tree(task_id, { cursor: first.next_cursor ?? '' });
+    expect([idsOf([...first.items, ...rest.items]).join(), rest.next_cursor]).toEqual([ids.join(), null]);
   });
 });
 

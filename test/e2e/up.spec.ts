@@ -78,7 +78,7 @@ describe('up', () => {
   it('is ready only once its agents and teams take work, and says how to reach it', async () => {
     const team = await project.write('office.yaml', 'team: { leader: clerk }');
     const adapter = await project.write('cat.yaml', 'agent_id: cat\ncapabilities: [{ name: cat }]\ncommand: [cat]');
-    const { client, url, pids, process: up } = await project.up([team, agent, adapter]);
+    const { client, url, token, pids, process: up } = await project.up([team, agent, adapter]);
 
     expect((await fetch(`${url}/readyz`)).status).toBe(200);
     expect((await client.agents()).items.map(({ agent_id }) => agent_id).sort()).toEqual(['cat', 'clerk']);
@@ -86,6 +86,10 @@ describe('up', () => {
     expect(task).toMatchObject({ state: 'completed', team: 'office' });
     await until('the agent has printed', () => up.stderr.includes('agents may print'));
     expect(up.stdout).toBe(`ready http://127.0.0.1:${new URL(url).port}\n`);
+    const code = await until('it has printed its link', () => up.stderr.split(`${url}/#code=`)[1]?.split(' ')[0]);
+    const signIn = await fetch(`${url}/v1/sign-in`, { method: 'POST', body: JSON.stringify({ code }) });
+    expect(await signIn.json()).toMatchObject({ user: 'admin', role: 'admin' });
+    expect(up.stderr).not.toContain(token);
 
     expect((await stat(join(project.dir, '.handbrain/connection.json'))).mode & 0o777).toBe(0o600);
     const processes = await project.processes();

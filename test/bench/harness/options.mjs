@@ -4,18 +4,18 @@ import { parseArgs } from 'node:util';
 const CONTESTANTS = ['handbrain', 'restate'];
 
 /** Files in mesh/. */
-const MESH = ['teams', 'waiting', 'steady'];
+const MESH = ['teams', 'waiting', 'steady', 'dashboard'];
 
 const PARTS = [...CONTESTANTS, 'channels', ...MESH];
 
 const NUMBERS = {
-  runs: { preset: 5, most: 50, help: 'runs of each contestant or size of tree, interleaved' },
+  runs: { preset: 5, most: 50, help: 'runs of each contestant or size of tree, interleaved, or loads of a page' },
   seconds: { preset: 10, most: 600, help: 'seconds measured, for each workload in a run' },
   warmup: { preset: 15, most: 600, help: 'seconds of the same load before that, or of rest before --idle' },
   concurrency: { preset: 256, most: 100_000, help: "slots of Handbrain's worker" },
   keys: { preset: 1_000_000, most: 5_000_000, help: 'live channels' },
-  children: { preset: 2000, most: 9999, help: 'teams: children of the large tree' },
-  tasks: { preset: 100_000, most: 1_000_000, help: 'waiting: how many tasks wait' },
+  children: { preset: 2000, most: 9999, help: 'teams, dashboard: children of the large tree' },
+  tasks: { preset: 100_000, most: 1_000_000, help: 'waiting, dashboard: how many tasks wait, or are stored' },
   idle: { preset: 120, most: 1200, help: 'waiting: seconds for which CPU is measured' },
   rate: { preset: 100, most: 5000, help: 'steady: tasks a second' },
   duration: { preset: 180, most: 7200, help: 'steady: seconds of load' },

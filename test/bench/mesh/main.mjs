@@ -1,4 +1,4 @@
-// Measures what must not grow with the size of a tree, with waiting tasks or with time. Started by bench.mjs.
+// Measures what must not grow with the size of a tree, with the number of tasks or with time. Started by bench.mjs.
 import handbrain from '../contestants/handbrain.mjs';
 import { printMachine } from '../harness/report.mjs';
 import { withMesh } from './mesh.mjs';

@@ -18,16 +18,20 @@ export function withMesh(options, interrupted, job) {
     const redis = new Redis({ host: '127.0.0.1', ...identity.redis });
     const { signal } = programs;
 
-    async function call(method, path, body) {
+    async function call(method, path, body, token) {
       signal.throwIfAborted();
-      const response = await fetch(url + path, { method, headers, body: JSON.stringify(body) });
+      const response = await fetch(url + path, {
+        method,
+        headers: { ...headers, ...(token && { authorization: `Bearer ${token}` }) },
+        body: JSON.stringify(body),
+      });
       if (!response.ok) throw new Error(`${method} ${path}: HTTP ${response.status} ${await response.text()}`);
       return response.json();
     }
 
     /** One wrong answer fails the benchmark. */
-    async function run(task) {
-      const { state, output, reason } = await call('POST', '/v1/tasks?wait=4m', task);
+    async function run(task, token) {
+      const { state, output, reason } = await call('POST', '/v1/tasks?wait=4m', task, token);
       if (output?.result !== task.input) throw new Error(`A task is ${state}: ${JSON.stringify(reason ?? output)}`);
     }
 
@@ -41,7 +45,7 @@ export function withMesh(options, interrupted, job) {
     }
 
     try {
-      await job({ dir, pids, signal, programs, call, run, redis, redisBytes, broker, messages });
+      await job({ url, dir, pids, signal, programs, call, run, redis, redisBytes, broker, messages });
     } finally {
       redis.disconnect();
       await nats.close();

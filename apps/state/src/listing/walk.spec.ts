@@ -43,3 +43,18 @@ test('a long stretch without items ends the page, and the next one goes on behin
   const legs = [legOf(0, [1]), legOf(1, [1, ...range(1, 6000).map(() => 0)])];
   expect(await pagesOf(legs, 50)).toEqual(legs.map((leg) => leg.all));
 });
+
+test('a leg that has read enough ends the page, with a cursor', async () => {
+  const { all, members, read } = legOf(
+    0,
+    range(1, 150).map(() => 1),
+  );
+  let reads = 0;
+  const counted = (member: string) => {
+    reads += 1;
+    return read(member);
+  };
+  const first = await walk([{ members, read: counted, isSpent: () => reads > 0 }], 500);
+  const rest = await walk([{ members, read }], 500, first.next_cursor ?? '');
+  expect([first.items, rest.items]).toEqual([all.slice(0, 100), all.slice(100)]);
+});
