@@ -98,6 +98,8 @@ const CASES: [request: string, roles: readonly Role[], body?: object][] = [
   ['GET /v1/quotas/usage', READERS],
   ['PUT /v1/quotas', ADMINS, { quotas: [] }],
   ['GET /v1/audit', OVERSEERS],
+  ['GET /v1/stats', OVERSEERS],
+  ['GET /metrics', OVERSEERS],
 ];
 
 /** What the tenant `default` has. All of it shows the word "guarded", and what is one user's also "private". */
@@ -214,7 +216,8 @@ describe('every route', () => {
 
   /** All that a viewer of the tenant reads, but what changes by itself or with each look. */
   async function everything() {
-    const reads = CASES.filter((one) => isRead(one) && one[0] !== 'GET /v1/audit');
+    const moving = ['GET /v1/audit', 'GET /v1/stats', 'GET /metrics'];
+    const reads = CASES.filter((one) => isRead(one) && !moving.includes(one[0]));
     const answers = await Promise.all(reads.map((one) => answerTo(viewer, one)));
     return answers.map(({ text }) =>
       text.replace(/"(current_load|busy|last_seen_at|consumers|unanswered_partitions)":(\[.*?\]|".*?"|[\d.]+)/g, ''),

@@ -242,6 +242,7 @@ describe('refusals', () => {
     ['GET /v1/policy/versions?limit=0', 'invalid_request', 'limit must'],
     ['GET /v1/policy/versions/last', 'not_found', 'no version "last"'],
     ['PUT /v1/quotas', 'invalid_request', 'quotas must be given', { body: {} }],
+    ['GET /v1/stats?range=2h', 'invalid_request', '15m'],
     ['GET /v1/quotas?user=a', 'invalid_request', 'unknown field "user"'],
     ['GET /v1/quotas/usage?tenant=a%20b', 'invalid_request', 'tenant must'],
     ['GET /v1/rates?user=a', 'invalid_request', 'unknown field "user"'],
@@ -467,6 +468,7 @@ describe('OpenAPI', () => {
       '/v1/agents/audit',
       '/v1/rates',
       '/v1/audit',
+      '/v1/stats',
       '/v1/sessions/{id}',
       '/healthz',
       '/readyz',
@@ -483,7 +485,8 @@ describe('OpenAPI', () => {
     }
 
     expect([...new Set(faults)]).toEqual([]);
-    expect([...unchecked]).toEqual([]);
+    // It is text, which promtool checks.
+    expect([...unchecked]).toEqual(['GET /metrics']);
   });
 });
 

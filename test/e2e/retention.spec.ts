@@ -28,9 +28,9 @@ beforeAll(async () => {
 });
 afterAll(() => mesh.remove());
 
-/** How many members each key has, but for team memory, the audit trail and what a partition has one of. */
+/** How many members each key has, but for team memory, history, the audit trail and what a partition has one of. */
 async function census(redis: Redis): Promise<Record<string, number>> {
-  const lasting = new RegExp(`:(counts:default|index:${index.floor}|bids:\\d+|teams|trails)$|{memory:|:audit:`);
+  const lasting = new RegExp(`:(counts:default|index:${index.floor}|bids:\\d+|teams|trails)$|{memory:|{stats}|:audit:`);
   const sizes: Record<string, number> = {};
   for (const key of (await redis.keys('*')).filter((one) => !lasting.test(one))) {
     const type = await redis.type(key);

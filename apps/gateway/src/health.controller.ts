@@ -1,13 +1,15 @@
 import { Controller, Get } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation, ApiTags } from '@nestjs/swagger';
 import { Refusal } from '#contracts';
-import { Mesh } from '#service';
+import { dependsOn, Mesh } from '#service';
 import { HealthDto } from './http/responses.js';
 
 @ApiTags('health')
 @Controller()
 export class HealthController {
-  constructor(private readonly mesh: Mesh) {}
+  constructor(private readonly mesh: Mesh) {
+    dependsOn(mesh.name, 'partitions', () => this.ready().then(() => true));
+  }
 
   @Get('healthz')
   @ApiOperation({ summary: 'The gateway runs' })

@@ -29,6 +29,8 @@ import { ProblemFilter } from './http/problems.js';
 import { InboxController } from './inbox/inbox.controller.js';
 import { McpController, mcpServer } from './mcp/mcp.controller.js';
 import { MemoryController } from './memory/memory.controller.js';
+import { MetricsController } from './metrics/metrics.controller.js';
+import { countRequests } from './metrics/requests.js';
 import { pushProviders } from './push/index.js';
 import { rules } from './rules/index.js';
 import { SessionsController } from './sessions.controller.js';
@@ -70,6 +72,7 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
       TokensController,
       SignInController,
       HealthController,
+      MetricsController,
       A2aController,
       McpController,
       ...auditTrail.controllers,
@@ -95,6 +98,7 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
     bodyParser: false,
   });
   app.useGlobalFilters(new ProblemFilter(mesh.log));
+  countRequests(adapter.getInstance());
   requireToken(adapter.getInstance(), app.get(Tokens));
   readJsonBodies(adapter.getInstance());
   refuseBodiesUnder(adapter.getInstance(), '/a2a/', mesh.log, a2aServer);

@@ -1,7 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { MESSAGE_FORMAT, subjects, taskOf, type Work } from '#contracts';
 import { Conditions, Dispatcher, type Decision, type Turn } from '#core';
-import { Mesh } from '#service';
+import { channelMetrics, Mesh } from '#service';
 import { Alarm } from './alarm.js';
 import { Bidding } from './bidding.js';
 import { Committer } from './committer.js';
@@ -73,6 +73,7 @@ export class Dispatch {
     for (const queue of new Set(old.map((turn) => turn.queue))) {
       const next = (await this.outbox.queues.peek(queue))?.offered_at ?? Infinity;
       const lost = old.filter((turn) => turn.queue === queue && sentAt(turn) < next);
+      for (const { tenant, partition } of lost) channelMetrics.redelivered.inc({ tenant, class: 'work', partition });
       await Promise.all(lost.map((turn) => this.offer(turn)));
     }
   }

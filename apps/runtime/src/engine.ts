@@ -9,6 +9,7 @@ import type { DirectoryCopy } from './directory-copy.js';
 import type { Dispatch } from './dispatch.js';
 import { isDueBeforeCommit, withinQuotas, type Enter } from './ledger.js';
 import { isLookup, lookUp } from './lookups.js';
+import type { History } from './metrics/history.js';
 import type { Outbox } from './outbox.js';
 import type { RuntimeSettings } from './settings.js';
 import { floorWrites, indexWrites, noteWrites, recordWrites, removalWrites } from './writes.js';
@@ -29,6 +30,7 @@ export interface Shared {
   committer: Committer;
   directory: DirectoryCopy;
   dispatch: Dispatch;
+  history: History;
   outbox: Outbox;
   load: (load: Load) => Promise<Loaded>;
   enter: Enter;

@@ -3,6 +3,8 @@ import { Mesh, readSettings, startMicroservice, Workers, type Environment, type 
 import { Committer } from './committer.js';
 import { DirectoryCopy } from './directory-copy.js';
 import { Dispatch } from './dispatch.js';
+import { Gauges } from './metrics/gauges.js';
+import { History } from './metrics/history.js';
 import { Outbox } from './outbox.js';
 import { Ownership } from './ownership.js';
 import { RuntimeController } from './runtime.controller.js';
@@ -19,6 +21,8 @@ export async function startRuntime(env: Environment): Promise<Service> {
       Committer,
       DirectoryCopy,
       Dispatch,
+      Gauges,
+      History,
       Outbox,
       Ownership,
       Workers,

@@ -5,6 +5,7 @@ import { Committer } from './committer.js';
 import { DirectoryCopy } from './directory-copy.js';
 import { Dispatch } from './dispatch.js';
 import { sharedRequests, type Shared } from './engine.js';
+import { History } from './metrics/history.js';
 import { Outbox } from './outbox.js';
 import { Partition } from './partition.js';
 import { reclaimOutput } from './reclaim.js';
@@ -30,10 +31,11 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
     committer: Committer,
     directory: DirectoryCopy,
     dispatch: Dispatch,
+    history: History,
     outbox: Outbox,
     private readonly workers: Workers,
   ) {
-    this.shared = { mesh, settings, committer, directory, dispatch, outbox, ...sharedRequests(mesh) };
+    this.shared = { mesh, settings, committer, directory, dispatch, history, outbox, ...sharedRequests(mesh) };
   }
 
   async onApplicationBootstrap(): Promise<void> {
@@ -75,8 +77,19 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
   /** Commits are fenced, but heartbeats are answered from memory, so a lease that may have run out is not trusted. */
   partition(number: number): Partition {
     const partition = this.partitions.get(number);
-    if (partition && performance.now() < this.renewed + this.mesh.lease) return partition;
+    if (partition && this.isLeased) return partition;
     throw new Refusal('unavailable', `This runtime cannot be sure that it owns partition ${number}`);
+  }
+
+  /** The partitions that it serves, and is sure of. */
+  owned(): number[] {
+    return [...this.partitions.values()]
+      .filter(({ isOpen }) => isOpen && this.isLeased)
+      .map(({ partition }) => partition);
+  }
+
+  private get isLeased(): boolean {
+    return performance.now() < this.renewed + this.mesh.lease;
   }
 
   private held(): [number, number][] {

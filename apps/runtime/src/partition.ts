@@ -24,6 +24,7 @@ import { Alarm } from './alarm.js';
 import { Claims } from './claims.js';
 import type { Tenure } from './committer.js';
 import { Engine, type Shared } from './engine.js';
+import { count, inboxCounter } from './metrics/counters.js';
 import { Rerouting } from './rerouting.js';
 import { assertServes, senderOn, signed, type Sender } from './senders.js';
 
@@ -81,7 +82,14 @@ export class Partition implements Tenure {
     this.alarm.set(0);
     const handle = (request: unknown, subject: string): Promise<void> =>
       this.take(request as Request<Command>, subject);
-    void mesh.bus.inbox.own({ partition, epoch, signal, handle, onError: mesh.complain });
+    void mesh.bus.inbox.own({
+      partition,
+      epoch,
+      signal,
+      handle,
+      onError: mesh.complain,
+      onAttempt: inboxCounter(partition),
+    });
     mesh.broadcast(subjects.resync, partition);
   }
 
@@ -150,7 +158,9 @@ export class Partition implements Tenure {
     });
   }
 
-  private follow({ tasks }: Decision): void {
+  private follow({ tasks, measurements }: Decision): void {
+    for (const measurement of measurements) count(this.partition, measurement);
+    this.shared.history.add(measurements);
     for (const change of tasks) {
       this.claims.follow(change);
       this.alarm.set(dueOf(change.after));

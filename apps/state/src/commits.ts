@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { AUDIT_INDEX, index, PUSH_DUE, type Commit } from '#contracts';
-import { Mesh } from '#service';
+import { counter, histogram, Mesh } from '#service';
 import { keys, partitionPrefix } from './keys.js';
 import { GATHER, PUSH_FUNCTIONS } from './push/places.js';
 import { NOW, Store, type Script } from './store.js';
@@ -78,6 +78,14 @@ while at <= #text do
   end
   return 1 + newly_due`;
 
+const commits = counter('handbrain_commits_total', 'Commits, each of one or more decisions.', ['partition', 'result']);
+const durations = histogram(
+  'handbrain_commit_duration_seconds',
+  'Until Redis has a commit on disk.',
+  [],
+  [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5],
+);
+
 @Injectable()
 export class Commits {
   private readonly script: Script<number>;
@@ -91,7 +99,10 @@ export class Commits {
 
   async apply({ partition, epoch, number, more, writes }: Commit): Promise<boolean> {
     const [lease, staged, prefix] = [keys.lease(partition), keys.staged(partition), partitionPrefix(partition)];
+    const start = performance.now();
     const answer = await this.script(lease, staged, prefix, epoch, number, Number(more), writes);
+    durations.observe((performance.now() - start) / 1000);
+    commits.inc({ partition, result: answer > 0 ? 'stored' : 'fenced' });
     if (answer > 1) this.mesh.broadcast(PUSH_DUE, GATHER);
     return answer > 0;
   }

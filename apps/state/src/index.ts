@@ -21,6 +21,7 @@ import { rules } from './rules/index.js';
 import { Sessions } from './sessions.js';
 import { stateSettings } from './settings.js';
 import { StateController } from './state.controller.js';
+import { StatsController } from './stats/stats.controller.js';
 import { Store } from './store.js';
 import { SignInController } from './tokens/sign-in.controller.js';
 import { TokensController } from './tokens/tokens.controller.js';
@@ -39,6 +40,7 @@ export async function startState(env: Environment): Promise<Service> {
       DirectoryController,
       OverviewsController,
       NodesController,
+      StatsController,
       TokensController,
       SignInController,
       ...parts.flatMap(({ controllers }) => controllers),

@@ -1,7 +1,7 @@
 import type { OnApplicationShutdown, OnModuleInit } from '@nestjs/common';
 import { Redis } from 'ioredis';
 import { assertReadable, FORMAT, partitionOf, recordsOf, Refusal, type Records } from '#contracts';
-import type { Mesh } from '#service';
+import { dependsOn, type Mesh } from '#service';
 import { keys } from './keys.js';
 import { redisTls, type StateSettings } from './settings.js';
 
@@ -44,6 +44,7 @@ export class Store implements OnModuleInit, OnApplicationShutdown {
       if (error.message !== this.lastFault?.message) mesh.log.warn(`Redis: ${error.message}`);
       this.lastFault = error;
     });
+    dependsOn(mesh.name, 'redis', () => this.isConnected);
     this.redis.on('ready', () => (this.lastFault = undefined));
   }
 

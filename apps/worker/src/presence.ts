@@ -2,13 +2,16 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { RegistryApi } from '#contracts';
 import { assertDeclarable } from '#contracts/schemas';
 import type { ServedAgent } from '#execution';
-import { every, Mesh } from '#service';
+import { every, gauge, Mesh, onScrape, POOL } from '#service';
 import { OPTIONS, type WorkerOptions } from './options.js';
 
 type Registered = ReturnType<RegistryApi['register']>;
 
 /** How often a change of load is told, at most. */
 const LOAD_EVERY = 500;
+
+const slots = gauge('handbrain_worker_slots', 'How many turns this worker can run at once.', POOL);
+const inUse = gauge('handbrain_worker_slots_in_use', 'How many turns this worker is running.', POOL);
 
 /** Tells the registry, again and again, which agents this worker serves and how busy they are. */
 @Injectable()
@@ -26,6 +29,7 @@ export class Presence {
 
   async join(): Promise<Registered> {
     const registered = await this.mesh.waitFor('the registry', () => this.register());
+    onScrape(() => this.sample(registered.tenant));
     const tick = Math.min(LOAD_EVERY, registered.lease / 6);
     const renew = async (): Promise<void> => {
       const due = performance.now() + tick >= this.told.at + registered.lease / 3;
@@ -69,16 +73,29 @@ export class Presence {
     if (this.told.at > 0) await this.register(true).catch(this.mesh.complain);
   }
 
+  private sample(tenant: string): void {
+    for (const served of this.options.agents) {
+      const { agent_id: agent, version } = served.declaration;
+      const pool = { tenant, agent, version, environment: this.options.environment };
+      slots.set(pool, this.slotsOf(served));
+      inUse.set(pool, this.busy.get(served) ?? 0);
+    }
+  }
+
+  private slotsOf({ max_concurrency = Infinity }: ServedAgent): number {
+    return Math.min(this.options.concurrency, max_concurrency);
+  }
+
   private load(): string {
     return this.options.agents.map((agent) => this.busy.get(agent) ?? 0).join();
   }
 
   private async register(leaving?: true): Promise<Registered> {
-    const { concurrency, environment } = this.options;
+    const { environment } = this.options;
     const served = [...this.options.agents];
     const agents = served.map((agent) => ({
       declaration: agent.declaration,
-      slots: Math.min(concurrency, agent.max_concurrency ?? concurrency),
+      slots: this.slotsOf(agent),
       busy: this.busy.get(agent) ?? 0,
     }));
     const told = { load: this.load(), at: performance.now() };

@@ -4,6 +4,7 @@ import { ChannelClass } from './channel-class.js';
 import { claim } from './consuming/claim.js';
 import { WINDOW } from './consuming/consume.js';
 import type { Work } from './consuming/driver.js';
+import type { Load } from './consuming/load.js';
 import { newOwnerId } from './consuming/member.js';
 import { listPlaces } from './consuming/place.js';
 import { Tenure } from './consuming/tenure.js';
@@ -31,6 +32,8 @@ export interface Ownership {
    */
   handle: (message: unknown, subject: string) => Promise<void>;
   onError: (error: unknown) => void;
+  /** Hears what came of each attempt. */
+  onAttempt?: (result: 'consumed' | 'redelivered' | 'dead') => void;
 }
 
 const asItIs = (token: string): string => token;
@@ -39,6 +42,7 @@ const asItIs = (token: string): string => token;
 export class Inbox {
   private readonly of: ChannelClass;
   private readonly letters: DeadLetters;
+  private readonly tenures = new Map<number, Tenure>();
 
   /** A `*` in the prefix stands for the sender. */
   constructor(nats: NatsConnection, name: StreamName) {
@@ -66,6 +70,11 @@ export class Inbox {
     return inspect(this.of, GROUP, partitions, limit, asItIs);
   }
 
+  /** Of a partition that is read here. */
+  async load(partition: number): Promise<Load | undefined> {
+    return this.tenures.get(partition)?.load();
+  }
+
   deadLetters(page?: { after?: string; limit?: number }): Promise<DeadLetter[]> {
     return this.letters.list(page);
   }
@@ -84,6 +93,7 @@ export class Inbox {
     const claimed = await claim(of, { group: GROUP, partition, epoch, owner: newOwnerId(), lease: NEVER });
     if (!claimed) return;
     const tenure = new Tenure(of, claimed, workOf(ownership));
+    this.tenures.set(partition, tenure);
     const end = (): void => tenure.end();
     signal.addEventListener('abort', end);
     if (signal.aborted) end();
@@ -99,27 +109,37 @@ export class Inbox {
     const held = new AbortController();
     every(RECLAIM_MILLIS, held.signal, reclaim, onError);
     await tenure.ended;
+    if (this.tenures.get(partition) === tenure) this.tenures.delete(partition);
     held.abort();
     signal.removeEventListener('abort', end);
   }
 }
 
-function workOf({ handle, onError }: Ownership): Work {
+function workOf({ handle, onError, onAttempt }: Ownership): Work {
   return {
     slots: new Slots(WINDOW),
     window: WINDOW,
     handle: async ({ data, subject }, { suspendUntil }) => {
       try {
         await handle(dataIn(data), subject);
+        onAttempt?.('consumed');
       } catch (error) {
         if ((error as { temporary?: unknown } | null)?.temporary !== true) throw error;
         // Unlike a failure, a suspension uses up no attempt.
         suspendUntil(Date.now() + RETRY_MILLIS);
+        onAttempt?.('redelivered');
         onError(error);
       }
     },
-    retryIn: (_, failures) => (failures < MAX_ATTEMPTS ? RETRY_MILLIS : undefined),
-    onGivenUp: (_, error) => onError(error),
+    retryIn: (_, failures) => {
+      if (failures >= MAX_ATTEMPTS) return undefined;
+      onAttempt?.('redelivered');
+      return RETRY_MILLIS;
+    },
+    onGivenUp: (_, error) => {
+      onAttempt?.('dead');
+      onError(error);
+    },
     onError,
   };
 }

@@ -39,6 +39,7 @@ export * from './stats.js';
 export * from './stop-conditions.js';
 export * from './stored-events.js';
 export * from './subjects.js';
+export * from './tallies.js';
 export * from './task-search.js';
 export * from './task.js';
 export * from './team-rules.js';

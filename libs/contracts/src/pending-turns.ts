@@ -36,6 +36,7 @@ export function pendingTurn(tree: Records, { task_id, route }: TaskRecord, turn:
     paced: turn.paced,
     starts: turn.starts,
     suspect: turn.suspect,
+    team: turn.team,
   };
 }
 

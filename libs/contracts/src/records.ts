@@ -127,6 +127,8 @@ export interface TurnRecord {
   starts?: true;
   /** See `Work.suspect`. */
   suspect?: true;
+  /** The team that metrics count it under. */
+  team?: string;
   claim?: { worker: string; claim_id: string };
   /** How many pieces of its output have been numbered. */
   emitted?: number;

@@ -14,6 +14,7 @@ import type { QuotasApi } from './quotas.js';
 import type { Span } from './records.js';
 import type { Session } from './session.js';
 import type { SignInApi } from './sign-in.js';
+import type { StatsApi } from './tallies.js';
 import type { TaskSearch, TaskSummary, TreeNode } from './task-search.js';
 import type { Package, Page, Task } from './task.js';
 import type { TokensApi } from './tokens.js';
@@ -133,7 +134,7 @@ export interface Bid {
 
 /** The state service's requests. Those that take a list are the hot ones, which callers batch. */
 export interface StateApi
-  extends AuditTrailApi, MemoryApi, OverviewApi, PolicyApi, PushApi, QuotasApi, SignInApi, TokensApi {
+  extends AuditTrailApi, MemoryApi, OverviewApi, PolicyApi, PushApi, QuotasApi, SignInApi, StatsApi, TokensApi {
   mesh: (request: object) => { partitions: number; owned: number };
   /** Renews what the instance holds, takes what is free of its share, and gives up the rest. */
   lease: (request: { instance: string; ttl: number; held: [partition: number, epoch: number][] }) => {

@@ -10,6 +10,7 @@ import type { Decision, Facts, World } from './decision.js';
 import { Draft } from './draft.js';
 import { end, expire } from './endings.js';
 import { canceled, dropHandles } from './handles.js';
+import { measure } from './measure.js';
 import { noticesFor, queuedIn } from './messages.js';
 import { observe } from './negotiation/observations.js';
 import { respond } from './negotiation/offers.js';
@@ -51,6 +52,7 @@ export function decide(facts: Facts, command: Command, world: World): Decision {
     tree: draft.tree.changed,
     tasks,
     observations: tasks.map(observe),
+    measurements: measure(draft, tasks),
     filings: tasks.flatMap((change) => filingsFor(draft, command, change)),
     acts: draft.acts,
     debits: draft.debits,

@@ -13,6 +13,7 @@ import type {
   Work,
 } from '#contracts';
 import type { Hold } from './dispatch/turn.js';
+import type { Measurement } from './measure.js';
 import type { Observations } from './negotiation/observations.js';
 import type { Removal, Retention } from './retention.js';
 
@@ -62,6 +63,8 @@ export interface Decision {
   /** For the audit, and for team memory. Both are written with the records. */
   observations: Observations[];
   filings: MemoryFiling[];
+  /** For metrics and history, which learn them only after the commit. */
+  measurements: Measurement[];
   acts: { tenant: string; act: Act }[];
   /** The decision holds only if the ledger takes these. */
   debits: Debit[];

@@ -47,6 +47,7 @@ function enqueue(d: Draft, task: TaskRecord, turn_id: string, route: Route): voi
       paced: (!task.link && task.turns === 1) || undefined,
       starts: starts || undefined,
       suspect: isSuspect(d, task) || undefined,
+      team: (task.team ?? d.head.team)?.name,
     };
   }
   become(d, task, 'queued', obstacleTo(d.directory, route, starts));

@@ -3,6 +3,7 @@ import { Inbox, isFull, type Orders } from '#channels';
 import { chunks, GATEWAY, Refusal, sessionKeyOf, streams, subjects } from '#contracts';
 import type { ArtifactsApi, Command, RegistryApi, ReplyTo, StateApi } from '#contracts';
 import { MeshClient } from './client.js';
+import { channelMetrics } from './metrics/channels.js';
 import type { Reply } from './replies.js';
 
 /** In UTF-16 units, each at most 3 bytes on the wire, so that a request fits NATS's default limit of 1 MiB. */
@@ -90,8 +91,9 @@ export class Bus {
   }
 
   /** Puts a command, in its envelope, into the inbox. */
-  leave(sender: string, partition: number, taskId: string, request: unknown): Promise<void> {
-    return this.inbox.send(sender, partition, sessionKeyOf(taskId), request).catch(inboxRefused);
+  async leave(sender: string, partition: number, taskId: string, request: unknown): Promise<void> {
+    await this.inbox.send(sender, partition, sessionKeyOf(taskId), request).catch(inboxRefused);
+    channelMetrics.sent.inc({ class: 'inbox', partition });
   }
 
   /** A worker may not use JetStream, so the registry leaves its command for it. */

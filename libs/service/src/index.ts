@@ -6,6 +6,7 @@ export { MAX_REQUEST_TEXT, type WorkRequest } from './bus.js';
 export { checked } from './checked.js';
 export type { Login } from './dialer.js';
 export { Mesh } from './mesh.js';
+export * from './metrics/index.js';
 export { nestModule, nestOptions, startMicroservice, type Service } from './nest.js';
 export { persist } from './repeat.js';
 export { errorPacket, sendReply, type Reply, type Request } from './replies.js';

@@ -2,10 +2,11 @@ import { EventEmitter, setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { AuthorizationError, PermissionViolationError, type NatsConnection } from '@nats-io/transport-node';
 import { coalesceWrites } from '#channels';
-import { assertUnderstood, MESSAGE_FORMAT, Refusal } from '#contracts';
+import { assertUnderstood, MESSAGE_FORMAT, Refusal, tokenIdIn } from '#contracts';
 import { createLogger, type Logger } from '#telemetry';
 import { Bus } from './bus.js';
 import { Dialer, type Login } from './dialer.js';
+import { dependsOn } from './metrics/vitals.js';
 import { persist } from './repeat.js';
 import type { Request } from './replies.js';
 import type { CommonSettings } from './settings.js';
@@ -34,6 +35,7 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
     coalesceWrites(nats);
     this.bus = new Bus(nats, name);
     setMaxListeners(0, this.signal, this);
+    dependsOn(tokenIdIn(name) ? 'worker' : name, 'nats', () => this.connected);
     void this.watch(dialer);
   }
 

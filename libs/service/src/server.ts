@@ -2,7 +2,10 @@ import { ServerNats } from '@nestjs/microservices';
 import type { Msg, NatsConnection, Subscription } from '@nats-io/transport-node';
 import { assertUnderstood, mayReplyTo, senderOf } from '#contracts';
 import type { Mesh } from './mesh.js';
+import { counter } from './metrics/registry.js';
 import { sendReply, type Reply, type Request } from './replies.js';
+
+const requests = counter('handbrain_service_requests_total', 'Requests that came over NATS.', ['component', 'request']);
 
 /** Nest's NATS transport, on the service's one connection. Its instances share requests as a queue group. */
 export class MeshServer extends ServerNats {
@@ -54,9 +57,14 @@ export class MeshServer extends ServerNats {
 
   private subscribe(subject: string, pattern: string, queue?: string): Subscription {
     const { nats, log, complain } = this.mesh;
+    const received = requests.labels({
+      component: this.mesh.name,
+      request: pattern.slice(pattern.lastIndexOf('.') + 1),
+    });
     return nats.subscribe(subject, {
       queue,
       callback: (error, message) => {
+        if (!error) received.inc();
         if (error) complain(error);
         else if (isAnswerable(message)) this.handleMessage(pattern, message).catch(complain);
         else log.warn(`Dropped a request of ${senderOf(message.subject)}, as its reply subject is not its own`);

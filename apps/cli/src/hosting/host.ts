@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { Service } from '#service';
+import type { Phase, Service } from '#service';
 import { crash } from '../terminal/crash.js';
 import { stopSignal } from './signals.js';
 
@@ -10,8 +10,12 @@ export async function host<T extends Service>(
 ): Promise<never> {
   process.on('uncaughtException', crash);
   const signal = stopSignal();
+  let started = false;
+  const phase = (): Phase => (signal.aborted ? 'stopping' : started ? 'serving' : 'starting');
   try {
+    if (process.env.HANDBRAIN_METRICS_PORT) await (await import('#service')).openMetricsPort(process.env, phase);
     const service = await start(signal);
+    started = true;
     onReady(service);
     if (!signal.aborted) await Promise.race([once(signal, 'abort'), ...(service.failed ? [service.failed] : [])]);
     await service.close();

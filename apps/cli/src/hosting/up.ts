@@ -22,6 +22,8 @@ import { startWorkerProcess } from './worker-process.js';
 const NOT_FOR_UP = {
   ...WITHOUT_NATS_TLS,
   HANDBRAIN_TOKEN: undefined,
+  // `up` itself listens there, for all its parts.
+  HANDBRAIN_METRICS_PORT: undefined,
   HANDBRAIN_TLS_CERT: undefined,
   HANDBRAIN_TLS_KEY: undefined,
   HANDBRAIN_REDIS_CA: undefined,

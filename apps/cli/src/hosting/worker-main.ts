@@ -1,5 +1,6 @@
 // The process in which `up` serves its agents. Its arguments are their files.
 import { host } from './host.js';
+import { answerWithMetrics } from './metrics-link.js';
 import { startWorker, WORKER_DEFAULTS } from './services.js';
 import { unlessAborted } from './signals.js';
 import type { WorkerReport } from './worker-process.js';
@@ -13,6 +14,7 @@ function abandon(): void {
 }
 process.once('disconnect', abandon);
 if (!process.connected) abandon();
+answerWithMetrics(process, (message) => process.send?.(message));
 
 try {
   await host(

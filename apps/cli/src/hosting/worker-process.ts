@@ -1,6 +1,7 @@
 import { fork } from 'node:child_process';
 import { z } from 'zod';
 import { duration, readSettings, type Environment } from '#service';
+import { askForMetrics } from './metrics-link.js';
 import { unlessAborted } from './signals.js';
 import type { Child } from './supervise.js';
 
@@ -51,6 +52,7 @@ export async function startWorkerProcess(files: string[], env: Environment, sign
     throw error;
   }
 
+  askForMetrics(child, (message) => child.send(message));
   const stop = async (): Promise<void> => {
     child.kill('SIGTERM');
     const timer = setTimeout(() => child.kill('SIGKILL'), grace + EXIT_TIMEOUT_MS);

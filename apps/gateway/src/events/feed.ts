@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { subjects, type LiveEvents } from '#contracts';
-import { Mesh } from '#service';
+import { partitionOf, range, subjects, type LiveEvents } from '#contracts';
+import { channelMetrics, Mesh, onScrape } from '#service';
 import { Backend } from '../backend.js';
 import type { Hold } from './holds.js';
 import { Listener, type Matters } from './listener.js';
@@ -16,6 +16,7 @@ export class Feed {
   ) {
     mesh.on('reconnect', () => this.resync(() => true));
     mesh.listen(subjects.resync, (partition: number) => this.resync((key) => backend.mayBeIn(partition, key)));
+    onScrape(() => this.sample());
   }
 
   /** Listens until the hold ends. */
@@ -40,6 +41,15 @@ export class Feed {
     });
     this.sessions.set(key, { listeners, unsubscribe });
     return { listeners, unsubscribe };
+  }
+
+  private sample(): void {
+    const { partitions = 0 } = this.mesh;
+    const count = (partition: number, by: number): void =>
+      channelMetrics.channels.inc({ class: 'events', partition, state: 'live' }, by);
+    if (partitions === 0) return;
+    for (const partition of range(0, partitions - 1)) count(partition, 0);
+    for (const key of this.sessions.keys()) count(partitionOf(key, partitions), 1);
   }
 
   private resync(affected: (key: string) => boolean): void {

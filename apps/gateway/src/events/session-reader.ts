@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { KeyedLog } from '#channels';
-import { MESSAGE_FORMAT, Refusal, streams, type EventRecord, type StoredEvents } from '#contracts';
+import { MESSAGE_FORMAT, partitionOf, Refusal, streams, type EventRecord, type StoredEvents } from '#contracts';
 import type { Bearer } from '#contracts';
-import { Mesh, pause, persist } from '#service';
+import { channelMetrics, Mesh, pause, persist } from '#service';
 import type { Listener } from './listener.js';
 
 /** Stands for what cannot be read. A reader goes on after `seq`. */
@@ -48,17 +48,22 @@ export class SessionReader {
    * that the session's first events are not stored, which is no gap to a reader who starts from what is retained.
    */
   async *read(source: Source, listener: Listener, after: number, start: number): AsyncGenerator<Read[]> {
+    const partitions = await persist(
+      () => this.mesh.partitionCount(),
+      () => !listener.closed,
+    );
+    const partition = partitionOf(source.key, partitions);
     let cursor = after;
     while (!listener.closed) {
       for await (const batch of this.catchUp(source, listener, cursor, start)) {
         cursor = batch.at(-1)?.seq ?? cursor;
-        yield batch;
+        yield counted(partition, batch);
       }
       for (let live = await listener.next(); live.length > 0; live = await listener.next()) {
         const fresh = live.filter(({ seq }) => seq > cursor);
         if (fresh.some(({ seq }, i) => seq !== cursor + 1 + i)) break;
         cursor += fresh.length;
-        if (fresh.length > 0) yield fresh;
+        if (fresh.length > 0) yield counted(partition, fresh);
       }
     }
   }
@@ -111,6 +116,13 @@ export class SessionReader {
     }
     if (batch.length > 0) yield batch;
   }
+}
+
+/** A reader cannot tell transient output from the rest. */
+function counted(partition: number, batch: Read[]): Read[] {
+  for (const { type } of batch)
+    if (type !== 'gap') channelMetrics.consumed.inc({ class: type === 'output' ? 'output' : 'events', partition });
+  return batch;
 }
 
 type ReadOutput = (after: number) => Promise<EventRecord[]>;

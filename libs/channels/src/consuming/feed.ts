@@ -58,6 +58,11 @@ export class Feed {
     private readonly sink: Sink,
   ) {}
 
+  async undelivered(): Promise<number> {
+    const { name, manager } = this.of.messages;
+    return (await (await manager).consumers.info(name, nameOf(this.reader))).num_pending;
+  }
+
   refill(): void {
     const batch = this.sink.room - this.asked;
     if (batch >= (this.asked > 0 ? this.sink.window / 2 : 1)) this.pull?.(batch);

@@ -48,6 +48,10 @@ export class Lanes implements Sink {
     return { delivered: this.delivered, marks };
   }
 
+  each(): Iterable<Lane> {
+    return this.all.values();
+  }
+
   accept(arrival: Arrival): void {
     this.delivered = arrival.seq;
     if (!this.events.isOurs(arrival)) {

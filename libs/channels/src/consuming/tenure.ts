@@ -7,6 +7,7 @@ import type { Claim } from './claim.js';
 import { Driver, type Work } from './driver.js';
 import { deleteConsumer, Feed } from './feed.js';
 import { Lanes } from './lanes.js';
+import { loadOf, type Load } from './load.js';
 import { Lost, type PlaceLog } from './place-log.js';
 
 export const CHECKPOINT_MILLIS = 50;
@@ -61,6 +62,10 @@ export class Tenure {
   /** Starts no more handlers, waits for those that run, and releases the partition. */
   end(): void {
     this.ending.abort();
+  }
+
+  async load(): Promise<Load> {
+    return loadOf(this.of, this.log.holder.partition, this.lanes, await this.feed.undelivered());
   }
 
   private async serve(onStart: () => void): Promise<void> {

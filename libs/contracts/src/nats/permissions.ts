@@ -53,6 +53,7 @@ const RUNTIME_ONLY = state(
   'bids',
   'recall',
   'debit',
+  'recordStats',
 );
 
 export const SERVICE_PERMISSIONS = {

@@ -9,13 +9,17 @@ export class Conditions {
   /** When the first suspension ends. */
   readonly until: number = Infinity;
   private readonly online = new Map<string, DirectoryEntry>();
+  /** The queues of versions that take no new runs, whether or not they have workers. */
+  private readonly closed = new Set<string>();
   private readonly suspended = new Map<string, Suspension>();
   private readonly rates = new Map<string, Rate>();
 
   constructor(directories: Iterable<[tenant: string, directory: Directory]> = [], now: number = 0) {
     for (const [tenant, { agents, rates, suspensions }] of directories) {
       for (const agent of agents) {
-        if (agent.online) this.online.set(queueOf(tenant, agent.agent_id, agent.version, agent.environment), agent);
+        const queue = queueOf(tenant, agent.agent_id, agent.version, agent.environment);
+        if (agent.online) this.online.set(queue, agent);
+        if (!takesNewRuns({ ...agent, online: true })) this.closed.add(queue);
       }
       for (const rate of rates) this.rates.set(forTenant(tenant, rate), rate);
       for (const { key, until } of suspensions) {
@@ -43,6 +47,11 @@ export class Conditions {
   allow(turn: Turn): boolean {
     const agent = this.online.get(turn.queue);
     return agent !== undefined && (!turn.starts || takesNewRuns(agent)) && !this.suspensionOf(turn);
+  }
+
+  /** Whether a turn that is not allowed would be, if its agent were online. */
+  lacksOnlyWorker(turn: Turn): boolean {
+    return !(turn.starts && this.closed.has(turn.queue)) && !this.suspensionOf(turn);
   }
 
   /** A user's channel holds only new roots. A session's holds every turn. */

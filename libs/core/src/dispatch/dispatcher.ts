@@ -18,6 +18,8 @@ export class Dispatcher implements Gate {
   readonly turns = new Map<string, Turn>();
   /** How many turns each queue has. */
   readonly queues = new Map<string, number>();
+  /** How many turns wait for a claim, by partition and tenant. */
+  readonly unclaimed = new Map<number, Map<string, number>>();
   conditions = new Conditions();
   /** How many new roots each user has waiting. */
   private readonly waiting = new Map<string, number>();
@@ -137,7 +139,11 @@ export class Dispatcher implements Gate {
   }
 
   private count(turn: Turn, by: number): void {
-    if (turn.paced && turn.stage !== 'claimed') tally(this.waiting, userOf(turn), by);
+    if (turn.stage === 'claimed') return;
+    if (turn.paced) tally(this.waiting, userOf(turn), by);
+    const tenants = this.unclaimed.get(turn.partition) ?? new Map<string, number>();
+    this.unclaimed.set(turn.partition, tenants);
+    tally(tenants, turn.tenant, by);
   }
 }
 

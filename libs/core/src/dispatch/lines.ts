@@ -1,6 +1,6 @@
-import { rootOf, sessionKeyOf, type Bid } from '#contracts';
+import { rootOf, type Bid } from '#contracts';
 import { insert, remove, type Order } from './sorted.js';
-import { byPriority, userOf, workKey, type Hold, type Turn } from './turn.js';
+import { byPriority, lineKey, userOf, workKey, type Hold, type Turn } from './turn.js';
 
 interface Tree {
   /** The turn that it joined with. */
@@ -36,10 +36,8 @@ const byProgress: Order<Turn> = (a, b) => isFirstTurn(a) - isFirstTurn(b) || byP
 
 const userLine = (partition: number, user: string): string => `${partition} ${user}`;
 
-function lineOf(turn: Turn): string {
-  if (turn.ordered_by === 'user') return userLine(turn.partition, userOf(turn));
-  return `${sessionKeyOf(turn.turn_id)}${turn.ordered_by === 'session' ? '' : `/${turn.environment}`}`;
-}
+const lineOf = (turn: Turn): string =>
+  turn.ordered_by === 'user' ? userLine(turn.partition, lineKey(turn)) : lineKey(turn);
 
 /**
  * Lets each key's trees through one at a time and in order. A tree is in line for as long as it has a turn here.

@@ -1,4 +1,4 @@
-import type { ChannelKey, PendingTurn, Rate, Suspension } from '#contracts';
+import { sessionKeyOf, type ChannelKey, type PendingTurn, type Rate, type Suspension } from '#contracts';
 import type { Order } from './sorted.js';
 
 /**
@@ -34,6 +34,12 @@ export const byPriority: Order<Turn> = (a, b) =>
 export function workKey({ ordered_by, user, session_id, environment }: Turn): ChannelKey {
   if (ordered_by === 'user') return { user };
   return ordered_by === 'session' ? { session_id } : { session_id, environment };
+}
+
+/** The same as text, which is unique across tenants. */
+export function lineKey(turn: Turn): string {
+  if (turn.ordered_by === 'user') return userOf(turn);
+  return `${sessionKeyOf(turn.turn_id)}${turn.ordered_by === 'session' ? '' : `/${turn.environment}`}`;
 }
 
 export const userOf = ({ tenant, user }: Pick<Turn, 'tenant' | 'user'>): string => JSON.stringify([tenant, user]);
