@@ -7,6 +7,11 @@ x-service: &service
   restart: unless-stopped
   depends_on: [nats]
 
+# Off unless METRICS_PORT is set, as every container can then read every tenant's series.
+x-metrics: &metrics
+  HANDBRAIN_METRICS_PORT: ${METRICS_PORT:-}
+  HANDBRAIN_METRICS_HOST: 0.0.0.0
+
 services:
   nats:
     image: nats:2-alpine
@@ -30,6 +35,7 @@ services:
     networks: [default, facts]
     volumes: [artifacts:/artifacts]
     environment:
+      <<: *metrics
       HANDBRAIN_NATS_URL: ${STATE_NATS_URL:?see docs/install.md}
       HANDBRAIN_REDIS_URL: redis://:${REDIS_PASSWORD:?see docs/install.md}@redis:6379
 
@@ -37,12 +43,14 @@ services:
     <<: *service
     command: [serve, registry]
     environment:
+      <<: *metrics
       HANDBRAIN_NATS_URL: ${REGISTRY_NATS_URL:?see docs/install.md}
 
   runtime:
     <<: *service
     command: [serve, runtime]
     environment:
+      <<: *metrics
       HANDBRAIN_NATS_URL: ${RUNTIME_NATS_URL:?see docs/install.md}
 
   gateway:
@@ -50,6 +58,7 @@ services:
     command: [serve, gateway]
     ports: [127.0.0.1:7400:7400]
     environment:
+      <<: *metrics
       HANDBRAIN_NATS_URL: ${GATEWAY_NATS_URL:?see docs/install.md}
       HANDBRAIN_HOST: 0.0.0.0
       HANDBRAIN_TOKEN: ${HANDBRAIN_TOKEN:?see docs/install.md}
@@ -64,10 +73,18 @@ services:
     # It starts when it is named, as its token comes from the running mesh.
     profiles: [worker]
     environment:
+      <<: *metrics
       HANDBRAIN_NATS_URL: nats://nats:4222
       HANDBRAIN_TOKEN: ${WORKER_TOKEN:-}
     # Longer than the 10 seconds for which a worker drains.
     stop_grace_period: 15s
+
+  prometheus:
+    image: prom/prometheus
+    profiles: [metrics]
+    ports: [127.0.0.1:9090:9090]
+    volumes: ['./deploy:/etc/prometheus:ro', prometheus:/prometheus]
+    restart: unless-stopped
 
 configs:
   nats.conf:
@@ -90,4 +107,5 @@ networks:
 volumes:
   artifacts:
   nats:
+  prometheus:
   redis:
