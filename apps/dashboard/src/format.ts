@@ -1,3 +1,5 @@
+import ms, { type StringValue } from 'ms';
+
 const UNITS = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 });
 
 /** `420ms`, `3.2s`, `5m 10s`, `2d 4h`. */
@@ -36,3 +38,7 @@ export const plural = (count: number, noun: string): string =>
 
 /** `input_required` as `Input required`. */
 export const inWords = (code: string): string => code.charAt(0).toUpperCase() + code.slice(1).replaceAll('_', ' ');
+
+/** The milliseconds in a duration that the mesh has taken, such as `1h 30m`. */
+export const millisIn = (duration: string): number =>
+  (duration.match(/[\d.]+ *[a-z]+/gi) ?? []).reduce((sum, part) => sum + ms(part as StringValue), 0);

@@ -32,8 +32,9 @@ export const linkTo = (path: string, params?: Params): string => `#${path}${sear
 export const linkToTask = (taskId: string, params?: Params): string =>
   linkTo(`/tasks/${encodeURIComponent(taskId)}`, params);
 
-/** The `href` of this page with some parameters changed. */
-export const linkWith = (changes: Params): string => linkTo(place.get().path, { ...place.get().params, ...changes });
+/** The `href` of this page with some parameters changed. A list's `cursor` holds only for the filters that gave it. */
+export const linkWith = (changes: Params): string =>
+  linkTo(place.get().path, { ...place.get().params, cursor: null, ...changes });
 
 /** With `replace`, Back skips the present place: for typing, and for moving a selection. */
 export function go(href: string, { replace = false } = {}): void {

@@ -42,17 +42,21 @@ export function Notice({ tone = 'warn', children }: { tone?: Tone; children: Rea
   );
 }
 
-interface Query<T> {
+export interface Query<T> {
   data: T | undefined;
   error: Error | null;
   refetch: () => unknown;
 }
 
+/** Whether `Loaded` shows its data. */
+export const isShown = ({ data, error }: Query<unknown>): boolean =>
+  data !== undefined && (!error || isTemporary(error));
+
 /** A query's data, or that it is loading or has failed. Through an outage the last answer stays, marked as old. */
 export function Loaded<T>({ query, children }: { query: Query<T>; children: (data: T) => ReactNode }): ReactNode {
   const { data, error, refetch } = query;
   const connected = useStore(reachable);
-  if (error && (data === undefined || !isTemporary(error))) {
+  if (error && !isShown(query)) {
     return (
       <div role="alert">
         <Empty icon="alert" title="This could not be loaded">

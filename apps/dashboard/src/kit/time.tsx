@@ -25,3 +25,18 @@ export function Time({ at, bare }: { at: string; bare?: boolean }): ReactNode {
     </time>
   );
 }
+
+const timeOfDay = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
+const day = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' });
+
+/** `14:03:22`, after the date unless that is today. For lists in which the order matters more than the age. */
+export function Clock({ at }: { at: string }): ReactNode {
+  const date = new Date(at);
+  const today = useSyncExternalStore(clock.subscribe, () => new Date(clock.get()).toDateString());
+  return (
+    <time dateTime={at} title={exact.format(date)}>
+      {date.toDateString() !== today && `${day.format(date)}, `}
+      {timeOfDay.format(date)}
+    </time>
+  );
+}

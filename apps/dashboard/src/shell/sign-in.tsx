@@ -32,7 +32,7 @@ export function SignIn(): ReactNode {
         <img src={logo} alt="" width={36} height={36} />
         <h1>Sign in to Handbrain</h1>
         <p className="muted">
-          Open the link that <code>handbrain up</code> printed, or paste a token.
+          Open the link that <code>handbrain up</code> or <code>handbrain dashboard</code> prints, or paste a token.
         </p>
         {fault && <Notice tone="bad">{fault}</Notice>}
         <Field label="Token" hint="It stays in this browser until you sign out.">
