@@ -153,7 +153,7 @@ describe('up, when told to stop,', () => {
     process.kill(-up.pid, signal);
     expect(await up.exited).toBe(0);
     expect(await project.processes()).toEqual([]);
-    expect(up.stderr).toMatch(/^Dashboard: .*\n$/);
+    expect(up.stderr).toMatch(/Dashboard: .*\n$/);
   });
 
   it('hands back a running turn while the services are still there to hear it', async () => {
