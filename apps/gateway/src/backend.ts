@@ -3,6 +3,7 @@ import { isTaskId, noSuchTask, partitionOf, Refusal } from '#contracts';
 import type { CreateCommand, MoveCommand, RegistryApi, Snapshot, StateApi, TaskRef } from '#contracts';
 import type { ReplyTo, WhyCommand } from '#contracts';
 import { artifactsOn, batched, Mesh, persist, type Artifacts } from '#service';
+import { inSpan, news, note, spans, traced } from '#telemetry/tracing';
 
 const MAX_IN_FLIGHT = 10_000;
 /** How long a caller waits for a service to come back. A command waits a lease longer, to outlast a takeover. */
@@ -52,7 +53,9 @@ export class Backend {
     const { bus, lease } = this.mesh;
     const partition = partitionOf(command.task_id, await this.partitionCount());
     const via = command.type === 'cancel' || command.type === 'why' ? 'ask' : 'post';
-    return this.attempt(() => bus[via](partition, command), lease);
+    note(() => news.task(command.task_id));
+    const send = (): Promise<ReplyTo<C>> => this.attempt(() => bus[via](partition, traced(command)), lease);
+    return inSpan(() => spans.send('commands', command), send);
   }
 
   async partitionCount(): Promise<number> {

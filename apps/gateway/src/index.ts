@@ -1,7 +1,7 @@
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { GATEWAY } from '#contracts';
-import { Mesh, nestModule, nestOptions, readSettings } from '#service';
+import { Mesh, nestModule, nestOptions, readSettings, startTracing } from '#service';
 import type { Environment, Service } from '#service';
 import { A2aController, a2aServer } from './a2a/index.js';
 import { ArtifactsController } from './artifacts/artifacts.controller.js';
@@ -40,10 +40,12 @@ import { TasksController } from './tasks/tasks.controller.js';
 import { Tasks } from './tasks/tasks.js';
 import { TokensController } from './tokens/tokens.controller.js';
 import { Tokens } from './tokens/tokens.js';
+import { traceRequests } from './tracing.js';
 
 /** The gateway is the mesh's front door. It keeps no facts, so any replica can serve any call. */
 export async function startGateway(env: Environment): Promise<Service & { url: string }> {
   const settings = readSettings(gatewaySettings, env);
+  await startTracing(GATEWAY, env);
   const mesh = await Mesh.join(GATEWAY, settings);
   const adapter = adapterFor(mesh, settings);
   const tokens = {
@@ -99,6 +101,7 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
   });
   app.useGlobalFilters(new ProblemFilter(mesh.log));
   countRequests(adapter.getInstance());
+  traceRequests(adapter.getInstance());
   requireToken(adapter.getInstance(), app.get(Tokens));
   readJsonBodies(adapter.getInstance());
   refuseBodiesUnder(adapter.getInstance(), '/a2a/', mesh.log, a2aServer);

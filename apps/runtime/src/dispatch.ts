@@ -1,7 +1,9 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { MESSAGE_FORMAT, subjects, taskOf, type Work } from '#contracts';
+import { idsOfTurn, MESSAGE_FORMAT, subjects, taskOf, treeField } from '#contracts';
+import type { Records, TraceContext, Work } from '#contracts';
 import { Conditions, Dispatcher, type Decision, type Turn } from '#core';
 import { channelMetrics, Mesh } from '#service';
+import { spans, tracer } from '#telemetry/tracing';
 import { Alarm } from './alarm.js';
 import { Bidding } from './bidding.js';
 import { Committer } from './committer.js';
@@ -18,6 +20,7 @@ export class Dispatch {
   private readonly permits: Permits;
   /** The commits that new turns still wait for. */
   private readonly committing = new Map<string, Promise<boolean>>();
+  private readonly traces = new WeakMap<Turn, TraceContext | undefined>();
   private readonly sent = new WeakMap<Turn, number>();
 
   constructor(
@@ -41,21 +44,29 @@ export class Dispatch {
   }
 
   /** Is called as soon as it is decided, so that the next command is judged by it. */
-  follow(partition: number, decision: Decision, committed: Promise<boolean>): void {
+  follow(partition: number, decision: Decision, committed: Promise<boolean>, tree: Records): void {
+    const traceOf = (taskId: string): TraceContext | undefined => tracer && tree.get(treeField.trace(taskId))?.parent;
     for (const { turn_id } of decision.queued) {
       this.committing.set(turn_id, committed);
       void committed.then(() => this.committing.get(turn_id) === committed && this.committing.delete(turn_id));
     }
-    for (const { queue, ...work } of decision.cancellations)
+    for (const { queue, ...work } of decision.cancellations) {
+      const trace = traceOf(work.task_id);
       committed
-        .then((stored) => (stored ? this.cancel(queue, { partition, ...work }) : undefined))
-        .catch(this.mesh.complain);
+        .then((stored) => (stored ? this.cancel(queue, { partition, ...work, trace }) : undefined))
+        .catch((error: unknown) => this.mesh.complain(error, { task_id: work.task_id }));
+    }
     this.dispatcher.follow(partition, decision);
+    for (const { turn_id } of tracer ? decision.queued : []) {
+      const turn = this.dispatcher.turns.get(turn_id);
+      if (turn) this.traces.set(turn, traceOf(taskOf(turn_id)));
+    }
     this.advance();
   }
 
   readonly advance = (): void => {
-    for (const turn of this.dispatcher.advance()) this.offer(turn).catch(this.mesh.complain);
+    for (const turn of this.dispatcher.advance())
+      this.offer(turn).catch((error: unknown) => this.mesh.complain(error, idsOfTurn(turn.turn_id)));
     this.permits.ask();
     this.bidding.place();
   };
@@ -84,7 +95,11 @@ export class Dispatch {
     if (turn.stage !== 'offered') return;
     const offered_at = Date.now();
     this.sent.set(turn, offered_at);
-    await this.send(queue, { partition, task_id: taskOf(turn_id), turn_id, suspect }, offered_at);
+    await this.send(
+      queue,
+      { partition, task_id: taskOf(turn_id), turn_id, suspect, trace: this.traces.get(turn) },
+      offered_at,
+    );
   }
 
   /** In the queue it would wait for every turn before it, and for a slot. The rules ask again if it is lost. */
@@ -96,6 +111,8 @@ export class Dispatch {
   }
 
   private send(queue: string, work: Omit<Work, 'format' | 'offered_at'>, offered_at = Date.now()): Promise<void> {
-    return this.outbox.queues.send(queue, { format: MESSAGE_FORMAT, ...work, offered_at });
+    const span = work.trace && tracer?.begin({ ...spans.send('work', work), parent: work.trace });
+    const sending = this.outbox.queues.send(queue, { format: MESSAGE_FORMAT, ...work, offered_at, trace: span?.trace });
+    return span?.endWith(sending) ?? sending;
   }
 }

@@ -1,17 +1,20 @@
 import { assertReadable, isSettled, isTaskId, noSuchTask, recordsOf, Refusal, rootOf } from '#contracts';
 import { sessionField, sessionKeyOf, taskView, teamOf, treeField } from '#contracts';
-import type { Command, Load, Loaded, Records, TreeRecord } from '#contracts';
+import type { Command, Load, Loaded, Records, TraceContext, TreeRecord } from '#contracts';
 import { decide, type Decision, type Facts, type Removal, type World } from '#core';
 import { artifactsOn, batched, fetchForReview, persist, type Mesh } from '#service';
+import { tracer } from '#telemetry/tracing';
 import { Cache, type Cached } from './cache.js';
 import type { Committer, Tenure } from './committer.js';
 import type { DirectoryCopy } from './directory-copy.js';
 import type { Dispatch } from './dispatch.js';
+import { logEvents } from './event-log.js';
 import { isDueBeforeCommit, withinQuotas, type Enter } from './ledger.js';
 import { isLookup, lookUp } from './lookups.js';
 import type { History } from './metrics/history.js';
 import type { Outbox } from './outbox.js';
 import type { RuntimeSettings } from './settings.js';
+import { withTraces } from './traces.js';
 import { floorWrites, indexWrites, noteWrites, recordWrites, removalWrites } from './writes.js';
 
 const SMALL_TREE = 64 * 1024;
@@ -58,13 +61,13 @@ export class Engine {
   }
 
   /** A session's commands are decided in the order of these calls. None waits for the commit of the one before. */
-  async execute(command: Command, admit?: Admit): Promise<unknown> {
+  async execute(command: Command, admit?: Admit, cause?: TraceContext): Promise<unknown> {
     if (!isTaskId(command.task_id)) throw noSuchTask(command.task_id);
     const session = this.cache.acquire('session', sessionKeyOf(command.task_id));
     const tree = this.cache.acquire('tree', rootOf(command.task_id), session);
     this.inFlight += 1;
     try {
-      const deciding = this.decideInTurn(command, session, tree, admit);
+      const deciding = this.decideInTurn(command, session, tree, admit, cause);
       session.decided = deciding.then(nothing, nothing);
       const { decision, published } = await deciding;
       await published;
@@ -86,6 +89,7 @@ export class Engine {
     session: Cached,
     tree: Cached,
     admit?: Admit,
+    cause?: TraceContext,
   ): Promise<{ decision: Decision; published: Promise<void> }> {
     const { directory, dispatch, committer, outbox } = this.shared;
     await session.decided;
@@ -105,6 +109,7 @@ export class Engine {
     // The dispatcher has dropped this partition's turns, and must not hear of more.
     const { tenure } = this;
     if (tenure.signal.aborted) throw moved(tenure);
+    if (tracer) decision = withTraces(decision, facts.tree, command, cause);
     const writes = recordWrites('tree', tree.id, decision.tree);
     tree.bytes += writes.length;
     for (const [field, record] of decision.tree) tree.records.set(field, record);
@@ -122,13 +127,14 @@ export class Engine {
     );
     const settled = settles && tree.bytes < SMALL_TREE ? taskView(facts.tree, tree.id) : undefined;
     const committed = committer.commit({ tenure, writes: all });
-    dispatch.follow(tenure.partition, decision, committed);
+    dispatch.follow(tenure.partition, decision, committed, facts.tree);
     const channel = { key: session.id, owner: facts.session.get(sessionField.session)?.owner };
     const published = committed.then((stored) => {
       if (!stored) throw moved(tenure);
       this.onCommitted(decision);
+      logEvents(this.shared.mesh.log, facts, command, decision.events);
       for (const debit of decision.debits)
-        if (!isDueBeforeCommit(debit)) this.shared.enter(debit).catch(this.shared.mesh.complain);
+        if (!isDueBeforeCommit(debit)) this.shared.enter(debit).catch(this.complainOf(command, head));
       return outbox.publish(channel, decision, head?.team?.transport?.internal?.persistent ?? true, settled);
     });
     return { decision, published };
@@ -144,7 +150,8 @@ export class Engine {
     } else if (command.type === 'tick') {
       // One try, as a store that is away must not hold up other timers. The rules ask again.
       const artifacts = artifactsOn(mesh, head.tenant, () => false);
-      command.fetched = (await fetchForReview(artifacts, tree, command.task_id).catch(mesh.complain)) ?? undefined;
+      command.fetched =
+        (await fetchForReview(artifacts, tree, command.task_id).catch(this.complainOf(command, head))) ?? undefined;
     }
   }
 
@@ -173,6 +180,10 @@ export class Engine {
     session.records.clear();
     this.floor = Math.max(floor, removal.last_event);
     return this.floor > floor ? writes + floorWrites(floor, this.floor) : writes;
+  }
+
+  private complainOf({ task_id }: Command, head?: TreeRecord): (error: unknown) => void {
+    return (error) => this.shared.mesh.complain(error, { task_id, session_id: head?.session_id });
   }
 
   private persist<T>(attempt: () => Promise<T>): Promise<T> {

@@ -1,5 +1,5 @@
 import { RUNTIME } from '#contracts';
-import { Mesh, readSettings, startMicroservice, Workers, type Environment, type Service } from '#service';
+import { Mesh, readSettings, startMicroservice, startTracing, Workers, type Environment, type Service } from '#service';
 import { Committer } from './committer.js';
 import { DirectoryCopy } from './directory-copy.js';
 import { Dispatch } from './dispatch.js';
@@ -14,6 +14,7 @@ import { WorkRelay } from './work-relay.js';
 /** The runtime decides. It runs no agent code, and keeps nothing that state does not have. */
 export async function startRuntime(env: Environment): Promise<Service> {
   const settings = readSettings(runtimeSettings, env);
+  await startTracing(RUNTIME, env);
   return startMicroservice(await Mesh.join(RUNTIME, settings), {
     controllers: [RuntimeController],
     providers: [

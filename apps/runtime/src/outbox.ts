@@ -57,10 +57,12 @@ export class Outbox {
     const { mesh } = this;
     const log = persistent ? this.output : this.transientOutput;
     for (const { worker, notice } of notices) mesh.broadcast(subjects.notices(worker), notice);
+    const complain = (error: unknown): void =>
+      mesh.complain(error, { task_id: events[0]?.task_id, run_id: events[0]?.run_id });
     const kept: Promise<void>[] = [];
     for (const batch of chunks(events, sizeOf, MAX_EVENT_BYTES)) {
       const output = batch.filter((event) => event.type === 'output');
-      if (output.length > 0) kept.push(log.append(key, output).catch(mesh.complain));
+      if (output.length > 0) kept.push(log.append(key, output).catch(complain));
       const live: LiveEvents = { owner, events: batch, settled: batch.at(-1) === events.at(-1) ? settled : undefined };
       mesh.broadcast(subjects.events(key), live);
     }

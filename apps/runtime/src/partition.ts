@@ -7,6 +7,7 @@ import {
   index,
   mayReplyTo,
   noSuchTask,
+  partAt,
   partitionOf,
   Refusal,
   senderOf,
@@ -17,16 +18,18 @@ import {
   unpackTurn,
   wordOf,
 } from '#contracts';
-import type { ClockCommand, Command, PendingTurn, WorkerCommand } from '#contracts';
+import type { ClockCommand, Command, PendingTurn, TraceContext, Traced, WorkerCommand } from '#contracts';
 import type { Decision } from '#core';
 import { errorPacket, persist, sendReply, type Reply, type Request, type Workers } from '#service';
 import { Alarm } from './alarm.js';
 import { Claims } from './claims.js';
 import type { Tenure } from './committer.js';
 import { Engine, type Shared } from './engine.js';
+import { aboutCommand } from './event-log.js';
 import { count, inboxCounter } from './metrics/counters.js';
 import { Rerouting } from './rerouting.js';
 import { assertServes, senderOn, signed, type Sender } from './senders.js';
+import { receipt } from './traces.js';
 
 const PAGE = 256;
 const MAX_IN_FLIGHT = 4096;
@@ -87,6 +90,8 @@ export class Partition implements Tenure {
       epoch,
       signal,
       handle,
+      onDeadLetter: (request, err) =>
+        mesh.log.error({ ...aboutCommand(partAt(request, ['data'])), err }, 'A command became a dead letter'),
       onError: mesh.complain,
       onAttempt: inboxCounter(partition),
     });
@@ -120,30 +125,36 @@ export class Partition implements Tenure {
     if (this.engine.inFlight >= (command.type === 'create' ? MAX_IN_FLIGHT / 4 : MAX_IN_FLIGHT)) {
       return { err: { code: 'busy', message: 'The runtime has too many commands in hand' } };
     }
-    return this.execute(command, sender).catch(this.refuse);
+    return this.execute('commands', command, sender).catch((error: unknown) => this.refuse(error, command));
   }
 
   /** Answers a command from the inbox. It is acknowledged last, and not at all if it must be tried again. */
   private async take({ format, data, reply_to }: Request<Command>, subject: string): Promise<void> {
     assertUnderstood(format, 'A message in the inbox');
     const reply = await senderOn(subject, this.workers)
-      .then((sender) => this.execute(data, sender))
-      .catch(this.refuse);
+      .then((sender) => this.execute('inbox', data, sender))
+      .catch((error: unknown) => this.refuse(error, data));
     if (reply.err?.code === 'unavailable') throw new Refusal(reply.err.code, reply.err.message);
     if (reply_to && mayReplyTo(senderOf(subject), reply_to)) sendReply(this.shared.mesh.nats, reply_to, reply);
   }
 
-  private async execute(unsigned: Command, sender: Sender): Promise<Reply> {
-    const command = signed(unsigned, sender);
-    if (sender === GATEWAY) return { response: await this.engine.execute(command) };
-    // It would be decided on a second copy of its tree, and written to the wrong place.
-    if (partitionOf(command.task_id, this.count) !== this.partition) throw noSuchTask(command.task_id);
-    return {
-      response: await this.engine.execute(command, (tree) => assertServes(sender, command as WorkerCommand, tree)),
-    };
+  private async execute(channel: 'commands' | 'inbox', sent: Command & Traced, sender: Sender): Promise<Reply> {
+    const command = signed(sent, sender);
+    const { span, cause } = receipt(channel, command, sent);
+    const deciding = this.decide(command, sender, cause);
+    return { response: await (span?.endWith(deciding) ?? deciding) };
   }
 
-  private readonly refuse = (error: unknown): Reply => ({ err: errorPacket(error, this.shared.mesh.log) });
+  private async decide(command: Command, sender: Sender, cause?: TraceContext): Promise<unknown> {
+    if (sender === GATEWAY) return this.engine.execute(command, undefined, cause);
+    // It would be decided on a second copy of its tree, and written to the wrong place.
+    if (partitionOf(command.task_id, this.count) !== this.partition) throw noSuchTask(command.task_id);
+    return this.engine.execute(command, (tree) => assertServes(sender, command as WorkerCommand, tree), cause);
+  }
+
+  private refuse(error: unknown, command: Command): Reply {
+    return { err: errorPacket(error, this.shared.mesh.log, aboutCommand(command)) };
+  }
 
   private async forEach(type: 'expire' | 'reroute', turnIds: string[]): Promise<void> {
     for (const chunk of chunks(turnIds, () => 1, PAGE)) {

@@ -9,6 +9,7 @@ import {
   Mesh,
   readSettings,
   startMicroservice,
+  startTracing,
   type Environment,
   type Service,
 } from '#service';
@@ -35,6 +36,8 @@ export async function startWorker(
 ): Promise<Service> {
   const settings = readSettings(workerSettings, env);
   if (!IDENTIFIER.test(environment)) throw new Error(`The environment ${IDENTIFIER_RULE}`);
+  // Before the agents load, as a tracer that they get earlier would stay silent.
+  await startTracing('worker', env);
   const read = (await Promise.all(files.map((file) => readAgents(file)))).flat();
   const deferred = read.filter((one) => typeof one === 'function');
   const agents = serve(

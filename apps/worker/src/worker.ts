@@ -12,6 +12,7 @@ import { OPTIONS, type WorkerOptions } from './options.js';
 import { Presence } from './presence.js';
 import { Quarantine } from './quarantine.js';
 import { relayOn } from './relay.js';
+import { traceCancel, traceTurn } from './tracing.js';
 
 const DEFAULT_MAX_CONCURRENCY = 100_000;
 /** How long a stopping worker tries to hand its turns back, once the grace period is over. */
@@ -46,7 +47,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     const { mesh, options } = this;
     // One agent's stray promise must not cost the other runs their worker.
     process.on('unhandledRejection', (error) =>
-      mesh.log.error({ err: error }, 'Agent code left a rejection unhandled'),
+      mesh.log.error({ thrown: error }, 'Agent code left a rejection unhandled'),
     );
     const { tenant, lease, partitions } = await this.presence.join();
     const runner = new Runner(hostOn(mesh, tenant), this.suspended, options.offerTimeout);
@@ -63,18 +64,19 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
       const queue = queueOf(tenant, agent_id, version, environment);
       // They have slots of their own, so that they wait for no turn.
       const slots = new Slots(options.concurrency);
-      cancelers.set(queue, (work) => slots.take().then(() => runner.cancel(agent, work).finally(() => slots.give())));
+      const cancel = (work: Work): Promise<void> => traceCancel(work, () => runner.cancel(agent, work));
+      cancelers.set(queue, (work) => slots.take().then(() => cancel(work).finally(() => slots.give())));
+      const claim = async (work: Work, vacate: () => void): Promise<void> => {
+        const since = performance.now();
+        const turn = await runner.claim(agent, queue, work, serving);
+        await traceTurn(agent_id, turn, since, () => this.run(runner, agent, turn, vacate));
+      };
       const consumer = new WorkConsumer<Work>(mesh.nats, {
         relay: (orders) => relay({ agent_id, version, environment, ...orders }),
         slots: options.concurrency,
         window: agent.max_concurrency ?? DEFAULT_MAX_CONCURRENCY,
         ackWait: lease,
-        handle: (work, vacate) =>
-          this.take(work, lease, async () =>
-            work.cancel
-              ? runner.cancel(agent, work)
-              : this.run(runner, agent, await runner.claim(agent, queue, work, serving), vacate),
-          ),
+        handle: (work, vacate) => this.take(work, lease, () => (work.cancel ? cancel(work) : claim(work, vacate))),
         onError: mesh.complain,
       });
       this.consumers.push(consumer);

@@ -36,9 +36,17 @@ export interface ConsumeOptions {
   lease?: string;
 }
 
+/** W3C Trace Context, in the shape that OpenTelemetry's `propagation.inject` writes and `extract` reads. */
+export interface Trace {
+  traceparent?: string;
+  tracestate?: string;
+}
+
 export interface Message<Data = unknown> {
   key: string;
   data: Data;
+  /** Only if it was sent with one. */
+  trace?: Trace;
   /** 1 at first, and one more after each throw. */
   attempt: number;
   /** Rises whenever the key changes owner, so that a store can refuse the writes of one that was replaced. */
@@ -114,7 +122,7 @@ export interface Contract {
 export interface Channels<Data = unknown> {
   readonly contract: Contract;
   /** Resolves once the broker has the message. `id` deduplicates it within its key. */
-  send: (key: string, data: Data, options?: { id?: string }) => Promise<void>;
+  send: (key: string, data: Data, options?: { id?: string; trace?: Trace }) => Promise<void>;
   /** Returning from the handler acknowledges a message, and a throw retries it. */
   consume: (options: ConsumeOptions, handler: (message: Message<Data>) => unknown) => Promise<Consumer>;
   /** Replays what is kept after a cursor, and then follows until the signal aborts. */

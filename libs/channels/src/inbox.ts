@@ -8,7 +8,7 @@ import type { Load } from './consuming/load.js';
 import { newOwnerId } from './consuming/member.js';
 import { listPlaces } from './consuming/place.js';
 import { Tenure } from './consuming/tenure.js';
-import { DeadLetters } from './operating/dead-letters.js';
+import { bodyOf, DeadLetters } from './operating/dead-letters.js';
 import { inspect } from './operating/inspect.js';
 import { NEVER } from './options.js';
 import { dataIn } from './payload.js';
@@ -31,6 +31,8 @@ export interface Ownership {
    * again: for ever if the error is `temporary`, and otherwise until it becomes a dead letter.
    */
   handle: (message: unknown, subject: string) => Promise<void>;
+  /** A message that is not JSON is given as text. */
+  onDeadLetter: (message: unknown, error: unknown) => void;
   onError: (error: unknown) => void;
   /** Hears what came of each attempt. */
   onAttempt?: (result: 'consumed' | 'redelivered' | 'dead') => void;
@@ -115,7 +117,7 @@ export class Inbox {
   }
 }
 
-function workOf({ handle, onError, onAttempt }: Ownership): Work {
+function workOf({ handle, onDeadLetter, onError, onAttempt }: Ownership): Work {
   return {
     slots: new Slots(WINDOW),
     window: WINDOW,
@@ -136,9 +138,9 @@ function workOf({ handle, onError, onAttempt }: Ownership): Work {
       onAttempt?.('redelivered');
       return RETRY_MILLIS;
     },
-    onGivenUp: (_, error) => {
+    onGivenUp: (arrival, error) => {
       onAttempt?.('dead');
-      onError(error);
+      onDeadLetter(bodyOf(arrival), error);
     },
     onError,
   };

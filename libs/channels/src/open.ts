@@ -16,6 +16,7 @@ import { payloadOf } from './payload.js';
 import { Reader } from './reader.js';
 import { deduplicationHeaders, Sender } from './sender.js';
 import { wishesIn } from './settings.js';
+import { traceHeaders } from './trace.js';
 
 const OPTIONS = ['servers', 'name', 'delivery', 'partitions', 'capacity', 'retention', 'onError'];
 
@@ -95,10 +96,10 @@ function channelsOf<Data>(of: ChannelClass, onError: (error: unknown) => void): 
     },
     async send(key, data, options) {
       checkOpen();
-      if (options !== undefined) checkOptions('send', options, ['id']);
+      if (options !== undefined) checkOptions('send', options, ['id', 'trace']);
       const token = tokenOf(key);
       const payload = payloadOf(data, (maxPayload = nats.info?.max_payload ?? maxPayload));
-      const headers = deduplicationHeaders(token, options?.id);
+      const headers = options && { ...deduplicationHeaders(token, options.id), ...traceHeaders(options.trace) };
       await sender.send(of.subject(of.partitionOf(token), token), payload, headers);
     },
     consume: (options, handler) =>

@@ -7,6 +7,7 @@ import type { Criteria, Fetched } from './review.js';
 import type { Spilled } from './spilled.js';
 import type { Limits } from './stop-conditions.js';
 import type { ContextPackage, Handoff, RunCause, Task, TaskSpec, Terms } from './task.js';
+import type { TaskTrace, Traced } from './trace.js';
 import type { Why } from './why.js';
 
 export interface CreateCommand extends Said {
@@ -169,6 +170,8 @@ export interface Grant {
   /** Earlier turns ran the handler up to this position, and emitted its output. Null if none did. */
   replayed: number | null;
   lease: number;
+  /** The runtime's shell adds it. */
+  trace?: TaskTrace;
 }
 
 export type ReplyTo<C> = C extends { type: 'claim' }
@@ -182,7 +185,7 @@ export type ReplyTo<C> = C extends { type: 'claim' }
         : null;
 
 /** A turn that waits for a worker. */
-export interface Work extends AboutTurn {
+export interface Work extends AboutTurn, Traced {
   format: number;
   partition: number;
   offered_at: number;

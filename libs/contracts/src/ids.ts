@@ -69,6 +69,11 @@ export function taskOf(id: string): string {
   return id.split('.', 1)[0] ?? id;
 }
 
+/** For a line in the log. */
+export function idsOfTurn(turnId: string): { task_id: string; run_id: string } {
+  return { task_id: taskOf(turnId), run_id: turnId.split('.', 2).join('.') };
+}
+
 /** Takes a session key, or any id that starts with one. */
 export function partitionOf(id: string, partitions: number): number {
   return parseInt(id.slice(0, 6), 32) % partitions;

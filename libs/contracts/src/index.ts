@@ -45,6 +45,7 @@ export * from './task.js';
 export * from './team-rules.js';
 export * from './tokens.js';
 export type * from './tools.js';
+export * from './trace.js';
 export * from './views.js';
 export * from './visibility.js';
 export * from './why.js';

@@ -20,6 +20,7 @@ import type {
 import type { HistoryItem } from './session.js';
 import type { StoredEvent } from './stored-events.js';
 import type { Fact, Terms, Trail } from './task.js';
+import type { TaskTrace } from './trace.js';
 import type { Ownership } from './visibility.js';
 
 // Part of the stored format: where each record lies, and the reading of them.
@@ -53,6 +54,7 @@ export const treeField = {
   account: (id: string): Field<AccountRecord> => `account${local(id)}`,
   pins: (id: string): Field<Pin[]> => `pins${local(id)}`,
   trail: (id: string): Field<Partial<Trail>> => `trail${local(id)}`,
+  trace: (id: string): Field<TaskTrace> => `trace${local(id)}`,
   output: (id: string): Field<OutputRecord> => `output${local(id)}`,
   superseded: (id: string, version: number): Field<OutputRecord> => `output${local(id)}:${version}`,
   artifacts: (id: string): Field<TaskArtifact[]> => `artifacts${local(id)}`,

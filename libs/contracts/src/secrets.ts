@@ -11,10 +11,18 @@ const TOKEN = new RegExp(`${TOKEN_PREFIX}[\\w-]{43,}`, 'g');
 /** A URL's password, or the token that NATS takes in its place. It stops at a quote or a backslash, so JSON stays JSON. */
 const IN_URL = /(:\/\/[^\s/?#"\\:]*:|\b(?:nats|tls):\/\/)[^\s/?#"\\]+(?=@)/g;
 const SECRET_NAME = /(TOKEN|PASSWORD|SECRET|SEED|(API|ACCESS|SECRET)_KEY)$/;
+const OTLP_HEADERS = /^OTEL_EXPORTER_OTLP_\w*HEADERS$/;
 
 const known = new Set<string>();
 
+/** Of `name=value,name=value`: each value as it is written and as it is sent, and what follows a word such as `Bearer`. */
+const secretsInHeaders = (list: string): string[] =>
+  [...list.matchAll(/=([^,]+)/g)]
+    .flatMap(([, value = '']) => [value.trim(), ...unescape(value).split(' ')])
+    .filter(({ length }) => length >= SHORTEST_FOREIGN);
+
 function secretsIn(name: string, value: string): string[] {
+  if (OTLP_HEADERS.test(name)) return secretsInHeaders(value);
   const isOurs = name.startsWith('HANDBRAIN_');
   if (SECRET_NAME.test(name)) return isOurs || value.length >= SHORTEST_FOREIGN ? [value.trim()] : [];
   if (!isOurs && !name.startsWith('AWS_ENDPOINT_URL')) return [];

@@ -11,6 +11,7 @@ import {
   type CallOf,
   type Ending,
 } from '#contracts';
+import { tracer, type Span } from '#telemetry/tracing';
 import type { ServedCapability } from './agents.js';
 import { contextFor } from './context/context.js';
 import type { Host } from './host.js';
@@ -49,6 +50,8 @@ export class Execution {
   private started = false;
   /** The turn that drives it, and the position up to which earlier turns have already emitted its output. */
   private turn?: { stir: () => void; replayed: number };
+  /** Of its latest turn. */
+  private span?: Span;
 
   constructor(
     readonly assignment: Assignment,
@@ -72,6 +75,10 @@ export class Execution {
     return this.running > 0 || this.steps.length > 0;
   }
 
+  private get isReplaying(): boolean {
+    return this.replay.reached <= (this.turn?.replayed ?? -1);
+  }
+
   /** Makes the assignment whole. Doing it again changes nothing. */
   async fetchAssignment(): Promise<void> {
     const { assignment } = this;
@@ -84,16 +91,20 @@ export class Execution {
   /** Ends the run for a fault that the handler cannot be given a say in, as a replay might not meet it again. */
   fail(error: unknown): void {
     const { task, run } = this.assignment;
-    if (!this.aborted) this.host.onFailure(error, { task_id: task.task_id, run_id: run.run_id });
+    if (!this.aborted)
+      this.host.onFailure(error, { task_id: task.task_id, run_id: run.run_id, session_id: task.session_id });
     this.ending ??= { as: 'failed', error: toFailure(error) };
   }
 
   /** `stir` is called whenever the handler has done something. */
   resume(replayed: number | null, stir: () => void): void {
     this.turn = { stir, replayed: replayed ?? -1 };
+    this.span = tracer?.active();
     if (this.started || this.ending) return;
     this.started = true;
-    void this.run();
+    // What a handler traces by itself is like its output: a replay does not make it again.
+    const current = (): Span | undefined => (this.isReplaying ? undefined : this.span);
+    void (tracer?.follow(current, () => this.run()) ?? this.run());
   }
 
   suspend(): void {
@@ -159,7 +170,7 @@ export class Execution {
     const { turn } = this;
     // A loop that only emits must still let the worker breathe.
     if (!turn) return nextLoop();
-    if (this.replay.reached <= turn.replayed) return;
+    if (this.isReplaying) return;
     turn.stir();
     return this.outgoing.emit(text);
   }

@@ -12,5 +12,6 @@ export interface Host {
   artifacts: (wanted: () => boolean, taskId: string) => Artifacts;
   /** Milliseconds on a clock that never goes back. Leases are measured by it. */
   now: () => number;
-  onFailure: (error: unknown, run: { task_id: string; run_id: string }) => void;
+  /** Without a run, it was a cancel of outside work that failed. */
+  onFailure: (error: unknown, about: { task_id: string; run_id?: string; session_id?: string }) => void;
 }

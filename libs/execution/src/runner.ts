@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { Refusal, type Assignment, type Work } from '#contracts';
+import { news, note } from '#telemetry/tracing';
 import type { ServedAgent } from './agents.js';
 import { Execution } from './execution.js';
 import type { Host } from './host.js';
@@ -52,6 +53,7 @@ export class Runner {
     try {
       if (turn.grant.offer && !(await turn.negotiate(this.offerTimeout))) return;
       await turn.run((ending) => {
+        note(() => news.ending(ending));
         // A run that waits for a person ends as paused, and the next one starts from the top.
         if (ending.as === 'suspended' && !execution.hasAsked) suspended.set(work.task_id, execution);
         vacate();
@@ -80,7 +82,9 @@ export class Runner {
         () => false,
       );
     } catch (error) {
-      if (!isOver(error)) this.host.onFailure(error, { task_id, run_id: turn_id });
+      if (isOver(error)) return;
+      note(() => ({ error }));
+      this.host.onFailure(error, { task_id });
     }
   }
 

@@ -2,6 +2,7 @@ import type { NatsConnection } from '@nats-io/transport-node';
 import { Inbox, isFull, type Orders } from '#channels';
 import { chunks, GATEWAY, Refusal, sessionKeyOf, streams, subjects } from '#contracts';
 import type { ArtifactsApi, Command, RegistryApi, ReplyTo, StateApi } from '#contracts';
+import { inSpan, spans, traced } from '#telemetry/tracing';
 import { MeshClient } from './client.js';
 import { channelMetrics } from './metrics/channels.js';
 import type { Reply } from './replies.js';
@@ -86,7 +87,9 @@ export class Bus {
       if (!(error instanceof Refusal && error.temporary)) throw error;
       const via = (request: Buffer): Promise<unknown> =>
         this.sender === GATEWAY ? this.leave(GATEWAY, partition, command.task_id, request) : this.hand(request);
-      return this.client.request({ service: 'runtime', via }, JSON.stringify(command));
+      const send = (): Promise<ReplyTo<C>> =>
+        this.client.request({ service: 'runtime', via }, JSON.stringify(traced(command)));
+      return inSpan(() => spans.send('inbox', command), send);
     });
   }
 

@@ -13,4 +13,5 @@ export { errorPacket, sendReply, type Reply, type Request } from './replies.js';
 export { MeshServer } from './server.js';
 export * from './settings.js';
 export * from './tls.js';
+export { startTracing } from './tracing.js';
 export { Workers } from './workers.js';

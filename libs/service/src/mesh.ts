@@ -3,7 +3,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { AuthorizationError, PermissionViolationError, type NatsConnection } from '@nats-io/transport-node';
 import { coalesceWrites } from '#channels';
 import { assertUnderstood, MESSAGE_FORMAT, Refusal, tokenIdIn } from '#contracts';
-import { createLogger, type Logger } from '#telemetry';
+import { createLogger, type About, type Logger } from '#telemetry';
+import { tracer } from '#telemetry/tracing';
 import { Bus } from './bus.js';
 import { Dialer, type Login } from './dialer.js';
 import { dependsOn } from './metrics/vitals.js';
@@ -41,7 +42,7 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
 
   /** `name` is who the service is on the wire. Waits for NATS, and reconnects for as long as it takes. */
   static async join(name: string, settings: CommonSettings, login?: Login): Promise<Mesh> {
-    const log = createLogger(name, settings.HANDBRAIN_LOG);
+    const log = createLogger(name, settings);
     const dialer = new Dialer(name, settings, login);
     let last = '';
     const connecting = dialer.connect((error) => {
@@ -94,13 +95,13 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
   }
 
   /** For errors in background work that will be tried again. An outage is logged once, not by each of its victims. */
-  readonly complain = (error: unknown): void => {
+  readonly complain = (error: unknown, about?: About): void => {
     if (error instanceof Refusal && error.code === 'unauthorized') {
       this.fail(error);
       return;
     }
     const expected = this.signal.aborted || !this.connected || (error instanceof Refusal && error.temporary);
-    this.log[expected ? 'debug' : 'warn']({ err: error }, 'Background work failed, and will be tried again');
+    this.log[expected ? 'debug' : 'warn']({ ...about, err: error }, 'Background work failed, and will be tried again');
   };
 
   async leave(): Promise<void> {
@@ -108,7 +109,7 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
     if (this.connected)
       await Promise.race([this.nats.flush(), delay(PATIENCE, undefined, { ref: false })]).catch(this.complain);
     this.bus.client.close();
-    await this.nats.close();
+    await Promise.all([this.nats.close(), tracer?.stop()]);
   }
 
   private async watch(dialer: Dialer): Promise<void> {

@@ -1,6 +1,6 @@
 import { headers, type Msg, type NatsConnection } from '@nats-io/transport-node';
 import { Refusal, type RefusalCode } from '#contracts';
-import type { Logger } from '#telemetry';
+import type { About, Logger } from '#telemetry';
 
 /** Nest's envelope, with the format added. A request that travels by a stream names its own reply subject. */
 export interface Request<Data = unknown> {
@@ -19,9 +19,9 @@ const PART = 'Handbrain-Part';
 const ROOM_FOR_HEADERS = 256;
 
 /** A refusal is passed on as it is. Anything else is a fault, whose details stay in the log. */
-export function errorPacket(error: unknown, log: Logger): NonNullable<Reply['err']> {
+export function errorPacket(error: unknown, log: Logger, about?: About): NonNullable<Reply['err']> {
   if (error instanceof Refusal) return { code: error.code, message: error.message, wait: error.wait };
-  log.error({ err: error }, 'A request failed');
+  log.error({ ...about, err: error }, 'A request failed');
   return { code: 'internal', message: "The request failed inside the mesh. The service's log has the cause." };
 }
 

@@ -37,11 +37,16 @@ export function pairOf<Name extends string>(
   };
 }
 
+export const logSettings = z.object({
+  HANDBRAIN_LOG: z.enum(LOG_LEVELS).default('info'),
+  HANDBRAIN_LOG_PAYLOADS: z.stringbool().default(false),
+});
+
 export const commonSettings = z.object({
   HANDBRAIN_NATS_URL: required,
   ...natsTlsSettings,
   HANDBRAIN_LEASE: duration('15s', '500ms'),
-  HANDBRAIN_LOG: z.enum(LOG_LEVELS).default('info'),
+  ...logSettings.shape,
 });
 
 export type CommonSettings = z.infer<typeof commonSettings>;

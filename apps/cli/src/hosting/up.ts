@@ -29,6 +29,8 @@ const NOT_FOR_UP = {
   HANDBRAIN_REDIS_CA: undefined,
   HANDBRAIN_REDIS_CERT: undefined,
   HANDBRAIN_REDIS_KEY: undefined,
+  // One name would not tell its services apart.
+  OTEL_SERVICE_NAME: undefined,
 };
 
 interface UpOptions {
@@ -69,7 +71,7 @@ export async function up(options: UpOptions): Promise<Mesh> {
     HANDBRAIN_LOG: process.env.HANDBRAIN_LOG || 'warn',
     HANDBRAIN_ARTIFACTS: process.env.HANDBRAIN_ARTIFACTS || join(options.data, 'artifacts'),
   };
-  const log = createLogger('up', readSettings(commonSettings.omit({ HANDBRAIN_NATS_URL: true }), env).HANDBRAIN_LOG);
+  const log = createLogger('up', readSettings(commonSettings.omit({ HANDBRAIN_NATS_URL: true }), env));
   const parts = new Parts(log);
   const closing = new AbortController();
   const closed = once(closing.signal, 'abort').then(() => parts.close());

@@ -1,6 +1,8 @@
+import { taskStateToJSON } from '@a2a-js/sdk';
 import type { FastifyReply } from 'fastify';
 import { isTaskId, noSuchTask, type Bearer, type Me, type Overview } from '#contracts';
 import { persist, type Mesh } from '#service';
+import { news, note } from '#telemetry/tracing';
 import type { Trail } from '../audit-trail/index.js';
 import type { Backend } from '../backend.js';
 import type { Feed } from '../events/feed.js';
@@ -8,6 +10,7 @@ import type { Hold, Holds } from '../events/holds.js';
 import type { SessionReader } from '../events/session-reader.js';
 import type { Pushes } from '../push/index.js';
 import type { Tasks } from '../tasks/tasks.js';
+import { standingIn, statusOf } from './status.js';
 
 export interface Services extends Pick<Mesh, 'log'> {
   backend: Backend;
@@ -40,6 +43,7 @@ export interface Call extends Services, Audience {
 export async function overviewOf({ backend, by, name }: Call, task_id: string): Promise<Overview> {
   const overview = isTaskId(task_id) ? await backend.state('overview', { by, task_id }) : null;
   if (!overview || (overview.task.team ?? overview.task.agent) !== name) throw noSuchTask(task_id);
+  note(() => news.a2aTask(task_id, overview.task.session_id, taskStateToJSON(statusOf(standingIn(overview)).state)));
   return overview;
 }
 

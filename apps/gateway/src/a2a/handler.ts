@@ -3,6 +3,7 @@ import { TaskNotCancelableError, TaskNotFoundError } from '@a2a-js/sdk/errors';
 import type { A2ARequestHandler } from '@a2a-js/sdk/server';
 import { isAtRest, isSettled, MAX_NAME_LENGTH, Refusal, rootOf, sessionKeyOf } from '#contracts';
 import type { EventRecord, Overview, PushConfig } from '#contracts';
+import { news, note } from '#telemetry/tracing';
 import type { Hold } from '../events/holds.js';
 import { invalidToken } from '../http/auth.js';
 import { overviewOf, whileHeld, type Call } from './call.js';
@@ -149,6 +150,7 @@ export class Handler implements A2ARequestHandler {
     const { call } = this;
     await this.assertWriter(request.message?.taskId ? 'task.message' : 'task.create');
     const message = messageIn(request);
+    note(() => news.a2aMessage(message.messageId));
     const given = request.configuration?.taskPushNotificationConfig;
     // Under one id, so that a repeated send does not add a second.
     const config = given && (await this.checked({ ...given, id: given.id || 'default' }));

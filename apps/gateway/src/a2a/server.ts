@@ -8,6 +8,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { isDeeper, MAX_DEPTH, Refusal, tooDeep } from '#contracts';
 import { JSON_TYPE } from '#contracts/a2a';
 import { isObject } from '#contracts/dto';
+import { news, note } from '#telemetry/tracing';
 import { frameOf, sendFrames } from '../events/sse.js';
 import { callerOf } from '../http/auth.js';
 import { asRefusal, sendProblem } from '../http/problems.js';
@@ -61,6 +62,8 @@ function errorBody(
   error: unknown,
   log: Services['log'],
 ): { status: number; body: object; retryAfter?: number } {
+  // Over JSON-RPC, the status does not tell.
+  note(() => ({ error }));
   const { rpc, rest, retryAfter } = faultOf(asRefusal(error, reply), log);
   return pathOf(reply.request) === ''
     ? { status: rpc.status, body: { jsonrpc: '2.0', id: idOf(reply.request), error: rpc.error }, retryAfter }
@@ -118,11 +121,21 @@ function assertSpoken({ reply: { request }, version }: Call, binding: string): v
     );
 }
 
+const METHODS: Partial<Record<keyof Handler, string>> = {
+  sendMessageStream: 'SendStreamingMessage',
+  resubscribe: 'SubscribeToTask',
+  getAuthenticatedExtendedAgentCard: 'GetExtendedAgentCard',
+};
+
+/** Its name in A2A 1.0, whichever version and binding it came by. */
+const methodOf = (name: keyof Handler): string => METHODS[name] ?? name.replace(/^./, (first) => first.toUpperCase());
+
 /** The SDK would keep only the words of what a method throws. */
-function noting(handler: Handler, note: (error: unknown) => void): Handler {
+function noting(handler: Handler, version: string, onError: (error: unknown) => void): Handler {
   const get = (target: Handler, name: keyof Handler) => (request: never) => {
+    note(() => news.a2aRequest(methodOf(name), version));
     const result = (target[name] as (request: never) => unknown)(request);
-    if (result instanceof Promise) result.catch(note);
+    if (result instanceof Promise) result.catch(onError);
     return result;
   };
   return new Proxy(handler, { get });
@@ -148,7 +161,7 @@ async function answer(call: Call): Promise<void> {
   const opened = new Promise<void>((resolve) => (open = resolve));
   const handler = new Handler(call, open);
   const Transport = version === LEGACY ? LegacyJsonRpcTransportHandler : JsonRpcTransportHandler;
-  const transport = new Transport(noting(handler, (error) => (thrown = { error })));
+  const transport = new Transport(noting(handler, version, (error) => (thrown = { error })));
   const sent = asked ?? reply.request.body;
   const body = isObject(sent) ? sent : {};
   const given = (await transport.handle(version === LEGACY ? withDefaults(body) : body, new ServerCallContext())) as

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { MAX_NAME_LENGTH, packAct, Refusal, refusalOr, USER, withoutSecrets } from '#contracts';
+import { isTaskId, MAX_NAME_LENGTH, packAct, Refusal, refusalOr, USER, withoutSecrets } from '#contracts';
 import type { Act, ActKind, Bearer } from '#contracts';
 import { Mesh } from '#service';
 import { Backend } from '../backend.js';
@@ -18,7 +18,8 @@ export class Trail {
       await this.backend.state('recordAct', { tenant, kind, member: packAct(act) });
     } catch (err) {
       // The change has been made, so the caller must still hear of it.
-      this.mesh.log.error({ err, tenant, act }, 'An act could not be put on the audit trail');
+      const task_id = act.target !== undefined && isTaskId(act.target) ? act.target : undefined;
+      this.mesh.log.error({ err, tenant, task_id, act }, 'An act could not be put on the audit trail');
     }
   }
 

@@ -2,9 +2,9 @@ import { maxHeaderSize, STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { Refusal, REFUSAL_STATUS, type Problem, type RefusalCode } from '#contracts';
+import { isTaskId, partAt, Refusal, REFUSAL_STATUS, type Problem, type RefusalCode } from '#contracts';
 import { errorPacket } from '#service';
-import type { Logger } from '#telemetry';
+import type { About, Logger } from '#telemetry';
 
 /** What Fastify and Nest refuse by themselves gets one of our codes too. */
 export function asRefusal(error: unknown, { request }: FastifyReply): unknown {
@@ -35,9 +35,14 @@ export function refuseConnection({ code = '' }: NodeJS.ErrnoException, socket: S
   socket.destroy();
 }
 
+function aboutRequest({ request: { params } }: FastifyReply): About {
+  const id = partAt(params, ['id']);
+  return typeof id === 'string' && isTaskId(id) ? { task_id: id } : {};
+}
+
 /** `exactStatus` is for where HTTP has a closer one than the code's. */
 export function sendProblem(reply: FastifyReply, error: unknown, log: Logger, exactStatus?: number): void {
-  const { code, message, wait = 1000 } = errorPacket(asRefusal(error, reply), log);
+  const { code, message, wait = 1000 } = errorPacket(asRefusal(error, reply), log, aboutRequest(reply));
   if (reply.raw.headersSent) {
     reply.raw.destroy();
     return;

@@ -7,6 +7,7 @@ import type { FastifyReply } from 'fastify';
 import { isDeeper, MAX_DEPTH, partAt, quoted, Refusal, REFUSAL_STATUS, tooDeep } from '#contracts';
 import { isObject } from '#contracts/dto';
 import { errorPacket } from '#service';
+import { inSpan, news, note, spans } from '#telemetry/tracing';
 import { asRefusal } from '../http/problems.js';
 import { MeshTaskStore } from './task-store.js';
 import { Tools, type Defer } from './tools.js';
@@ -35,7 +36,14 @@ function serverFor(exchange: Exchange): McpServer {
   mcp.server.setRequestHandler('tools/call', ({ params }, ctx) => {
     const defer: Defer = (standing) =>
       forms || standing.status === 'working' ? extension.create(ctx, { context: { standing } }) : undefined;
-    return tools.call(params, declaresTasksExtension(ctx) ? defer : undefined);
+    return inSpan(
+      () => spans.mcpCall('server', params.name),
+      async () => {
+        const result = await tools.call(params, declaresTasksExtension(ctx) ? defer : undefined);
+        note(() => news.toolResult(result.isError));
+        return result;
+      },
+    );
   });
   return mcp;
 }
@@ -61,7 +69,7 @@ export async function serve(exchange: Exchange): Promise<void> {
     return;
   }
 
-  const onerror = (err: Error): void => log.debug({ err }, 'An MCP request was refused');
+  const onerror = (thrown: Error): void => log.debug({ thrown }, 'An MCP request was refused');
   const handler = createMcpHandler(() => serverFor(exchange), { onerror });
   await toNodeHandler(handler, { onerror })(raw, reply.hijack().raw, body);
 }

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { Refusal, USER } from '#contracts';
 import type { Delivery, PushOutcome } from '#contracts';
 import { batched, type Mesh } from '#service';
+import type { About } from '#telemetry';
 import { notificationsOf } from '../a2a/notifications.js';
 import type { Trail } from '../audit-trail/index.js';
 import type { Backend } from '../backend.js';
@@ -40,9 +41,10 @@ export class Courier {
     this.caller = new WebhookCaller(settings.HANDBRAIN_PUSH_ALLOW, mesh.signal);
   }
 
-  async deliver(delivery: Delivery): Promise<PushOutcome> {
-    const { by, token_id, task_id, config, progress } = delivery;
+  async deliver(given: Delivery): Promise<PushOutcome> {
+    const { by, token_id, task_id, config, progress } = given;
     const snapshot = await this.backend.state('overview', { by, task_id });
+    const delivery = { ...given, session_id: snapshot?.task.session_id };
     if (!snapshot || (token_id !== null && !(await this.isInForce(token_id)))) {
       await this.giveUp(delivery, snapshot ? 'unauthorized' : 'not_found');
       return { remove: true };
@@ -55,7 +57,7 @@ export class Courier {
     const [next, more] = all.filter((one) => !known.has(digestOf(one)));
     if (!next) return { progress: { told } };
 
-    const cause = await next.render().then((body) => this.caller.call(config, body), this.unrendered);
+    const cause = await next.render().then((body) => this.caller.call(config, body), this.unrendered(delivery));
     const isHopeless = cause !== undefined && HOPELESS.includes(cause);
     if (isHopeless) await this.giveUp(delivery, cause);
     if (cause === undefined || isHopeless) return { progress: { told: [...told, digestOf(next)] }, wait: more && 0 };
@@ -70,12 +72,14 @@ export class Courier {
     return { progress: { told: all.map(digestOf) } };
   }
 
-  private readonly unrendered = (error: unknown): string => {
-    this.mesh.complain(error);
-    return error instanceof Refusal ? error.code : 'internal';
-  };
+  private unrendered({ task_id, session_id }: About): (error: unknown) => string {
+    return (error) => {
+      this.mesh.complain(error, { task_id, session_id });
+      return error instanceof Refusal ? error.code : 'internal';
+    };
+  }
 
-  private giveUp(delivery: Delivery, cause: string): Promise<void> {
+  private giveUp(delivery: Delivery & About, cause: string): Promise<void> {
     const { tenant, task_id: target, webhook: detail } = about(delivery, cause);
     this.mesh.log.warn(about(delivery, cause), 'Gave up on a push notification');
     const act = { at: Date.now(), actor: USER + delivery.by.user, action: 'push.deliver', target, detail };
@@ -85,8 +89,8 @@ export class Courier {
 
 /** A webhook's path or query may be its secret. */
 function about(
-  { by, task_id, config }: Delivery,
+  { by, task_id, session_id, config }: Delivery & About,
   cause: string,
-): Record<'tenant' | 'task_id' | 'webhook' | 'cause', string> {
-  return { tenant: by.tenant, task_id, webhook: new URL(config.url).origin, cause };
+): Record<'tenant' | 'task_id' | 'webhook' | 'cause', string> & About {
+  return { tenant: by.tenant, task_id, session_id, webhook: new URL(config.url).origin, cause };
 }

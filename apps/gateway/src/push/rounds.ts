@@ -39,7 +39,8 @@ export class Rounds implements OnApplicationBootstrap {
     this.wasFull = limit === 0;
     if (this.wasFull) return;
     const { deliveries, wait } = await this.mesh.bus.state('takePushes', { limit, ttl: this.mesh.lease });
-    for (const delivery of deliveries) this.serve(delivery).catch(this.mesh.complain);
+    for (const delivery of deliveries)
+      this.serve(delivery).catch((error: unknown) => this.mesh.complain(error, { task_id: delivery.task_id }));
     if (wait !== null) this.takeWithin(wait);
   });
 

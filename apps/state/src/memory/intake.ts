@@ -113,8 +113,8 @@ export class Intake implements OnApplicationBootstrap, OnModuleDestroy {
       if (change) draft.apply(change);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      const { team, task_id } = filing;
-      this.mesh.log.warn({ team, task_id }, `Dropped a proposal for team memory: ${error.message}`);
+      const { team, task_id, session_id } = filing;
+      this.mesh.log.warn({ team, task_id, session_id, err: error }, 'Dropped a proposal for team memory');
     }
   }
 }

@@ -52,7 +52,10 @@ export class Line {
     const lingering = addAbortListener(this.signal, () => setTimeout(() => closer.abort(), LINGER).unref());
     const heard = await within(timeout, remote.name, undefined, (late) => {
       addAbortListener(late, () => closer.abort());
-      return first().catch((error: unknown) => Promise.reject(remote.explain(error)));
+      const method = way === 'streaming' ? 'SendStreamingMessage' : 'SendMessage';
+      return remote
+        .call(method, { task: message.taskId, message: message.messageId }, first)
+        .catch((error: unknown) => Promise.reject(remote.explain(error)));
     }).finally(() => lingering[Symbol.dispose]());
     this.close();
     this.closer = closer;
@@ -68,9 +71,14 @@ export class Line {
     const timer = setTimeout(() => closer.abort(), millis);
     const onAbort = addAbortListener(this.signal, () => closer.abort());
     try {
-      const { signal } = closer;
-      const events =
-        this.events ?? (await this.remote.connect(signal)).client.resubscribeTask({ tenant: '', id }, { signal });
+      let { events } = this;
+      if (!events) {
+        const { signal } = closer;
+        const stream = (await this.remote.connect(signal)).client.resubscribeTask({ tenant: '', id }, { signal });
+        const { value } = await this.remote.call('SubscribeToTask', { task: id }, () => stream.next());
+        if (value?.payload) yield value.payload;
+        events = stream;
+      }
       for await (const { payload } of events) if (payload) yield payload;
     } catch {
       return;

@@ -2,6 +2,7 @@ import type { AgentCard, Task } from '@a2a-js/sdk';
 import { ClientFactory, JsonRpcTransportFactory, RestTransportFactory, type Client } from '@a2a-js/sdk/client';
 import { A2AError } from '@a2a-js/sdk/errors';
 import { quoted } from '#contracts';
+import { activeTrace, inSpan, spans } from '#telemetry/tracing';
 import { Busy, failureOf, refusalIn } from '../failures.js';
 import { fetchFor, isOwn, type Endpoint } from '../fetch.js';
 import { PermanentError } from '../permanent-error.js';
@@ -44,10 +45,12 @@ export class Remote {
   async get(id: string, outer: AbortSignal): Promise<Task | undefined> {
     const { client } = await this.connect(outer);
     const task = await within(QUICK, this.name, outer, (signal) =>
-      client.getTask({ tenant: '', id, historyLength: 1 }, { signal }).catch((error: unknown) => {
-        if (reasonOf(error) !== 'TASK_NOT_FOUND') throw this.explain(error);
-        return undefined;
-      }),
+      this.call('GetTask', { task: id }, () => client.getTask({ tenant: '', id, historyLength: 1 }, { signal })).catch(
+        (error: unknown) => {
+          if (reasonOf(error) !== 'TASK_NOT_FOUND') throw this.explain(error);
+          return undefined;
+        },
+      ),
     );
     if (task && task.id !== id) throw this.malformed(`asked for task ${quoted(id)}, it gave ${quoted(task.id)}`);
     return task;
@@ -57,10 +60,17 @@ export class Remote {
   async cancel(id: string, outer: AbortSignal): Promise<void> {
     const { client } = await this.connect(outer);
     await within(QUICK, this.name, outer, (signal) =>
-      client.cancelTask({ tenant: '', id, metadata: undefined }, { signal }).catch((error: unknown) => {
+      this.call('CancelTask', { task: id }, () =>
+        client.cancelTask({ tenant: '', id, metadata: undefined }, { signal }),
+      ).catch((error: unknown) => {
         if (!reasonOf(error)) throw this.explain(error);
       }),
     );
+  }
+
+  /** Gives a call its span. That of a stream ends with its first answer. */
+  call<T>(method: string, ids: { task?: string; message?: string }, send: () => Promise<T>): Promise<T> {
+    return inSpan(() => spans.a2aCall(method, this.endpoint.url, ids), send);
   }
 
   malformed(how: string): Error {
@@ -83,7 +93,8 @@ export class Remote {
   }
 
   private readonly fetch: typeof fetch = async (url, init) => {
-    const response = await fetchFor(this.endpoint)(url, init);
+    const sent = { ...Object.fromEntries(new Headers(init?.headers)), ...activeTrace() };
+    const response = await fetchFor(this.endpoint)(url, { ...init, headers: sent });
     const { ok, status, headers } = response;
     if (ok || (headers.get('content-type')?.includes('json') && !PLAIN_STATUSES.includes(status))) return response;
     const { origin } = new URL(url as string);

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { MAX_SPILLED_BYTES } from '#contracts';
 import { isObject } from '#contracts/dto';
 import type { Capability, Context } from '#sdk';
+import { activeTrace } from '#telemetry/tracing';
 import type { Adapter } from '../adapter.js';
 import { agentFields, capabilityFields, capabilityList } from '../declaration.js';
 import { envelopeOf, toPackage } from '../envelope.js';
@@ -56,7 +57,7 @@ function commandHandler(
         const stdout = await within(timeout, command[0], ctx.signal, (signal) =>
           runProgram(prompt === 'argument' ? withArgument(command, given) : command, {
             cwd: folder,
-            env: environment(env),
+            env: { ...environment(env), ...traceVariables() },
             stdin: prompt === 'argument' ? '' : given,
             maxStdoutBytes: MAX_SPILLED_BYTES,
             signal,
@@ -67,6 +68,12 @@ function commandHandler(
       },
       ({ result }) => fits(result),
     );
+}
+
+/** Where OpenTelemetry has a program look for its parent. */
+function traceVariables(): NodeJS.ProcessEnv {
+  const trace = activeTrace();
+  return trace ? { TRACEPARENT: trace.traceparent, TRACESTATE: trace.tracestate } : {};
 }
 
 function textOf(input: unknown): string {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { MAX_SPILLED_BYTES, quoted } from '#contracts';
 import { isObject } from '#contracts/dto';
 import type { Capability, Context, ContextPackage } from '#sdk';
+import { activeTrace, inSpan, news, note, spans } from '#telemetry/tracing';
 import type { Adapter } from '../adapter.js';
 import { agentFields, capabilityFields, capabilityList } from '../declaration.js';
 import { envelopeOf, toPackage } from '../envelope.js';
@@ -44,7 +45,10 @@ export const adapter: Adapter<z.infer<typeof fields>> = {
           'http',
           ({ idempotency_key }) =>
             within(timeout, new URL(http.url).origin, ctx.signal, (signal) =>
-              call(http, input, ctx, idempotency_key, signal),
+              inSpan(
+                () => spans.httpCall(http.method, http.url),
+                () => call(http, input, ctx, idempotency_key, signal),
+              ),
             ),
           ({ result }) => fits(result),
         );
@@ -65,7 +69,11 @@ async function call(
   const { method } = http;
   const url = new URL(http.url);
   const hasEnvelope = http.body === 'envelope';
-  const headers = new Headers({ accept: 'application/json, text/plain;q=0.9, */*;q=0.1', 'idempotency-key': key });
+  const headers = new Headers({
+    accept: 'application/json, text/plain;q=0.9, */*;q=0.1',
+    'idempotency-key': key,
+    ...activeTrace(),
+  });
   let body: string | undefined;
   if (method === 'GET') {
     addQuery(url, input);
@@ -74,6 +82,7 @@ async function call(
     body = hasEnvelope ? await envelopeOf(input, ctx, key) : JSON.stringify(input ?? null);
   }
   const response = await fetchFor(http, MAX_SPILLED_BYTES)(url, { method, headers, body, signal });
+  note(() => news.status(response.status, 400));
   if (response.ok) return toPackage(await textOf(response, url.origin), hasEnvelope);
   throw failureOf(response, await refusalIn(response, url.origin));
 }

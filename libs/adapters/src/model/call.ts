@@ -1,6 +1,7 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3FinishReason } from '@ai-sdk/provider';
 import { parseDuration, withoutSecrets } from '#contracts';
 import type { Context, Step } from '#sdk';
+import { inSpan, news, note, spans } from '#telemetry/tracing';
 import { PermanentError } from '../permanent-error.js';
 import { within } from '../timeout.js';
 import { faultOf } from './faults.js';
@@ -23,13 +24,22 @@ export async function call(ctx: Context, model: Model, limits: Limits, request: 
   const id = `model ${digest([model.name, request])}`;
   const cost = model.price && mostCost(model.price, request, limits.max_output_tokens);
 
+  async function ask(pieces: Pieces): ReturnType<typeof stream> {
+    const answer = await within(limits.timeout, 'it', ctx.signal, (abortSignal) => {
+      const whole = { ...request, maxOutputTokens: limits.max_output_tokens, abortSignal };
+      return stream(model, whole, limits.max_silence, (token) => pieces.add(token));
+    });
+    note(() => news.tokens(answer.usage.inputTokens.total, answer.usage.outputTokens.total));
+    return answer;
+  }
+
   async function attempt({ settle }: Step, nth: number, waited: number): Promise<Outcome> {
     const pieces = new Pieces(ctx.emit);
     try {
-      const { reply, usage, finishReason } = await within(limits.timeout, 'it', ctx.signal, (abortSignal) => {
-        const whole = { ...request, maxOutputTokens: limits.max_output_tokens, abortSignal };
-        return stream(model, whole, limits.max_silence, (token) => pieces.add(token));
-      });
+      const { reply, usage, finishReason } = await inSpan(
+        () => spans.model(model.provider, model.name, limits.max_output_tokens),
+        () => ask(pieces),
+      );
       const actual = model.price && costOf(model.price, usage);
       if (actual !== undefined) settle(actual);
       assertWhole(reply, finishReason, limits);

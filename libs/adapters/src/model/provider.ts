@@ -6,6 +6,7 @@ import type { Limits, ModelFile, Price } from './fields.js';
 const EVENT_BYTES = 1024;
 
 export interface Model {
+  provider: string;
   name: string;
   price?: Price;
   client: LanguageModelV3;
@@ -28,9 +29,14 @@ export async function connect(file: ModelFile['model'], { max_output_tokens }: L
   };
   if (provider === 'anthropic') {
     const { createAnthropic } = await import('@ai-sdk/anthropic');
-    return { name, price, client: createAnthropic(settings)(name) };
+    return { provider, name, price, client: createAnthropic(settings)(name) };
   }
   const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
   // Under this name alone does the library send back the signatures that Gemini puts on its tool calls.
-  return { name, price, client: createOpenAICompatible({ ...settings, name: 'google', includeUsage: true })(name) };
+  return {
+    provider,
+    name,
+    price,
+    client: createOpenAICompatible({ ...settings, name: 'google', includeUsage: true })(name),
+  };
 }

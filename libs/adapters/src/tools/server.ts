@@ -9,6 +9,7 @@ import {
   type ToolOutcome,
 } from '#contracts';
 import type { ToolServer } from '#sdk';
+import { activeTrace, inSpan, news, note, spans } from '#telemetry/tracing';
 import { PermanentError } from '../permanent-error.js';
 import { within } from '../timeout.js';
 import { Connection, type Progress } from './connection.js';
@@ -47,11 +48,23 @@ export class Server {
       .filter(({ name }) => name.length <= MAX_NAME_LENGTH && !name.endsWith('*'));
   }
 
-  call({ tool, args, idempotency_key, signal: outer, onProgress }: ToolCall): Promise<ToolOutcome> {
+  call(call: ToolCall): Promise<ToolOutcome> {
+    return inSpan(
+      () => spans.mcpCall('client', call.tool),
+      async () => {
+        const outcome = await this.start(call);
+        note(() => news.toolResult('error' in outcome || ('result' in outcome && outcome.result.is_error)));
+        return outcome;
+      },
+    );
+  }
+
+  private start({ tool, args, idempotency_key, signal: outer, onProgress }: ToolCall): Promise<ToolOutcome> {
     const what = this.nameOf(tool);
     const timeout = parseDuration(this.timeout);
     const until = Date.now() + timeout;
-    const params = { name: tool, arguments: args, _meta: { 'handbrain/idempotency_key': idempotency_key } };
+    const _meta = { 'handbrain/idempotency_key': idempotency_key, ...activeTrace() };
+    const params = { name: tool, arguments: args, _meta };
     return within(this.timeout, what, outer, (signal) =>
       this.use(what, async (connection) => {
         // Later than ours, which has the better words.

@@ -6,6 +6,7 @@ import { checkFunction, checkOptions, countIn, endOf, millisIn, nameIn } from '.
 import { dataIn } from '../payload.js';
 import { isLossy } from '../settings.js';
 import { Slots } from '../slots.js';
+import { traceIn } from '../trace.js';
 import type { Work } from './driver.js';
 import { Member } from './member.js';
 
@@ -36,10 +37,11 @@ export function memberFor<Data>(
   const work: Work = {
     slots: new Slots(concurrency),
     window: Math.max(WINDOW, concurrency),
-    handle: ({ subject, data }, { attempt, epoch, suspendUntil }) =>
+    handle: ({ subject, data, header }, { attempt, epoch, suspendUntil }) =>
       handler({
         key: keyOf(tokenIn(subject)),
         data: dataIn(data) as Data,
+        ...traceIn(header),
         attempt,
         epoch,
         suspend: (duration) => suspendUntil(endOf(duration)),

@@ -7,6 +7,7 @@ import { ChannelError, messageOf } from '../error.js';
 import { tokenIn } from '../keys.js';
 import { checkOptions, countIn, refuse } from '../options.js';
 import { dataIn, textIn } from '../payload.js';
+import { traceHeaders, traceIn } from '../trace.js';
 
 /** It travels in a header, so that the letter's body is the message as it was sent. */
 interface Cause {
@@ -23,12 +24,13 @@ const LONGEST_ERROR = 600;
 export async function bury(
   of: ChannelClass,
   group: string,
-  { subject, seq, data }: Arrival,
+  { subject, seq, data, header }: Arrival,
   error: unknown,
   attempts: number,
 ): Promise<void> {
   const cause: Cause = { subject, error: messageOf(error).slice(0, LONGEST_ERROR), attempts };
   await of.state.store(of.stateSubject('dead', group), data, {
+    ...traceHeaders(traceIn(header)?.trace),
     [CAUSE]: Buffer.from(JSON.stringify(cause)).toString('base64'),
     // An owner that crashes just after this leaves the message to be buried again.
     'Nats-Msg-Id': `${of.id}.${group}.${seq}`,
@@ -62,7 +64,10 @@ export class DeadLetters {
   async replay(id: string): Promise<void> {
     const letter = await this.find(id);
     const headers = { [AUDIENCE]: this.group, 'Nats-Msg-Id': `replay.${letter.seq}.${letter.timestamp}` };
-    await this.send(causeOf(letter).subject, letter.data, headers);
+    await this.send(causeOf(letter).subject, letter.data, {
+      ...headers,
+      ...traceHeaders(traceIn(letter.header)?.trace),
+    });
     await this.delete(letter);
   }
 
@@ -92,7 +97,7 @@ const seqIn = (id: unknown): number | undefined =>
 const causeOf = ({ header }: StoredMsg): Cause => dataIn(Buffer.from(header.get(CAUSE), 'base64')) as Cause;
 
 /** A message may be here because another program sent something that is not JSON. */
-function bodyOf({ data }: StoredMsg): unknown {
+export function bodyOf({ data }: { data: Uint8Array }): unknown {
   try {
     return dataIn(data);
   } catch {

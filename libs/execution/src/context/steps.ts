@@ -1,5 +1,6 @@
 import { keyOf, MAX_COST, MAX_HANDLE_BYTES, Refusal, type Holding } from '#contracts';
 import type { Context, Step } from '#sdk';
+import { inSpan, spans } from '#telemetry/tracing';
 import type { Execution } from '../execution.js';
 import { asJson, asLargeJson, assertText, toFailure } from '../values.js';
 import { digest, named, optionsOf } from './calls.js';
@@ -44,7 +45,11 @@ export function stepFor(execution: Execution): Context['step'] {
     return execution.step({ kind: 'step', name, reserved }, async () => {
       const said: Said = {};
       try {
-        const value = await fn({ idempotency_key: digest([task.task_id, round, name]), ...sayings(name, said) });
+        const step = { idempotency_key: digest([task.task_id, round, name]), ...sayings(name, said) };
+        const value = await inSpan(
+          () => spans.step(name),
+          async () => await fn(step),
+        );
         return { ...(await spill.value(asLargeJson(value, `The value of step "${name}"`))), ...said };
       } catch (error) {
         return { error: toFailure(error), ...said };

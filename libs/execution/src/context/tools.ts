@@ -9,6 +9,7 @@ import {
 } from '#contracts';
 import { isObject } from '#contracts/dto';
 import type { Context } from '#sdk';
+import { news, note, spans } from '#telemetry/tracing';
 import type { Execution } from '../execution.js';
 import { asLargeJson, assertText } from '../values.js';
 import { begin, digest, optionsOf, type Numbering } from './calls.js';
@@ -63,9 +64,11 @@ export function toolsFor(execution: Execution, step: Context['step'], next: Numb
       const first = await step(
         attempt,
         async ({ idempotency_key, hold }) => {
+          note(() => spans.tool(tool, idempotency_key));
           const outcome = await toolbox.call({ server, tool, args, idempotency_key, signal, onProgress });
           if ('error' in outcome) throw new Error(outcome.error);
           if ('handle' in outcome) hold({ [OF_A_TOOL]: outcome.handle });
+          else note(() => news.toolResult(outcome.result.is_error));
           return outcome;
         },
         { cost, permission: `tool:${server}:${tool}` },
