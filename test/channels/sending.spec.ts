@@ -36,6 +36,22 @@ onEachBroker((broker) => {
     expect(channels.errors).toEqual([]);
   });
 
+  test('a trace context goes with its message, also through the dead letters, and a bad one is left out', async () => {
+    const channels = await broker.open();
+    const trace = { traceparent: `00-${'a'.repeat(32)}-${'b'.repeat(16)}-01`, tracestate: 'shop=7' };
+    const traces: unknown[] = [];
+    await channels.consume({ group: 'g', max_attempts: 1 }, (message) => {
+      if (traces.push(message.trace) === 1) throw new Error('Not yet');
+    });
+    await channels.send('key', 1, { trace });
+    await channels.send('key', 2, { trace: { traceparent: 'two\r\nlines' } });
+    await until('both are handled', () => traces.length === 2);
+    const group = channels.group('g');
+    for (const { id } of await group.deadLetters()) await group.replay(id);
+    await until('the first is back', () => traces.length === 3);
+    expect(traces).toEqual([trace, undefined, trace]);
+  });
+
   test('bad keys and messages are refused by name', async () => {
     const channels = await broker.open<unknown>();
     const keys = { empty: '', 'too large': '会'.repeat(342), 'ill-formed': 'a\ud800', 'must be a string': 7 };

@@ -227,6 +227,7 @@ test('dead letters are listed in pages, replayed and discarded', async () => {
     const page = await admin.deadLetters();
     return page.items.length === 2 && page;
   });
+  await until('both are logged', () => mesh.runtime.process.stderr.match(/became a dead letter/g)?.length === 2);
   const faultOf = checkerOf(await api.get<Document>('/openapi.json'));
   expect(faultOf('#/components/schemas/DeadLetterPageDto', letters)).toBeUndefined();
   expect(letters.items.map(({ key }) => key.session_key).sort()).toEqual(POISONED);

@@ -10,7 +10,7 @@ import { until } from '../support/up.js';
 const MODEL_API_KEY = 'sk-the-key-of-a-model';
 const AGENTS = ['parrot', 'same', 'matcher', 'leaky', 'reluctant', 'crashing', 'environment'];
 
-const mesh = new Mesh({ HANDBRAIN_LOG: 'debug' });
+const mesh = new Mesh({ HANDBRAIN_LOG: 'debug', HANDBRAIN_LOG_PAYLOADS: 'true' });
 let worker: Member;
 let workerToken: string;
 

@@ -20,7 +20,7 @@ export default {
     const env = { ...settings, HANDBRAIN_NATS_SERVER: servers.nats, HANDBRAIN_REDIS_SERVER: servers.redis };
     const up = await programs.start('handbrain up', [...handbrain, 'up'], { env, ready });
     const work = [...handbrain, 'worker', agents, '--concurrency', String(concurrency)];
-    const worker = await programs.start('handbrain worker', work, { ready });
+    const worker = await programs.start('handbrain worker', work, { env: settings, ready });
 
     const { url, token, pids } = JSON.parse(await readFile(join(dir, '.handbrain/connection.json'), 'utf8'));
     const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };

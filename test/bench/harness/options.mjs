@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
 
 /** Files in contestants/. The first is compared with each of the others. */
-const CONTESTANTS = ['handbrain', 'restate'];
+const CONTESTANTS = ['handbrain', 'traced', 'restate'];
 
 /** Files in mesh/. */
 const MESH = ['teams', 'waiting', 'steady', 'dashboard'];

@@ -10,7 +10,7 @@ const OUTPUT_KEPT = 2000;
 
 // A setting left in the caller's shell must not change what is measured.
 const cleanEnv = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(HANDBRAIN_|RESTATE_|RUST_LOG$)/.test(name)),
+  Object.entries(process.env).filter(([name]) => !/^(HANDBRAIN_|OTEL_|RESTATE_|RUST_LOG$)/.test(name)),
 );
 
 /** The processes of one run. `signal` aborts when the benchmark is interrupted or one of them ends. */
