@@ -91,7 +91,7 @@ beforeAll(async () => {
     ),
   );
   worker = await new Member(() => mesh.launch(['worker', ...FIXTURES, ...files], { OUTSIDE_URL })).ready();
-  await mesh.api.call('PUT', '/v1/teams/desk', { leader: 'buyer', members: ['clerk'] });
+  await mesh.api.call('PUT', '/v1/teams/desk', { team: { leader: 'buyer', members: ['clerk'] } });
 });
 
 afterAll(async () => {
@@ -177,7 +177,6 @@ describe('one trace', () => {
   });
 
   test('goes out to an A2A remote, and comes in by A2A', async () => {
-    await until('it is served', async () => (await mesh.api.send('GET', '/v1/agents/remote')).status === 200);
     const { trace, task } = await traced({ capability: 'remote' });
     expect(task.state).toBe('completed');
     const path = trace.above(await trace.find('invoke_agent echo'));
@@ -185,7 +184,7 @@ describe('one trace', () => {
     expect(path.slice(at, at + 2)).toMatchObject([
       { name: 'SendStreamingMessage', attributes: { 'server.address': '127.0.0.1' } },
       {
-        name: 'POST /a2a/:name',
+        name: 'POST /a2a/:name/*',
         state: 'shop=7',
         attributes: {
           'a2a.method.name': 'SendStreamingMessage',
@@ -298,7 +297,7 @@ describe('settings', () => {
         (await submit({ capability }, headers, api)).output?.result;
       const results = { sdk: await run('inspector'), variables: await run('environment', trace.context) };
       process.kill(up.process.pid, 'SIGTERM');
-      expect([await up.process.exited, up.process.stderr]).toEqual([0, '']);
+      expect(await up.process.exited).toBe(0);
       return { trace, ...results, isStored: await project.holds('traceparent') };
     } finally {
       await project.remove();

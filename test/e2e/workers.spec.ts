@@ -50,6 +50,9 @@ describe('a worker that fails', () => {
         expect(done.output).toMatchObject({ result: 'from the second run', version: 1 });
         expect(runsOf(done)).toEqual(['initial:lost', 'retry:submitted']);
         expect(done.runs[0]?.error).toMatch(/silent for longer than its lease/);
+        expect(mesh.runtime.process.stderr).toMatch(
+          new RegExp(`"run_id":"${task.task_id}.r1".*"worker":.*A run was lost`),
+        );
       }
     },
   );

@@ -132,7 +132,7 @@ export class Engine {
     const published = committed.then((stored) => {
       if (!stored) throw moved(tenure);
       this.onCommitted(decision);
-      logEvents(this.shared.mesh.log, facts, command, decision.events);
+      logEvents(this.shared.mesh.log, facts, command, decision);
       for (const debit of decision.debits)
         if (!isDueBeforeCommit(debit)) this.shared.enter(debit).catch(this.complainOf(command, head));
       return outbox.publish(channel, decision, head?.team?.transport?.internal?.persistent ?? true, settled);

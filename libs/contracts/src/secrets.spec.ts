@@ -30,3 +30,8 @@ test("a setting's secret is hidden as it is written, decoded and in JSON, and an
   expect(secrets.map(withoutSecrets)).toEqual(secrets.map(() => '[secret]'));
   expect(withoutSecrets('postgres /var/run/identity/token')).toBe('postgres /var/run/identity/token');
 });
+
+test("the key in a collector's headers is hidden, and its other values are not", () => {
+  noteSecrets({ OTEL_EXPORTER_OTLP_TRACES_HEADERS: 'x-team=production, authorization=Basic%20dGhlLWtleS1vZi1pdA==' });
+  expect(withoutSecrets('production: Basic dGhlLWtleS1vZi1pdA==')).toBe('production: Basic [secret]');
+});
