@@ -3,13 +3,13 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { z } from 'zod';
 import { createLogger } from '#telemetry';
-import { commonSettings, readSettings, type Environment } from '../settings.js';
+import { logSettings, readSettings, type Environment } from '../settings.js';
 import { METRICS_TYPE, scrape } from './registry.js';
 import { dependencies } from './vitals.js';
 
 const PORT_RULE = 'must be a whole number from 0 to 65535';
 
-const portSettings = commonSettings.pick({ HANDBRAIN_LOG: true }).extend({
+const portSettings = logSettings.extend({
   HANDBRAIN_METRICS_PORT: z.coerce.number(PORT_RULE).int(PORT_RULE).min(0, PORT_RULE).max(65535, PORT_RULE),
   HANDBRAIN_METRICS_HOST: z.string().default('127.0.0.1'),
 });
@@ -31,8 +31,8 @@ async function answer(path: string | undefined, phase: Phase): Promise<Answer> {
 
 /** Serves the process's metrics and probes, with no token, until the process ends. */
 export async function openMetricsPort(env: Environment, phase: () => Phase): Promise<void> {
-  const { HANDBRAIN_METRICS_PORT: port, HANDBRAIN_METRICS_HOST: host, HANDBRAIN_LOG } = readSettings(portSettings, env);
-  const log = createLogger('metrics', HANDBRAIN_LOG);
+  const { HANDBRAIN_METRICS_PORT: port, HANDBRAIN_METRICS_HOST: host, ...logging } = readSettings(portSettings, env);
+  const log = createLogger('metrics', logging);
   const server = createServer(({ url }, response) => {
     const send = ([status, text, type = 'text/plain; charset=utf-8']: Answer): void =>
       void response.writeHead(status, { 'content-type': type }).end(text);
