@@ -10,7 +10,8 @@ export default {
   maxWorkers: 3,
   testSequencer: '<rootDir>/scripts/sequencer.js',
   extensionsToTreatAsEsm: ['.ts'],
-  transform: { '\\.ts$': ['ts-jest', { useESM: true, tsconfig: 'tsconfig.base.json' }] },
+  transform: { '\\.ts$': '<rootDir>/scripts/transformer.js' },
+  testEnvironment: '<rootDir>/scripts/environment.js',
   moduleNameMapper: {
     ...Object.fromEntries(Object.entries(paths).map(([name, [path]]) => [`^${name}$`, `<rootDir>/${path}`])),
     '^(\\.{1,2}/.*)\\.js$': '$1',

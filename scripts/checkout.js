@@ -30,7 +30,7 @@ export function installAndBuild(...projects) {
     run('npm', ['install', ...flags], ['ignore', 'ignore', 'inherit']);
   }
   if (!existsSync(join(root, 'dist'))) console.error('Building');
-  run(process.execPath, ['node_modules/typescript/bin/tsc', '-b', ...projects]);
+  run(process.execPath, ['node_modules/@typescript/native/bin/tsc', '-b', ...projects]);
 
   // Only when it is stale, as a mesh may be running from it.
   const filesIn = (dir) => readdirSync(join(root, dir), { recursive: true }).map((file) => join(dir, file));

@@ -87,12 +87,17 @@ describe.each(Object.entries(sources))('installed from %s', (name, source) => {
 
   afterAll(() => project.killAll());
 
-  it('brings up the chat example, and stops on Ctrl-C', async () => {
-    const { client, process: up } = await project.up(['node_modules/handbrain/examples/chat/chat.ts']);
+  it('brings up the chat example and the dashboard, and stops on Ctrl-C', async () => {
+    const { client, url, process: up } = await project.up(['node_modules/handbrain/examples/chat/chat.ts']);
     const say = (text: string) =>
       client.submit({ capability: 'chat', session_id: 'talk', input: { text } }, { wait: '60s' });
     await say('My editor is Vim');
     expect((await say('What is my editor?')).output?.result).toBe('Your editor is Vim.');
+
+    const page = await (await fetch(url)).text();
+    const assets = [...page.matchAll(/"\.\/(assets\/[^"]+)"/g)].map(([, path = '']) => path);
+    expect(assets).toContainEqual(expect.stringMatching(/\.js$/));
+    for (const path of assets) expect([path, (await fetch(`${url}/${path}`)).status]).toEqual([path, 200]);
 
     process.kill(-up.pid, 'SIGINT');
     await up.exited;

@@ -79,7 +79,8 @@ export class Project {
     const ownMesh = { HANDBRAIN_URL: undefined, HANDBRAIN_TOKEN: undefined, HANDBRAIN_NATS_URL: undefined };
     const child = spawn(program, rest, {
       cwd: this.dir,
-      env: { ...process.env, ...ownMesh, HANDBRAIN_LEASE: '2s', ...env },
+      // Reading a machine's extra certificates would triple the time that Node takes to start.
+      env: { ...process.env, ...ownMesh, NODE_EXTRA_CA_CERTS: undefined, HANDBRAIN_LEASE: '2s', ...env },
       stdio: ['ignore', 'pipe', 'pipe'],
       detached: true,
     });
