@@ -112,7 +112,7 @@ describe('channels', () => {
     expect(await channels('user', 2)).toMatchObject({
       backlog,
       deepest: expected.slice(0, 2),
-      oldest: [{ ...expected.at(-1), task_id: held[0]?.[0]?.task_id }, expected.at(-2)],
+      oldest: [{ ...expected.at(-1), task_id: held[0]?.[0]?.task_id, owner: 'a.b' }, expected.at(-2)],
     });
     expect((await admin.channels({ limit: 1 })).agents).toMatchObject([
       { agent_id: 'echo', environment: 'default', backlog, consumers: consumer },

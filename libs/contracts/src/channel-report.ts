@@ -27,8 +27,9 @@ export interface ChannelBacklog {
   backlog: number;
   /** How long the oldest has waited. */
   age_ms: number;
-  /** The task of the oldest. The inbox holds commands, and names none. */
+  /** The task of the oldest, and whose it is. The inbox holds commands, and names neither. */
   task_id?: string;
+  owner?: string;
   consumers: string[];
   suspended: boolean;
 }

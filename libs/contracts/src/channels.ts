@@ -55,8 +55,9 @@ export interface Backlog {
   backlog: number;
   /** When the oldest of them was queued, in milliseconds since 1970. */
   oldest_at: number;
-  /** That turn's task. */
+  /** That turn's task, and whose it is. */
   task_id: string;
+  owner: string;
   /** The online workers that could take them. */
   consumers: string[];
 }

@@ -1,6 +1,6 @@
 export { decide } from './decide.js';
 export type { Decision, Facts, Gate, TaskChange, World } from './decision.js';
-export { backlogsOf, waitingIn, type WaitingGroup } from './dispatch/backlogs.js';
+export { backlogsOf } from './dispatch/backlogs.js';
 export { censusOf, CHANNEL_STATES, type Census, type ClassCensus } from './dispatch/census.js';
 export { Conditions } from './dispatch/conditions.js';
 export { Dispatcher, MAX_TURNS } from './dispatch/dispatcher.js';

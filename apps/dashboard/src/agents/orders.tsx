@@ -7,10 +7,12 @@ import { DialogButton, Field } from '../kit/index.js';
 const pathOf = ({ agent_id }: AgentListing, rest: string): string =>
   `/v1/agents/${encodeURIComponent(agent_id)}/${rest}`;
 
+/** The keys keep an open dialog from turning into its opposite when someone else is quicker. */
 export function Maintenance({ agent }: { agent: AgentListing }): ReactNode {
   const path = pathOf(agent, 'maintenance');
   return agent.maintenance === undefined ? (
     <DialogButton
+      key="start"
       icon="pause"
       label="Start maintenance"
       title={`Put ${agent.agent_id} in maintenance?`}
@@ -23,6 +25,7 @@ export function Maintenance({ agent }: { agent: AgentListing }): ReactNode {
     </DialogButton>
   ) : (
     <DialogButton
+      key="end"
       icon="play"
       label="End maintenance"
       title={`End the maintenance of ${agent.agent_id}?`}

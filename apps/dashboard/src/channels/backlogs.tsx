@@ -4,7 +4,7 @@ import { useMe } from '../api/me.js';
 import { formatDuration, formatNumber, plural } from '../format.js';
 import { Badge, Card, Empty, Meter, ParamSwitch, Table, type Column } from '../kit/index.js';
 import { linkToTask, linkWith, usePlace } from '../place.js';
-import { KeyLink, keyText } from './keys.js';
+import { KeyLink, keyText, linkToTasksOf } from './keys.js';
 import { TOP } from './report.js';
 import { SuspendOrResume } from './suspending.js';
 
@@ -31,12 +31,19 @@ function ageOf({ age_ms, task_id }: ChannelBacklog): ReactNode {
   );
 }
 
+const OWNER: Column<ChannelBacklog> = {
+  title: 'Owner of the oldest',
+  minor: true,
+  cell: ({ owner }) => <a href={linkToTasksOf({ user: owner })}>{owner}</a>,
+};
+
 /** A class's top channels, by depth or by age. */
 export function Backlogs({ of, suspensions }: { of: ChannelClass; suspensions: SuspensionView[] }): ReactNode {
   const { by, limit } = usePlace().params;
   const rows = by === 'oldest' ? of.oldest : of.deepest;
   const columns: Column<ChannelBacklog>[] = [
     { title: 'Channel', grow: true, cell: ({ key }) => <KeyLink of={key} /> },
+    ...(of.class === 'work' ? [OWNER] : []),
     {
       title: 'Backlog',
       right: true,

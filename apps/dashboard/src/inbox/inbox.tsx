@@ -36,7 +36,10 @@ function List({ items, chosen }: { items: C.InboxItem[]; chosen?: string }): Rea
         <li key={nameOf(item)}>
           <a href={linkToItem(item, cursor)} aria-current={nth === at} tabIndex={nth === Math.max(0, at) ? 0 : -1}>
             <KindBadge kind={item.kind} />
-            <small className="clip">{item.to}</small>
+            <small className="clip">
+              {item.to}
+              {item.version !== undefined && ` · ${item.task_id}`}
+            </small>
             <small>
               <Time at={item.created_at} bare />
             </small>

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { InboxItem, Package } from '#contracts';
+import type { InboxItem, Overflow, Package } from '#contracts';
 import { taskPath } from '../api/http.js';
 import { useGet } from '../api/queries.js';
 import { formatNumber } from '../format.js';
@@ -12,9 +12,33 @@ const LISTS = [
   ['sources', 'Sources'],
 ] as const;
 
-function Stored({ reference }: { reference: string }): ReactNode {
+/** What did not fit the team's cap on context is an artifact. */
+function Stored({ label, reference }: { label: string; reference: string }): ReactNode {
   const stored = useGet<unknown>('/v1/artifacts', { ref: reference }, { every: false });
-  return <Loaded query={stored}>{(value) => <Value label="Result" value={value} />}</Loaded>;
+  return <Loaded query={stored}>{(value) => <Value label={label} value={value} />}</Loaded>;
+}
+
+function List({
+  field,
+  title,
+  payload,
+}: { field: (typeof LISTS)[number][0]; title: string } & Pick<Package, 'payload'>): ReactNode {
+  const isStub = (_: unknown, nth: number): boolean => payload.spilled?.includes(`${field}/${nth}`) ?? false;
+  const items = payload[field].filter((item, nth) => !isStub(item, nth));
+  const rests = payload[field].filter(isStub) as Overflow[];
+  const count = rests.reduce((sum, { more }) => sum + more, items.length);
+  if (count === 0) return null;
+  return (
+    <details open={field === 'open_questions'}>
+      <summary>
+        {title} <span className="count">{formatNumber(count)}</span>
+      </summary>
+      {items.length > 0 && <Value label={title} value={items} />}
+      {rests.map(({ ref }) => (
+        <Stored key={ref} label={`${title}, continued`} reference={ref} />
+      ))}
+    </details>
+  );
 }
 
 function Payload({ origin_agent, version, payload }: Package): ReactNode {
@@ -27,14 +51,9 @@ function Payload({ origin_agent, version, payload }: Package): ReactNode {
         Version {version}, from {origin_agent}
         {confidence !== null && `, with a confidence of ${formatNumber(confidence)}`}
       </small>
-      {isStored ? <Stored reference={result} /> : <Value label="Result" value={result} />}
-      {LISTS.filter(([field]) => payload[field].length > 0).map(([field, title]) => (
-        <details key={field} open={field === 'open_questions'}>
-          <summary>
-            {title} <span className="count">{payload[field].length}</span>
-          </summary>
-          <Value label={title} value={payload[field]} />
-        </details>
+      {isStored ? <Stored label="Result" reference={result} /> : <Value label="Result" value={result} />}
+      {LISTS.map(([field, title]) => (
+        <List key={field} field={field} title={title} payload={payload} />
       ))}
     </>
   );

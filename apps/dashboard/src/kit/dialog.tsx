@@ -1,4 +1,5 @@
 import { useId, useRef, useState, type ComponentProps, type ReactNode } from 'react';
+import { createPortal } from 'react-dom';
 import type { Call } from '../api/http.js';
 import { useChange } from '../api/queries.js';
 import { Button } from './button.js';
@@ -41,38 +42,41 @@ export function DialogButton(props: DialogButtonProps): ReactNode {
       <Button {...button} aria-haspopup="dialog" onClick={() => setOpen(true)}>
         {label}
       </Button>
-      {open && (
-        <dialog
-          aria-labelledby={heading}
-          ref={(element) => {
-            dialog.current = element;
-            if (element && !element.open) element.showModal();
-          }}
-          onClose={() => {
-            setOpen(false);
-            setFault(undefined);
-          }}
-        >
-          <form
-            className="stack"
-            onSubmit={(event) => {
-              event.preventDefault();
-              event.stopPropagation();
-              void submit(event.currentTarget);
+      {/* Apart from its button, as a dialog stops being modal when the row that holds it moves. */}
+      {open &&
+        createPortal(
+          <dialog
+            aria-labelledby={heading}
+            ref={(element) => {
+              dialog.current = element;
+              if (element && !element.open) element.showModal();
+            }}
+            onClose={() => {
+              setOpen(false);
+              setFault(undefined);
             }}
           >
-            <h2 id={heading}>{title}</h2>
-            {children}
-            {fault && <Notice tone="bad">{fault}</Notice>}
-            <div className="row end">
-              <Button onClick={() => dialog.current?.close()}>Close</Button>
-              <Button type="submit" look={button.look === 'danger' ? 'danger' : 'primary'} busy={change.isPending}>
-                {confirm}
-              </Button>
-            </div>
-          </form>
-        </dialog>
-      )}
+            <form
+              className="stack"
+              onSubmit={(event) => {
+                event.preventDefault();
+                event.stopPropagation();
+                void submit(event.currentTarget);
+              }}
+            >
+              <h2 id={heading}>{title}</h2>
+              {children}
+              {fault && <Notice tone="bad">{fault}</Notice>}
+              <div className="row end">
+                <Button onClick={() => dialog.current?.close()}>Close</Button>
+                <Button type="submit" look={button.look === 'danger' ? 'danger' : 'primary'} busy={change.isPending}>
+                  {confirm}
+                </Button>
+              </div>
+            </form>
+          </dialog>,
+          document.body,
+        )}
     </>
   );
 }

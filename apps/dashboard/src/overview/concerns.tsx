@@ -19,8 +19,9 @@ export interface Concern {
   action?: ReactNode;
 }
 
-/** Under load something always waits. Only what has waited this long is marked as a warning. */
+/** Under load something always waits. Only what is this old, or this deep, is marked as a warning. */
 const LONG_WAIT = 60_000;
+const DEEP = 100;
 export const LONG_RUN = '5m';
 
 const classIn = (report: ChannelReport, name: string): ChannelReport['items'][number] | undefined =>
@@ -36,10 +37,10 @@ export function deepestUser(report: ChannelReport): Concern | undefined {
   const { key, backlog, age_ms, suspended } = top;
   const share = Math.round((100 * backlog) / (all ?? backlog));
   return {
-    tone: suspended || age_ms < LONG_WAIT ? 'busy' : 'warn',
+    tone: suspended || (age_ms < LONG_WAIT && backlog < DEEP) ? 'busy' : 'warn',
     headline: `${key.user ?? ''} has ${plural(backlog, 'task')} waiting`,
     href: linkToTasksOf(key),
-    detail: `${suspended ? 'Suspended. ' : ''}For ${key.model ?? ''}, and ${share}% of all that have not started`,
+    detail: `${suspended ? 'Suspended. ' : ''}${share}% of all new tasks that wait, for ${key.model ?? ''}`,
     action: <SuspendOrResume key={keyText(key)} channel={key} suspensions={suspensionsIn(report)} />,
   };
 }
@@ -47,15 +48,13 @@ export function deepestUser(report: ChannelReport): Concern | undefined {
 export function oldestWork(report: ChannelReport): Concern | undefined {
   const top = classIn(report, 'work')?.oldest[0];
   if (!top) return undefined;
-  const { key, age_ms, task_id, consumers } = top;
+  const { owner = '', age_ms, task_id, consumers, suspended } = top;
+  const cause = suspended ? 'Its session is suspended' : consumers.length === 0 && 'No worker is online for it';
   return {
     tone: age_ms < LONG_WAIT ? 'busy' : 'warn',
-    headline: `A task has waited for ${formatDuration(age_ms)}`,
+    headline: `A task of ${owner} has waited for ${formatDuration(age_ms)}`,
     href: task_id && linkToTask(task_id),
-    detail:
-      consumers.length === 0
-        ? 'No worker is online for it'
-        : `Open it to see why (${key.user ?? key.session_id ?? ''})`,
+    detail: cause || 'Open it to see why',
   };
 }
 

@@ -24,6 +24,12 @@ function alone({ data }: uPlot, series: number): number[] {
   return values.flatMap((_, nth) => (!isGap(nth) && isGap(nth - 1) && isGap(nth + 1) ? nth : []));
 }
 
+/** Half a step on either side, so that the first bar and the last are whole. */
+function withMargin({ data: [times] }: uPlot, first: number, last: number): uPlot.Range.MinMax {
+  const margin = (last - first) / times.length / 2;
+  return times.length > 1 ? [first - margin, last + margin] : [null, null];
+}
+
 function optionsFor({ series, format, ticks, bars }: Chart): Omit<uPlot.Options, 'width'> {
   const axis = { stroke: colour('muted'), font: FONT, ticks: { show: false } };
   return {
@@ -31,7 +37,7 @@ function optionsFor({ series, format, ticks, bars }: Chart): Omit<uPlot.Options,
     padding: [12, 16, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false, y: false }, sync: { key: 'overview', scales: ['x', null] } },
-    scales: { y: { range: (_, __, max) => [0, max > 0 ? max * 1.1 : 1] } },
+    scales: { x: { range: withMargin }, y: { range: (_, __, max) => [0, max > 0 ? max * 1.1 : 1] } },
     axes: [
       {
         ...axis,

@@ -36,11 +36,12 @@ export function waitingIn(parts: Backlogs[], suspensions: Suspension[], limit: n
   const now = Date.now();
   const inForce = suspensions.filter(({ until }) => until === null || until > now);
   const top = (sorted: Backlog[]): ChannelBacklog[] =>
-    sorted.slice(0, limit).map(({ key, backlog, oldest_at, task_id, consumers }) => ({
+    sorted.slice(0, limit).map(({ key, backlog, oldest_at, task_id, owner, consumers }) => ({
       key,
       backlog,
       age_ms: ageOf(oldest_at, now),
       task_id,
+      owner,
       consumers,
       suspended: inForce.some((suspension) => covers(suspension.key, key)),
     }));

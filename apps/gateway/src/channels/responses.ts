@@ -23,6 +23,7 @@ class BacklogDto implements C.ChannelBacklog {
   @Required(count, 'How many wait in it.') backlog!: number;
   @Required(count, 'How long the oldest has waited.') age_ms!: number;
   @Optional(string, 'The task of the oldest. The inbox names none.') task_id?: string;
+  @Optional(string, "That task's owner.") owner?: string;
   @Required(strings, 'Who is online and could take them.') consumers!: string[];
   @Required(flag, 'Whether a suspension covers it.') suspended!: boolean;
 }
