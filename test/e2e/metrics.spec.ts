@@ -200,12 +200,17 @@ describe('deploy/', () => {
   testWithPrometheus('a real Prometheus has every metric and label that the rules and the dashboard name', async () => {
     const viewer = await apiOf({ user: 'prometheus', role: 'viewer' });
     const prometheus = await Prometheus.start(project, new URL(up.url).host, viewer.token);
-    // Its events give the gateway's channels their series.
-    await user.events(await user.submit({ team: 'desk' }));
-    await Promise.all(['picky', 'spender'].map((agent) => user.run({ agent })));
-    await api.call('PUT', '/v1/teams/purse', { team: { leader: 'spender', stop_conditions: { max_cost: 1 } } });
-    await user.reaches(await user.submit({ team: 'purse' }), 'halted');
-    await until('it has rates', async () => (await prometheus.query('rate(handbrain_halts_total[1m])')).length > 0);
+    await user.run({ team: 'desk' });
+    // Prometheus drops a label that is empty, so these need a team.
+    await api.call('PUT', '/v1/teams/open', { team: {} });
+    await user.reaches(await user.submit({ team: 'open', agent: 'waiter', input: 'gate' }), 'running');
+    await Promise.all(['picky', 'spender'].map((agent) => user.run({ team: 'open', agent })));
+    await user.reaches(
+      await user.submit({ team: 'open', agent: 'spender', stop_conditions: { max_cost: 1 } }),
+      'halted',
+    );
+    const latest = `rate(handbrain_halts_total[1m]) and on () handbrain_slots_in_use{team="open"}`;
+    await until('it has scraped all that twice', async () => (await prometheus.query(latest)).length > 0);
     const { text } = await scrape();
     expect(promtool(['check', 'metrics'], text)).toEqual({ status: 0, output: '' });
     const families = [...text.matchAll(/^# TYPE (handbrain_\w+)/gm)].map(([, name = '']) => name);

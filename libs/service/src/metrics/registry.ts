@@ -1,4 +1,8 @@
-import { AggregatorRegistry, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type * as Prom from 'prom-client';
+import Counter from 'prom-client/lib/counter.js';
+import Gauge from 'prom-client/lib/gauge.js';
+import Histogram from 'prom-client/lib/histogram.js';
+import Registry from 'prom-client/lib/registry.js';
 import { serially } from '#channels';
 
 /** A metric and its series, in a form that can cross to another thread or process. */
@@ -25,7 +29,7 @@ const gauges: Gauge[] = [];
 const samplers: (() => unknown)[] = [];
 const sources = new Set<() => Promise<Family[]>>();
 
-export const counter = <Label extends string>(name: string, help: string, labelNames: Label[]): Counter<Label> =>
+export const counter = <Label extends string>(name: string, help: string, labelNames: Label[]): Prom.Counter<Label> =>
   new Counter({ name, help, labelNames, registers });
 
 export const histogram = <Label extends string>(
@@ -33,10 +37,10 @@ export const histogram = <Label extends string>(
   help: string,
   labelNames: Label[],
   buckets: number[],
-): Histogram<Label> => new Histogram({ name, help, labelNames, buckets, registers });
+): Prom.Histogram<Label> => new Histogram({ name, help, labelNames, buckets, registers });
 
 /** It is emptied before each scrape, so it has only what a sampler then sets. */
-export function gauge<Label extends string>(name: string, help: string, labelNames: Label[]): Gauge<Label> {
+export function gauge<Label extends string>(name: string, help: string, labelNames: Label[]): Prom.Gauge<Label> {
   const made = new Gauge({ name, help, labelNames, registers });
   gauges.push(made);
   return made;
@@ -64,7 +68,7 @@ async function own(): Promise<Family[]> {
   return familiesIn(registry);
 }
 
-export async function familiesIn(of: Registry): Promise<Family[]> {
+export async function familiesIn(of: Prom.Registry): Promise<Family[]> {
   return (await of.getMetricsAsJSON()).map(({ name, help, type, values }) => ({
     name,
     help,
@@ -85,5 +89,6 @@ export async function scrape(
   const families = (await gather())
     .map((family) => ({ ...family, aggregator: 'sum', values: family.values.filter(({ labels }) => isShown(labels)) }))
     .filter(({ values }) => values.length > 0);
+  const { AggregatorRegistry } = (await import('prom-client')).default;
   return AggregatorRegistry.aggregate([families]).metrics();
 }

@@ -1,5 +1,5 @@
 import { isMainThread } from 'node:worker_threads';
-import { collectDefaultMetrics, Registry } from 'prom-client';
+import type { Registry } from 'prom-client';
 import { addSource, familiesIn, gauge, onScrape, promptly, type Family } from './registry.js';
 
 /** Its other figures are gauges named like counters, or too fine to be worth their series. */
@@ -30,7 +30,8 @@ export function dependencies(): Promise<{ component: string; dependency: string;
 
 /** Each is given once, under the names of all services that share the thread. Nothing is watched before it is asked for. */
 async function processFigures(): Promise<Family[]> {
-  if (!figures) collectDefaultMetrics({ register: (figures = new Registry()) });
+  const { default: prom } = await import('prom-client');
+  if (!figures) prom.collectDefaultMetrics({ register: (figures = new prom.Registry()) });
   figures.setDefaultLabels({ component: [...new Set(needs.map(({ component }) => component))].sort().join('+') });
   return (await familiesIn(figures)).filter(({ name }) =>
     name.startsWith('process_') ? isMainThread : OF_THREAD.test(name),
