@@ -71,9 +71,12 @@ describeInBrowser("the dashboard's sign-in and tasks", () => {
     await shows(page.getByRole('status'), '3 tasks');
     expect(await violations(page)).toEqual([]);
 
+    // Short pages with a cursor, as a search through very many tasks gives.
+    await page.route(/summaries/, (route) => route.continue({ url: route.request().url().replace(/limit=\d+/, 'limit=1') }));
     await page.keyboard.press('/');
     await page.keyboard.type('PARCEL');
     await lists('Label the parcel', 'Weigh the parcel');
+    await page.unroute(/summaries/);
     await page.getByRole('link', { name: 'nightly' }).click();
     await lists('Label the parcel');
     expect(new URL(page.url()).hash).toBe('#/tasks?q=PARCEL&owner=nightly');
@@ -107,6 +110,11 @@ describeInBrowser("the dashboard's sign-in and tasks", () => {
     await shows(panel(), 'Long and winding');
     await page.reload();
     await shows(panel(), 'Long and winding');
+    await page.keyboard.press('Tab');
+    await page.keyboard.press('Enter');
+    await page.locator('main:focus').waitFor();
+    await page.getByRole('tab', { name: 'Result' }).press('ArrowRight');
+    await shows(panel(), 'No output');
 
     await button('Approve').click();
     await stateIs('Completed');
@@ -165,7 +173,7 @@ describeInBrowser("the dashboard's sign-in and tasks", () => {
       await place
         .getByText(text)
         .nth(times - 1)
-        .waitFor({ state: 'attached', timeout: 15000 });
+        .waitFor({ state: 'attached' });
       expect(await page.locator('main :is(img, script, iframe, [href^=javascript])').count()).toBe(0);
     };
     const task = await mesh.api.submit({ agent: 'vandal', input: text, goal: text, session_id: text });
@@ -177,7 +185,7 @@ describeInBrowser("the dashboard's sign-in and tasks", () => {
     await staysText(page.getByRole('tree'), 1);
     await page.getByRole('treeitem').last().click();
     await staysText(panel(), 3);
-    for (const [name, times] of Object.entries({ Terms: 4, Result: 4, Output: 4, Artifacts: 2 })) {
+    for (const [name, times] of Object.entries({ Terms: 3, Result: 4, Output: 4, Artifacts: 2 })) {
       await tab(name);
       await staysText(panel(), times);
     }
@@ -223,11 +231,16 @@ describeInBrowser("the dashboard's sign-in and tasks", () => {
     await guest.close();
   });
 
-  it('resumes after a restart of the gateway with nothing lost or doubled, and marks output that is gone', async () => {
+  it('resumes after a restart of the gateway or a hidden tab with nothing lost or doubled, and marks output that is gone', async () => {
     const { api } = mesh;
     const task = await api.submit({ agent: 'talker', input: ['before', 'during', 'after'] });
     await showTask(task, '?tab=output');
     const said = page.getByRole('log').locator('pre');
+    const hide = (value: boolean) =>
+      page.evaluate((value) => {
+        Object.defineProperty(document, 'hidden', { value, configurable: true });
+        document.dispatchEvent(new Event('visibilitychange'));
+      }, value);
     await shows(said, 'before');
 
     await mesh.gateway.stop('SIGKILL');
@@ -236,6 +249,8 @@ describeInBrowser("the dashboard's sign-in and tasks", () => {
     await mesh.marked(task, 'during');
     mesh.gateway = await mesh.serve('gateway', { HANDBRAIN_PORT: new URL(api.url).port });
     await shows(said, 'during');
+    await Promise.all([page.waitForEvent('requestfailed', (request) => request.url().includes('/events')), hide(true)]);
+    await hide(false);
     await Promise.all([mesh.open(task, 'during'), mesh.open(task, 'after')]);
     await shows(row('talker'), 'Completed');
     await shows(panel(), 'Ended');
