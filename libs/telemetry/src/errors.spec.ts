@@ -3,13 +3,16 @@ import { Refusal } from '#contracts';
 import { errorType, loggedError, mayQuote } from './errors.js';
 
 test('a logged error has its kind and its frames, and none of its words or fields', () => {
-  const error = Object.assign(new RangeError('private\n    at private', { cause: 'private' }), { args: ['private'] });
+  const error = Object.assign(new RangeError('private\n    at /private.js:1:1', { cause: 'private' }), {
+    args: ['private'],
+  });
   const logged = loggedError(error, false);
   expect(logged).toMatchObject({
     type: 'RangeError',
     stack: expect.arrayContaining([expect.stringContaining('errors.spec')]),
   });
-  expect(JSON.stringify([logged, loggedError('private', false)])).not.toContain('private');
+  const reworded = loggedError({ stack: 'Error: Meet\n    at private, 10:30:00', message: 'It failed' }, false);
+  expect(JSON.stringify([logged, reworded, loggedError('private', false)])).not.toContain('private');
   expect(loggedError(error, true)).toEqual({ ...logged, message: error.message });
 });
 

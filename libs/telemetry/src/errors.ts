@@ -1,7 +1,8 @@
 import { Refusal } from '#contracts';
 
 const WORD = /^[\w.-]{1,64}$/;
-const FRAME = /^\s+at /;
+/** Only one that names a place in a file. */
+const FRAME = /^ {4}at (?=.*(?:[/\\]|node:))(.+:\d+:\d+\)?)$/;
 /** Their messages quote what they could not read. */
 const QUOTING = ['SyntaxError', 'ZodError'];
 
@@ -27,11 +28,11 @@ interface LoggedError {
 export function loggedError(error: unknown, withMessage: boolean): LoggedError {
   const { message = error, stack } = Object(error) as Record<string, unknown>;
   const text = typeof message === 'string' ? message : undefined;
-  // The stack begins with the message, whose own lines may look like frames.
+  // The stack begins with the message, whose own lines may look like frames. It may have been reworded since.
   const lines = typeof stack === 'string' ? stack.replace(text ?? '', '').split('\n') : [];
   return {
     type: errorType(error),
     message: withMessage ? text : undefined,
-    stack: lines.filter((line) => FRAME.test(line)).map((line) => line.replace(FRAME, '')),
+    stack: lines.flatMap((line) => FRAME.exec(line)?.[1] ?? []),
   };
 }
