@@ -44,7 +44,8 @@ export class Store implements OnModuleInit, OnApplicationShutdown {
       if (error.message !== this.lastFault?.message) mesh.log.warn(`Redis: ${error.message}`);
       this.lastFault = error;
     });
-    dependsOn(mesh.name, 'redis', () => this.isConnected);
+    // A server that hangs stays connected.
+    dependsOn(mesh.name, 'redis', () => this.redis.ping().then(() => true));
     this.redis.on('ready', () => (this.lastFault = undefined));
   }
 
