@@ -9,18 +9,8 @@ interface Peer {
   on: (event: 'message' | 'close', listener: (message: unknown) => void) => unknown;
 }
 
-const name = z.string().regex(/^[a-z_][a-z0-9_]*$/);
-const series = z.object({
-  metricName: name.optional(),
-  labels: z.record(name, z.union([z.string(), z.number()])),
-  value: z.number(),
-});
 /** Agent code can send on its process's channel too. */
-const answer = z.object({
-  metrics: z.array(
-    z.object({ name, help: z.string(), type: z.enum(['counter', 'gauge', 'histogram']), values: z.array(series) }),
-  ),
-});
+const answer = z.object({ metrics: z.array(z.string().startsWith('# HELP ')) });
 
 /** Has each scrape ask a thread or a process, for as long as it runs. */
 export function askForMetrics(peer: Peer, send: (message: string) => void): void {

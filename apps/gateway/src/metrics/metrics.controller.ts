@@ -37,7 +37,7 @@ export class MetricsController {
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<string> {
     // A series without a tenant is about the mesh itself, which is the business of the operator's tenant.
-    const text = await scrape(({ tenant = ADMIN.tenant }) => me.operator || tenant === me.tenant);
+    const text = await scrape((tenant = ADMIN.tenant) => me.operator || tenant === me.tenant);
     reply.type(METRICS_TYPE);
     return text;
   }

@@ -5,13 +5,8 @@ import Histogram from 'prom-client/lib/histogram.js';
 import Registry from 'prom-client/lib/registry.js';
 import { serially } from '#channels';
 
-/** A metric and its series, in a form that can cross to another thread or process. */
-export interface Family {
-  name: string;
-  help: string;
-  type: string;
-  values: { metricName?: string; labels: Partial<Record<string, string | number>>; value: number }[];
-}
+/** A metric in Prometheus's text format: its help, its type, and a line for each series. Text crosses threads cheaply. */
+export type Family = string;
 
 /** The labels that name a pool of workers. */
 export type Pool = 'tenant' | 'agent' | 'version' | 'environment';
@@ -19,8 +14,9 @@ export const POOL: Pool[] = ['tenant', 'agent', 'version', 'environment'];
 
 export const METRICS_TYPE: string = Registry.PROMETHEUS_CONTENT_TYPE;
 
-/** What stalls is left out of a scrape, as the rest is then needed most. */
-const PATIENCE = 2000;
+/** What stalls is left out of a scrape, as the rest is then needed most. Two in a row fit Prometheus's usual 10 s. */
+const PATIENCE = 4000;
+const TENANT = /[{,]tenant="([^"]*)"/;
 
 // One for all services of a thread. Not prom-client's own, which an agent's code may use.
 const registry = new Registry();
@@ -55,7 +51,7 @@ export function addSource(source: () => Promise<Family[]>): () => void {
 }
 
 /** The answer, or nothing if it fails or is late. */
-export function promptly<T>(answer: Promise<T>, millis = PATIENCE / 2): Promise<T | undefined> {
+export function promptly<T>(answer: Promise<T>, millis = 1000): Promise<T | undefined> {
   return new Promise((resolve) => {
     const timer = setTimeout(() => resolve(undefined), millis);
     void answer.then(resolve, () => resolve(undefined)).finally(() => clearTimeout(timer));
@@ -68,27 +64,20 @@ async function own(): Promise<Family[]> {
   return familiesIn(registry);
 }
 
-export async function familiesIn(of: Prom.Registry): Promise<Family[]> {
-  return (await of.getMetricsAsJSON()).map(({ name, help, type, values }) => ({
-    name,
-    help,
-    type: String(type),
-    values,
-  }));
-}
+export const familiesIn = async (of: Prom.Registry): Promise<Family[]> => (await of.metrics()).trim().split('\n\n');
 
 export const gather: () => Promise<Family[]> = serially(async () => {
   const parts = await Promise.all([own(), ...[...sources].map((source) => promptly(source(), PATIENCE))]);
   return parts.flatMap((families) => families ?? []);
 });
 
-/** In Prometheus's text format. */
-export async function scrape(
-  isShown: (labels: Family['values'][0]['labels']) => boolean = () => true,
-): Promise<string> {
-  const families = (await gather())
-    .map((family) => ({ ...family, aggregator: 'sum', values: family.values.filter(({ labels }) => isShown(labels)) }))
-    .filter(({ values }) => values.length > 0);
-  const { AggregatorRegistry } = (await import('prom-client')).default;
-  return AggregatorRegistry.aggregate([families]).metrics();
+/** Each metric is named once, with the series of all sources. No two of them have the same series. */
+export async function scrape(isShown: (tenant?: string) => boolean = () => true): Promise<string> {
+  const merged = new Map<string, string>();
+  for (const family of await gather()) {
+    const [help = '', type = '', ...series] = family.split('\n');
+    const shown = series.filter((line) => isShown(TENANT.exec(line)?.[1]));
+    if (shown.length > 0) merged.set(type, `${merged.get(type) ?? `${help}\n${type}\n`}${shown.join('\n')}\n`);
+  }
+  return [...merged.values()].join('\n');
 }

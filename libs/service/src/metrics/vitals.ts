@@ -3,7 +3,7 @@ import type { Registry } from 'prom-client';
 import { addSource, familiesIn, gauge, onScrape, promptly, type Family } from './registry.js';
 
 /** Its other figures are gauges named like counters, or too fine to be worth their series. */
-const OF_THREAD = /^nodejs_(eventloop_lag_(p50|p99|max)_seconds|heap_size_(total|used)_bytes|version_info)$/;
+const OF_THREAD = /^# HELP nodejs_(eventloop_lag_(p50|p99|max)_seconds|heap_size_(total|used)_bytes|version_info) /;
 
 const dependencyUp = gauge('handbrain_dependency_up', 'Whether a service can reach something that it needs.', [
   'component',
@@ -33,7 +33,7 @@ async function processFigures(): Promise<Family[]> {
   const { default: prom } = await import('prom-client');
   if (!figures) prom.collectDefaultMetrics({ register: (figures = new prom.Registry()) });
   figures.setDefaultLabels({ component: [...new Set(needs.map(({ component }) => component))].sort().join('+') });
-  return (await familiesIn(figures)).filter(({ name }) =>
-    name.startsWith('process_') ? isMainThread : OF_THREAD.test(name),
+  return (await familiesIn(figures)).filter((family) =>
+    family.startsWith('# HELP process_') ? isMainThread : OF_THREAD.test(family),
   );
 }
