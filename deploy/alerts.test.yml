@@ -130,6 +130,7 @@ tests:
       - { series: 'handbrain_tasks_ended_total{tenant="t", agent="good", outcome="failed"}', values: 0+1x40 }
       - { series: 'handbrain_tasks_ended_total{tenant="t", agent="good", outcome="completed"}', values: 0+9x40 }
       - { series: 'handbrain_tasks_ended_total{tenant="t", agent="rare", outcome="failed"}', values: 0x8 1x30 }
+      - { series: 'handbrain_tasks_ended_total{tenant="t", outcome="rejected"}', values: 0+5x40 }
       - { series: 'handbrain_runs_total{tenant="t", agent="bad", outcome="lost"}', values: 0+1x40 }
       - { series: 'handbrain_runs_total{tenant="t", agent="good", outcome="lost"}', values: 0x8 1x30 }
       - { series: 'handbrain_halts_total{tenant="t", team="x", reason="max_cost"}', values: _x5 1x25 2x10 }
@@ -141,7 +142,7 @@ tests:
           - exp_labels: { severity: warning, tenant: t, agent: bad }
             exp_annotations:
               summary: 50% of the tasks of bad in tenant t fail
-              description: '"handbrain tasks --state failed" lists them, and "handbrain agents audit" tells of refusals.'
+              description: '"handbrain tasks --state failed --agent bad" lists them.'
       - { alertname: HandbrainRunsLost, eval_time: 2m, exp_alerts: [] }
       - alertname: HandbrainRunsLost
         eval_time: 16m

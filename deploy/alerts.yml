@@ -91,14 +91,14 @@ groups:
 
       - alert: HandbrainTasksFailing
         expr: >-
-          sum by (tenant, agent) (increase(handbrain_tasks_ended_total{outcome=~"failed|rejected"}[10m]))
+          sum by (tenant, agent) (increase(handbrain_tasks_ended_total{outcome="failed"}[10m]))
           / sum by (tenant, agent) (increase(handbrain_tasks_ended_total[10m])) > 0.2
           and sum by (tenant, agent) (increase(handbrain_tasks_ended_total[10m])) >= 5
         for: 5m
         labels: { severity: warning }
         annotations:
           summary: '{{ $value | humanizePercentage }} of the tasks of {{ $labels.agent }} in tenant {{ $labels.tenant }} fail'
-          description: '"handbrain tasks --state failed" lists them, and "handbrain agents audit" tells of refusals.'
+          description: '"handbrain tasks --state failed --agent {{ $labels.agent }}" lists them.'
 
       - alert: HandbrainRunsLost
         expr: sum by (tenant, agent) (increase(handbrain_runs_total{outcome="lost"}[15m])) > 3

@@ -1,3 +1,4 @@
+import { RUN_OUTCOMES, TASK_OUTCOMES } from '#contracts';
 import type { Measurement } from '#core';
 import { channelMetrics, counter, histogram } from '#service';
 
@@ -26,10 +27,21 @@ const runTime = histogram('handbrain_run_duration_seconds', "From a run's start 
 const MAX_PAIRS = 2000;
 const pairs = new Set<string>();
 
+const keyOf = ({ tenant, agent, team }: Record<Who, string>): string => `${tenant} ${agent} ${team}`;
+
 function whoOf({ tenant, agent, team }: Record<Who, string>): Record<Who, string> {
-  const pair = `${tenant} ${agent} ${team}`;
-  if (pairs.size < MAX_PAIRS) pairs.add(pair);
-  return pairs.has(pair) ? { tenant, agent, team } : { tenant, agent: '(other)', team: '(other)' };
+  const hasRoom = pairs.size < MAX_PAIRS || pairs.has(keyOf({ tenant, agent, team }));
+  const who = hasRoom ? { tenant, agent, team } : { tenant, agent: '(other)', team: '(other)' };
+  if (!pairs.has(keyOf(who))) begin(who);
+  return who;
+}
+
+/** Prometheus sees no increase in a series' first sample, so it would miss the first crash, however many runs it cost. */
+function begin(who: Record<Who, string>): void {
+  pairs.add(keyOf(who));
+  for (const outcome of RUN_OUTCOMES) runs.inc({ ...who, outcome }, 0);
+  for (const outcome of TASK_OUTCOMES) for (const kind of ['root', 'child']) ended.inc({ ...who, kind, outcome }, 0);
+  for (const one of [reworks, charged, refunded]) one.inc(who, 0);
 }
 
 /** Two runtimes' clocks may differ. */
@@ -64,15 +76,13 @@ export function count(partition: number, one: Measurement): void {
       reworks.inc(who);
       break;
     case 'cost':
-      // Both always exist, so that one can be taken from the other.
-      charged.inc(who, Math.max(one.amount, 0));
-      refunded.inc(who, Math.max(-one.amount, 0));
+      (one.amount > 0 ? charged : refunded).inc(who, Math.abs(one.amount));
   }
 }
 
 type Attempt = 'consumed' | 'redelivered' | 'dead';
 
-/** Its series start at zero, as Prometheus sees no increase in a series' first sample. */
+/** Its series begin at zero too. */
 export function inboxCounter(partition: number): (result: Attempt) => void {
   const labels = { class: 'inbox', partition };
   for (const result of ['consumed', 'redelivered', 'dead'] as const) channelMetrics[result].inc(labels, 0);

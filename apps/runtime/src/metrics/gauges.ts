@@ -49,9 +49,7 @@ export class Gauges {
       inUse.inc(labels, turns.claimed);
       runnableAge.set(labels, ageOf(oldest.get(key)));
     }
-    for (const tenant of this.directory.all.keys())
-      for (const partition of partitions)
-        for (const name of ['user', 'work'] as const) setClass({ tenant, class: name, partition }, EMPTY);
+    for (const tenant of this.directory.all.keys()) for (const partition of partitions) setIdle(tenant, partition);
     for (const { tenant, class: name, partition, ...census } of classes)
       setClass({ tenant, class: name, partition }, census);
     await Promise.all(
@@ -91,6 +89,16 @@ type Counted = Omit<ClassCensus, 'tenant' | 'class' | 'partition'>;
 const EMPTY: Counted = { backlog: 0, oldest_at: Infinity, out: 0, channels: { live: 0, parked: 0, suspended: 0 } };
 
 const ageOf = (at = Infinity): number => seconds(Date.now() - at);
+
+/** Counters are there from the start too, as Prometheus sees no increase in a series' first sample. */
+function setIdle(tenant: string, partition: number): void {
+  for (const name of ['user', 'work']) {
+    const labels = { tenant, class: name, partition };
+    setClass(labels, EMPTY);
+    for (const flow of [channelMetrics.sent, channelMetrics.consumed]) flow.inc(labels, 0);
+  }
+  channelMetrics.redelivered.inc({ tenant, class: 'work', partition }, 0);
+}
 
 function setClass(labels: { tenant?: string; class: string; partition: number }, counted: Counted): void {
   channelMetrics.backlog.set(labels, counted.backlog);
