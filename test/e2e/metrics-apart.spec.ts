@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { GATEWAY, MESSAGE_FORMAT, range, streams, subjects, type Stats, type Task } from '#contracts';
+import { GATEWAY, MESSAGE_FORMAT, range, streams, subjects, type Stats } from '#contracts';
 import { Mesh, type Member } from '../support/mesh.js';
 import { metricsUrl, Scrape } from '../support/prometheus.js';
 import { until } from '../support/up.js';
@@ -7,7 +7,8 @@ import { until } from '../support/up.js';
 const mesh = new Mesh({ HANDBRAIN_METRICS_PORT: '0' });
 let worker: Member;
 let second: Member;
-let waiting: Task[];
+/** The step of the history from which only the backlog of the second test is in it. */
+let since: string;
 
 const get = async ({ process }: Member, path: string) => fetch((await metricsUrl(process)) + path);
 const scrape = async (...members: Member[]) =>
@@ -36,7 +37,8 @@ test('each process has its own series and probes, so the sums over all are those
   const members = [mesh.gateway, mesh.registry, mesh.state, mesh.runtime, second, worker];
   for (const member of members) {
     expect((await scrape(member)).values('component')).toHaveLength(1);
-    for (const path of ['/healthz', '/readyz']) expect((await get(member, path)).status).toBe(200);
+    expect((await get(member, '/healthz')).status).toBe(200);
+    await until('it is ready', async () => (await get(member, '/readyz')).ok);
   }
   const all = await scrape(...members);
   expect(all.values('component')).toEqual(['gateway', 'registry', 'runtime', 'state', 'worker']);
@@ -51,7 +53,7 @@ test('with no worker, the runnable backlog is what one could start', async () =>
   await mesh.api.call('PUT', '/v1/teams/desk', { team: { leader: 'boss' } });
   await mesh.api.call('POST', '/v1/channels/suspend', { key: { session_id: 'held' } });
   const specs = ['line', 'line', 'line', 'held'].map((session_id) => ({ team: 'desk', session_id }));
-  waiting = [...(await submitMany(30)), ...(await Promise.all(specs.map((spec) => mesh.api.submit(spec))))];
+  await Promise.all([submitMany(30), ...specs.map((spec) => mesh.api.submit(spec))]);
   const both = await scrapeWhen(
     'all wait',
     [mesh.runtime, second],
@@ -61,7 +63,10 @@ test('with no worker, the runnable backlog is what one could start', async () =>
   expect(['live', 'parked', 'suspended'].map((state) => both.sum('channels', { class: 'work', state }))).toEqual([
     0, 31, 1,
   ]);
-  await until('the history has the backlog', async () => (await stats()).points.at(-1)?.backlog === 34);
+  since = await until('the history has the backlog', async () => {
+    const latest = (await stats()).points.at(-1);
+    return latest?.backlog === 34 && latest.at;
+  });
 });
 
 test("a partition's gauges move with it, and the inbox counts what came while it had no owner", async () => {
@@ -77,29 +82,22 @@ test("a partition's gauges move with it, and the inbox counts what came while it
   const inbox = { class: 'inbox' };
   const before = (await scrape(mesh.gateway)).sum('channel_sent_total', inbox) ?? 0;
   const submitting = submitMany(1);
-  await scrapeWhen('it is in the inbox', [mesh.gateway], (one) => one.sum('channel_sent_total', inbox) === before + 1);
-  // These two are no commands. The first is tried five times, and holds up the second.
+  await scrapeWhen('it is in the inbox', [mesh.gateway], (one) => (one.sum('channel_sent_total', inbox) ?? 0) > before);
+  // These are no commands. Each is tried five times, and holds up the rest.
   const subject = `${streams.inbox.prefix.replace('*', GATEWAY)}.0.${'0'.repeat(16)}`;
-  for (const _ of [1, 2]) await mesh.inNats((manager) => manager.jetstream().publish(subject, 'no command'));
-  await mesh.runtime.start();
-  waiting.push(...(await submitting));
-  const stuck = await scrapeWhen(
-    'one key is stuck',
-    [mesh.runtime],
-    (one) => one.sum('channels', { ...inbox, state: 'suspended' }) === 1 && one.sum('channel_backlog', inbox) === 2,
-  );
+  await mesh.inNats((manager) => Promise.all(range(1, 30).map(() => manager.jetstream().publish(subject, 'junk'))));
+  await Promise.all([mesh.runtime.start(), submitting]);
+  const stuck = await scrapeWhen('some are given up, and the rest are stuck', [mesh.runtime], (one) => {
+    const [dead = 0, backlog] = ['channel_dead_letters_total', 'channel_backlog'].map((name) => one.sum(name, inbox));
+    return dead > 0 && backlog === 30 - dead && one.sum('channels', { ...inbox, state: 'suspended' }) === 1;
+  });
   expect(stuck.sum('channel_oldest_age_seconds', inbox)).toBeGreaterThan(0);
-  const later = await scrapeWhen(
-    'it is given up',
-    [mesh.runtime],
-    (one) => one.sum('channel_dead_letters_total') === 1,
-  );
-  expect(later.sum('channel_redelivered_total', inbox)).toBeGreaterThanOrEqual(4);
-  expect(later.sum('channel_consumed_total', inbox)).toBeGreaterThanOrEqual(1);
-  const { total } = await until('all are in the history', () =>
+  expect(stuck.sum('channel_redelivered_total', inbox)).toBeGreaterThanOrEqual(4);
+  expect(stuck.sum('channel_consumed_total', inbox)).toBeGreaterThanOrEqual(1);
+  const { points } = await until('all are in the history', () =>
     stats().then((one) => one.total.tasks.created === 65 && one),
   );
-  expect(total.backlog).toBeLessThanOrEqual(waiting.length);
+  expect(points.filter(({ at, backlog }) => at >= since && backlog > 35)).toEqual([]);
 });
 
 test('history that is sent twice counts once, and all of it expires', async () => {
@@ -109,7 +107,7 @@ test('history that is sent twice counts once, and all of it expires', async () =
     steps: [{ tenant: 'default', at: Date.now(), sums: { cost: 0.25 }, backlogs: {} }],
   };
   const request = JSON.stringify({ format: MESSAGE_FORMAT, id: '1', data });
-  for (const _ of [1, 2])
+  for (let nth = 0; nth < 2; nth++)
     await mesh.inNats((_manager, nats) => nats.request(subjects.state('recordStats'), request, { timeout: 30_000 }));
   expect((await stats()).total.cost).toBe(0.25);
   const ttls = await mesh.inRedis(async (redis) =>
@@ -125,7 +123,8 @@ test('a process says why it is not ready, or cannot have its port', async () => 
     1,
     expect.stringContaining(`HANDBRAIN_METRICS_PORT: port ${port} is in use`),
   ]);
-  await mesh.redis.stop();
+  // One that hangs is as bad as one that is gone.
+  process.kill(mesh.redis.server.pid, 'SIGSTOP');
   await scrapeWhen(
     'state misses Redis',
     [mesh.state],

@@ -24,11 +24,15 @@ let project: Project;
 let up: Up;
 let api: Api;
 let user: Api;
-let roots: Task[];
+/** It is alone in its session, so a reader of it reads no other's output. */
+let ofDesk: Task;
 
 const apiOf = async (terms: TokenRequest) =>
   new Api(up.url, (await api.call<IssuedToken>('POST', '/v1/tokens', terms)).token);
-const scrape = async (by = api) => new Scrape(await (await by.fetch('GET', '/metrics')).text());
+const scrapeOnce = async (by: Api) => new Scrape(await (await by.fetch('GET', '/metrics')).text());
+/** A thread or a worker that is starved is left out, and with it its dependencies. */
+const scrape = (by = api) =>
+  until('a scrape is whole', () => scrapeOnce(by).then((one) => one.sum('dependency_up') === 7 && one));
 const scrapeWhen = (what: string, holds: (one: Scrape) => boolean) =>
   until(what, () => scrape().then((one) => holds(one) && one));
 const statsOf = (name: string, by = api) => by.get<Stats>(`/v1/stats?range=${name}`);
@@ -44,19 +48,19 @@ beforeAll(async () => {
     [1, 2, 3, 1, 2].map((key) => user.submit({ agent: 'quick', session_id: SECRET }, `${key}`)),
   );
   const halted = await user.submit({ agent: 'spender', stop_conditions: { max_cost: 1 } });
-  const others = [{ team: 'desk' }, { agent: 'broken' }, { agent: 'picky' }, { agent: 'spender' }];
-  roots = await Promise.all([
+  [ofDesk] = await Promise.all([
+    user.run({ team: 'desk' }),
     ...quick.map((task) => user.settled(task)),
-    ...others.map((spec) => user.run(spec)),
+    ...['broken', 'picky', 'spender'].map((agent) => user.run({ agent })),
     user.reaches(halted, 'halted'),
   ]);
-  for (const _ of [1, 2]) await user.call('POST', `/v1/tasks/${halted.task_id}/cancel`, {}, 'once');
+  for (let nth = 0; nth < 2; nth++) await user.call('POST', `/v1/tasks/${halted.task_id}/cancel`, {}, 'once');
 });
 afterAll(() => project.remove());
 
 describe('a known workload', () => {
   test('has exact series in one scrape, from every service and the worker', async () => {
-    const events = await user.events(roots[0] as Task);
+    await user.events(ofDesk);
     const all = await scrape();
     const expected: [name: string, labels: Record<string, string>, value: number | undefined][] = [
       ['tasks_created_total', { kind: 'root' }, 8],
@@ -69,6 +73,7 @@ describe('a known workload', () => {
       ['task_duration_seconds_count', {}, 5],
       ['runs_total', { agent: 'quick', outcome: 'submitted' }, 5],
       ['runs_total', { outcome: 'failed' }, 1],
+      ['runs_total', { agent: 'quick', outcome: 'lost' }, 0],
       ['run_duration_seconds_count', { agent: 'quick', team: 'desk' }, 2],
       ['queue_duration_seconds_count', { agent: 'quick' }, 5],
       ['refusals_total', { agent: 'picky', reason: 'declined' }, 1],
@@ -80,7 +85,7 @@ describe('a known workload', () => {
       ['channel_consumed_total', { class: 'user' }, 8],
       ['channel_consumed_total', { class: 'work' }, all.sum('channel_sent_total', { class: 'work' })],
       ['channel_sent_total', { class: 'output' }, 5],
-      ['channel_consumed_total', { class: 'output' }, events.filter(({ type }) => type === 'output').length],
+      ['channel_consumed_total', { class: 'output' }, 2],
       ['channel_backlog', {}, 0],
       ['channel_backlog', { class: 'events' }, undefined],
       ['channel_ack_window_in_use', { class: 'user' }, undefined],
@@ -97,7 +102,7 @@ describe('a known workload', () => {
       all.series.filter((one) => one.name === name).map(({ labels }) => labels.component);
     expect(componentsOf('process_cpu_seconds_total')).toEqual(['gateway+registry', 'worker']);
     expect(componentsOf('nodejs_heap_size_used_bytes').sort()).toEqual(['gateway+registry', 'runtime+state', 'worker']);
-    const port = new Scrape(await (await fetch(`${await metricsUrl(up.process)}/metrics`)).text());
+    const port = await scrape(new Api(await metricsUrl(up.process), 'none'));
     expect([port.sum('tasks_created_total'), port.sum('worker_slots')]).toEqual([9, all.sum('worker_slots')]);
   });
 
@@ -135,7 +140,7 @@ test('what waits on people, timers, a line, a rate or a suspension is not runnab
   await api.call('POST', '/v1/channels/suspend', { key: { user: 'held' } });
   await slow.run(waiter);
   const waiting = await Promise.all([slow, slow, held].map((by) => by.submit(waiter)));
-  for (const _ of range(1, 3)) waiting.push(await user.submit({ ...waiter, input: 'gate', session_id: 'line' }));
+  for (let nth = 0; nth < 3; nth++) waiting.push(await user.submit({ ...waiter, input: 'gate', session_id: 'line' }));
   await scrapeWhen(
     'only the head of the line runs',
     (one) => one.sum('slots_in_use') === 1 && one.sum('runnable_turns') === 0,
@@ -174,10 +179,9 @@ test("a token is given its own tenant's series and history, and only the operato
     apiOf({ tenant: 'acme', user: 'admin', role: 'admin' }),
   ]);
   expect((await statsOf('7d', stranger)).total).toMatchObject({ tasks: { created: 0 }, backlog: 0, cost: 0 });
-  const theirs = await scrape(stranger);
+  const theirs = await scrapeOnce(stranger);
   expect(new Set(theirs.series.map(({ labels }) => labels.tenant))).toEqual(new Set(['acme']));
-  const ours = await scrape(viewer);
-  expect([ours.values('tenant'), ours.sum('dependency_up')]).toEqual([['default'], 7]);
+  expect((await scrape(viewer)).values('tenant')).toEqual(['default']);
   expect((await scrape()).values('tenant')).toEqual(['acme', 'default']);
 });
 
@@ -209,8 +213,12 @@ describe('deploy/', () => {
       await user.submit({ team: 'open', agent: 'spender', stop_conditions: { max_cost: 1 } }),
       'halted',
     );
-    const latest = `rate(handbrain_halts_total[1m]) and on () handbrain_slots_in_use{team="open"}`;
-    await until('it has scraped all that twice', async () => (await prometheus.query(latest)).length > 0);
+    // All is asked as of that scrape, as a later one that times out would make every series stale.
+    const latest = `timestamp(handbrain_slots_in_use{team="open"}) and on () rate(handbrain_halts_total[1m])`;
+    const time = await until(
+      'it has scraped all that twice',
+      async () => (await prometheus.query(latest))[0]?.value[1],
+    );
     const { text } = await scrape();
     expect(promtool(['check', 'metrics'], text)).toEqual({ status: 0, output: '' });
     const families = [...text.matchAll(/^# TYPE (handbrain_\w+)/gm)].map(([, name = '']) => name);
@@ -229,12 +237,12 @@ describe('deploy/', () => {
     ];
     for (const { expr, text, drawn } of uses) {
       const query = expr.replaceAll('$__rate_interval', '1m').replace(/\$\w+/g, '.*');
-      const results = await prometheus.query(query);
+      const results = await prometheus.query(query, time);
       const { metrics, grouping } = namesIn(query);
       const shown = [...text.matchAll(/\{\{(?: \$labels\.)?(\w+)/g)].map(([, label = '']) => label);
       const missing = metrics.length === 0 || (drawn && results.length === 0) ? ['any series'] : [];
       for (const [name, matched] of metrics) {
-        const labels = (await prometheus.query(name)).flatMap(({ metric }) => Object.keys(metric));
+        const labels = (await prometheus.query(name, time)).flatMap(({ metric }) => Object.keys(metric));
         const wanted = ['__name__', ...matched, ...grouping, ...shown];
         missing.push(...wanted.filter((label) => !labels.includes(label)).map((label) => `${name}.${label}`));
       }

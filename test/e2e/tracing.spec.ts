@@ -312,7 +312,8 @@ describe('settings', () => {
     };
     const { trace, ...seen } = await underUp(env);
     expect(seen).toMatchObject({ sdk: 'on', isStored: true });
-    expect(new Set(trace.spans.map(({ resource }) => resource['service.name']))).toEqual(
+    const path = trace.above(await trace.find('invoke_agent environment'));
+    expect(new Set(path.map(({ resource }) => resource['service.name']))).toEqual(
       new Set(['handbrain-gateway', 'handbrain-runtime', 'handbrain-worker']),
     );
     expect(collector.spans.filter(({ name }) => name === 'invoke_agent inspector')).toEqual([]);

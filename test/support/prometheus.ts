@@ -74,9 +74,10 @@ export class Prometheus {
     return new Prometheus(`http://${address}`);
   }
 
-  /** Throws if it does not parse. */
-  async query(query: string): Promise<{ metric: Labels; value: [number, string] }[]> {
-    const response = await fetch(`${this.url}/api/v1/query`, { method: 'POST', body: new URLSearchParams({ query }) });
+  /** As of a time in seconds, or else of now. Throws if it does not parse. */
+  async query(query: string, time = ''): Promise<{ metric: Labels; value: [number, string] }[]> {
+    const body = new URLSearchParams({ query, time });
+    const response = await fetch(`${this.url}/api/v1/query`, { method: 'POST', body });
     if (!response.ok) throw new Error(`${query}: ${await response.text()}`);
     return ((await response.json()) as { data: { result: Awaited<ReturnType<Prometheus['query']>> } }).data.result;
   }

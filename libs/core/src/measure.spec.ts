@@ -28,11 +28,11 @@ test("a task's times are those between its commands, and a command that comes ag
   const mesh = new Measured();
   const ids = rootIds(PERSON, SESSION, 'key');
   const create: Command = { type: 'create', ...ids, by: PERSON, spec: { agent: 'a', sign_off: 'auto' } };
-  for (const _ of [1, 2]) mesh.send(create);
+  for (let nth = 0; nth < 2; nth++) mesh.send(create);
   expect(mesh.take()).toEqual([{ ...who, kind: 'created', root: true }, { sent: 'user' }, { sent: 'work' }]);
 
   mesh.now += 30;
-  for (const _ of [1, 2]) mesh.claim(ids.task_id);
+  for (let nth = 0; nth < 2; nth++) mesh.claim(ids.task_id);
   expect(mesh.take()).toEqual([{ consumed: 'user' }, { consumed: 'work' }, { ...who, kind: 'claimed', millis: 30 }]);
 
   mesh.now += 500;
@@ -41,7 +41,7 @@ test("a task's times are those between its commands, and a command that comes ag
     ...mesh.progress(ids.task_id, []),
     ending: { as: 'submitted', package: { result: 1 } },
   };
-  for (const _ of [1, 2]) mesh.execute(end);
+  for (let nth = 0; nth < 2; nth++) mesh.execute(end);
   expect(mesh.take()).toEqual([
     { ...who, kind: 'ended', root: true, outcome: 'completed', millis: 530 },
     { ...who, kind: 'run', outcome: 'submitted', millis: 500 },
