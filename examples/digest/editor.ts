@@ -28,7 +28,7 @@ export default defineAgent({
 
         const documents = await collect(ctx, now);
         if (documents.length === 0) throw new PermanentError(`${folder} holds no Markdown or text files`);
-        await ctx.emit(`Documents found: ${documents.length}`);
+        await ctx.emit(`Documents found: ${documents.length}\n`);
 
         const outcomes = await review(ctx, documents, await summarizeAll(ctx, documents));
         const questions = await openQuestions(ctx, folder, outcomes);

@@ -14,7 +14,7 @@ export async function openQuestions(ctx: Context, folder: string, outcomes: Outc
   const entryFor = (doubt: string): string => `Signed off for ${folder}: ${doubt}`;
   const remembered = new Set((await ctx.memory.search(folder, { limit: MAX_REMEMBERED })).map(({ text }) => text));
   const fresh = doubts.filter((doubt) => !remembered.has(entryFor(doubt)));
-  if (fresh.length < doubts.length) await ctx.emit(`Doubts signed off before: ${doubts.length - fresh.length}`);
+  if (fresh.length < doubts.length) await ctx.emit(`Doubts signed off before: ${doubts.length - fresh.length}\n`);
   // A root's proposals enter the team's memory only when a person signs it off.
   for (const [i, doubt] of fresh.slice(0, MAX_REMEMBERED).entries()) {
     await ctx.memory.propose(`doubt-${i + 1}`, { text: entryFor(doubt), scope: 'user' });

@@ -14,7 +14,7 @@ export async function summarizeAll(ctx: Context, documents: Document[]): Promise
   const supported = new Set<string | undefined>();
   for (const language of new Set(documents.flatMap((each) => each.language ?? []))) {
     if ((await ctx.discover({ capability: 'summarize', language })).length > 0) supported.add(language);
-    else await ctx.emit(`No summarizer supports ${language}, so any may take those documents`);
+    else await ctx.emit(`No summarizer supports ${language}, so any may take those documents\n`);
   }
   return Promise.all(
     documents.flatMap((document, i) => {
@@ -33,7 +33,7 @@ async function summarize(ctx: Context, name: string, document: Document, depends
   if (limit === undefined || actual === undefined) return { path, name, draft };
 
   const parts = split(text, limit).map((input, i) => ({ name: `${name}.${i + 1}`, input }));
-  await ctx.emit(`${path} is split into ${parts.length} parts: ${actual} tokens are over the limit of ${limit}`);
+  await ctx.emit(`${path} is split into ${parts.length} parts: ${actual} tokens are over the limit of ${limit}\n`);
   const summaries = await Promise.all(
     parts.map(async ({ name, input }) => accept(await ctx.delegate<Summary>(name, { ...task, input }))),
   );
