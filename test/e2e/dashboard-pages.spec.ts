@@ -1,6 +1,6 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import type { Locator, Page as BrowserPage } from 'playwright-core';
-import { GATEWAY, range, streams } from '#contracts';
+import { GATEWAY, partitionOf, range, sessionKeyOf, streams } from '#contracts';
 import type { AgentListing, ChannelReport, DeadLetter, InboxItem, IssuedToken, Page } from '#contracts';
 import type { RootSpec, Stats, Task, TokenRequest } from '#contracts';
 import { Api, runsOf } from '../support/api.js';
@@ -10,11 +10,10 @@ import { Mesh } from '../support/mesh.js';
 import { until } from '../support/up.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
-/** Keys of the inbox, both in partition 0. */
-const POISONED = ['0000000000000001', '0000000000000002'];
+const PARTITIONS = 4;
 
 describeInBrowser("the dashboard's pages", () => {
-  const mesh = new Mesh();
+  const mesh = new Mesh({ HANDBRAIN_PARTITIONS: String(PARTITIONS) });
   let browser: Browser;
   let api: Api;
   let page: BrowserPage;
@@ -22,9 +21,12 @@ describeInBrowser("the dashboard's pages", () => {
   beforeAll(async () => {
     [browser] = await Promise.all([Browser.launch(), mesh.start('inbox', 'pages')]);
     api = mesh.api;
-    // They take seconds to be given up, which pass during the other tests.
+    // Two unreadable commands take seconds to be given up, which pass during the other tests.
     const prefix = streams.inbox.prefix.replace('*', GATEWAY);
-    for (const key of POISONED) await mesh.inNats((nats) => nats.jetstream().publish(`${prefix}.0.${key}`, MARKUP));
+    for (const session_id of ['one', 'two']) {
+      const key = sessionKeyOf((await api.run({ agent: 'drafts', session_id, sign_off: 'auto' })).task_id);
+      await mesh.inNats((nats) => nats.jetstream().publish(`${prefix}.${partitionOf(key, PARTITIONS)}.${key}`, MARKUP));
+    }
     ({ page } = await browser.open(api, '#/inbox'));
   });
   afterAll(() => Promise.all([browser.close(), mesh.remove()]));
@@ -76,13 +78,15 @@ describeInBrowser("the dashboard's pages", () => {
         note: { type: 'string', description: MARKUP },
       };
       const schema = { type: 'object', properties, required: ['team', 'urgency'] };
-      const task = await asking({ question: MARKUP, about: MARKUP, schema });
+      const task = await asking({ question: `${MARKUP}\n`.repeat(100), about: MARKUP, schema });
       await page.getByLabel('team').selectOption({ label: '7' });
       await page.getByLabel('urgency').fill('9');
       await page.getByLabel('refund').selectOption({ label: 'No' });
       await button('Send answer').click();
       await shown(/urgency.*5/, page.getByRole('alert'));
       expect(await page.getByRole('group', { name: 'What it is about' }).textContent()).toBe(MARKUP);
+      // It scrolls, or it would push the form out of sight.
+      expect((await page.getByRole('group', { name: 'Message' }).boundingBox())?.height).toBeLessThan(300);
       expect(await violations(page)).toEqual([]);
       await page.getByLabel('urgency').fill('2');
       await page.keyboard.press('Enter');
@@ -215,12 +219,13 @@ describeInBrowser("the dashboard's pages", () => {
       expect(await page.getByRole('slider', { name: 'Cost' }).getAttribute('aria-valuetext')).toContain('Spent 3');
 
       // The bars are the only thing of their colour.
-      const violet = await page.evaluate<number>(`(() => {
+      const violet = () =>
+        page.evaluate<number>(`(() => {
         const canvas = document.querySelector('[aria-label^=Cost] canvas');
         const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
         return data.filter((blue, at) => at % 4 === 2 && blue - data[at - 1] > 80).length;
       })()`);
-      expect(violet).toBeGreaterThan(100);
+      await until('the bars are drawn', async () => (await violet()) > 100);
       await chart.press('Home');
       await chart.press('ArrowRight');
       await chart.and(page.locator('[aria-valuenow="1"][aria-valuetext*="Created 0,"]')).waitFor();
@@ -231,25 +236,33 @@ describeInBrowser("the dashboard's pages", () => {
       expect(created.reduce((sum, count) => sum + Number(count), 0)).toBe(roots.length);
     });
 
-    test('leads to a flooding user, who is suspended and resumed', async () => {
+    test('leads to a flooding session, and to a flooding user, who is suspended and resumed', async () => {
       const [flooder, other] = await Promise.all([apiOf({ user: MARKUP }), apiOf({ user: 'patient' })]);
       const running = await flooder.submit({ agent: 'narrow' });
       await api.reaches(running, 'running');
       const patient = await other.submit({ agent: 'narrow' });
       const flood = await Promise.all(range(1, 12).map(() => flooder.submit({ agent: 'narrow' })));
+      const fan = await other.submit({ agent: 'leads', input: range(1, 3).map(() => ({ agent: 'narrow' })) });
+      await api.reaches(fan, 'waiting');
       await visit('/overview');
       await page.reload();
+      const session = concern('Busiest session').getByRole('link', { name: 'A session of patient has 3 tasks' });
+      expect(await session.getAttribute('href')).toContain(`session_id=${fan.session_id}`);
       await concern('Oldest waiting work').locator(`a[href$="${patient.task_id}"]`).waitFor();
       await page.getByRole('slider').first().waitFor();
       expect(await violations(page)).toEqual([]);
 
-      await button('Suspend', concern('Deepest user channel')).click();
+      await button('Suspend', concern('Busiest user')).click();
       await page.getByLabel('For how long').selectOption({ label: '1 hour' });
       await confirm('Suspend');
       const [suspension] = (await report()).items[0]?.suspensions ?? [];
       expect(suspension?.key).toEqual({ user: MARKUP });
       expect(Math.round((Date.parse(suspension?.until ?? '') - Date.now()) / 600_000)).toBe(6);
-      await page.getByRole('link', { name: `${MARKUP} has 12 tasks waiting` }).click();
+      // It waits in another of their channels.
+      flood.push(await flooder.submit({ agent: 'drafts' }));
+      await page.reload();
+      await shown('Suspended. 92% of the new tasks that wait. Next is patient, with 1.');
+      await page.getByRole('link', { name: `${MARKUP} has 13 tasks waiting` }).click();
       await page
         .locator(`a[href*="${flood[0]?.task_id ?? ''}"]`)
         .first()
@@ -260,9 +273,13 @@ describeInBrowser("the dashboard's pages", () => {
       await shown('Suspended', rowOf(MARKUP));
       expect(await page.locator('tbody tr').first().textContent()).toContain('patient');
       expect(await violations(page)).toEqual([]);
-      await Promise.all([running, patient, ...flood].map((task) => mesh.open(task)));
-      await api.settled(patient);
-      expect((await report()).items[0]?.backlog).toBe(12);
+      await page.setViewportSize({ width: 360, height: 700 });
+      const { x = NaN, width = NaN } = (await button('Resume', rowOf(MARKUP)).boundingBox()) ?? {};
+      expect(x + width).toBeLessThan(360);
+      await page.setViewportSize({ width: 1280, height: 720 });
+      await Promise.all([running, patient, fan, ...flood].map((task) => mesh.open(task)));
+      await Promise.all([api.settled(patient), api.settled(fan)]);
+      expect((await report()).items[0]?.backlog).toBe(13);
       await button('Resume', rowOf(MARKUP)).click();
       await confirm('Resume');
       for (const task of flood) expect((await api.settled(task)).state).toBe('completed');
@@ -320,7 +337,7 @@ describeInBrowser("the dashboard's pages", () => {
       const listing = async () => (await api.get<Page<AgentListing>>('/v1/agents?agent=declines')).items[0];
       await visit('/agents/declines');
       await button('Start maintenance').click();
-      await page.getByLabel('Reason').fill('New prompt');
+      await page.getByLabel('Reason (optional)').fill('New prompt');
       await confirm('Start maintenance');
       expect(await listing()).toMatchObject({ availability: 'maintenance', maintenance: 'New prompt' });
       await button('End maintenance').click();

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { afterAll, afterEach, beforeAll, expect, it } from '@jest/globals';
-import type { Locator, Page } from 'playwright-core';
+import type { Locator, Page, Route } from 'playwright-core';
 import { streams, type IssuedToken, type SignInCode, type Task, type TokenRequest } from '#contracts';
 import { Api } from '../support/api.js';
 import { violations } from '../support/axe.js';
@@ -72,7 +72,14 @@ describeInBrowser("the dashboard's sign-in and tasks", () => {
     expect(await violations(page)).toEqual([]);
 
     // Short pages with a cursor, as a search through very many tasks gives.
-    await page.route(/summaries/, (route) => route.continue({ url: route.request().url().replace(/limit=\d+/, 'limit=1') }));
+    await page.route(/summaries/, (route) =>
+      route.continue({
+        url: route
+          .request()
+          .url()
+          .replace(/limit=\d+/, 'limit=1'),
+      }),
+    );
     await page.keyboard.press('/');
     await page.keyboard.type('PARCEL');
     await lists('Label the parcel', 'Weigh the parcel');
@@ -82,16 +89,32 @@ describeInBrowser("the dashboard's sign-in and tasks", () => {
     expect(new URL(page.url()).hash).toBe('#/tasks?q=PARCEL&owner=nightly');
     await page.getByRole('link', { name: 'Open', exact: true }).click();
     await button('Clear the filters').click();
-    await show('/tasks?state=open&idle_for=1ms&order=oldest');
+    const stuck = await page.getByRole('link', { name: 'Stuck' }).getAttribute('href');
+    await page.goto(`${mesh.api.url}/${String(stuck).replace('idle_for=5m', 'idle_for=1ms')}`);
     await shows(page.getByRole('status'), '1 task');
     await shows(page.getByRole('row'), 'Input required');
+  });
+
+  it('shows that a page is loading, then why it failed, and recovers', async () => {
+    await show('/agents');
+    await page.getByRole('heading', { name: 'Agents' }).waitFor();
+    const held = new Promise<Route>((resolve) => void page.route(/owner=nightly/, resolve, { times: 1 }));
+    await show('/tasks?owner=nightly');
+    await page.getByRole('status', { name: 'Loading' }).waitFor();
+    await (await held).fulfill({ status: 403, json: { detail: 'Not today' } });
+    await shows(page.getByRole('alert'), 'Not today');
+    await button('Try again').click();
+    await shows(page.getByRole('status'), '2 tasks');
+    excuse(faults, /403/);
   });
 
   it('draws a tree as it grows, says why it waits, and lets the reader settle that', async () => {
     await mesh.api.call('PUT', '/v1/policy', { policy: { teams: [{ name: 'support', deny: ['tool:shell'] }] } });
     const task = await mesh.api.submit({ agent: 'editor', stop_conditions: { max_cost: 4 } });
-    await showTask(task);
+    await mesh.api.reaches(task, 'running');
+    await showTask(await mesh.api.submit({ agent: 'echo', session_id: task.session_id }));
     const why = page.getByRole('region', { name: 'Why is it waiting?' });
+    await why.getByRole('link', { name: 'The task ahead' }).click();
     await shows(why, 'It is running');
     await shows(row('editor'), 'Running');
     await mesh.open(task, 'draft');
@@ -201,6 +224,8 @@ describeInBrowser("the dashboard's sign-in and tasks", () => {
     const task = await mesh.api.reaches(await mesh.api.submit({ agent: 'asker', input: 'Pay it?' }), 'input_required');
     const link = `${mesh.api.url}/#/tasks/${task.task_id}?tab=terms`;
     const { page: guest, faults: own } = await browser.visit(link);
+    const urls: string[] = [];
+    guest.on('request', (request) => urls.push(request.url()));
     await signIn(guest, 'not-a-token');
     await shows(guest.getByRole('alert'), 'does not know this token');
 
@@ -209,6 +234,9 @@ describeInBrowser("the dashboard's sign-in and tasks", () => {
     await shows(guest.getByRole('tabpanel', { name: 'Terms' }), 'Pay it?');
     await shows(guest.getByRole('region', { name: 'Why is it waiting?' }), 'Pay it?');
     expect(await button('Cancel', guest).or(button('Approve', guest)).count()).toBe(0);
+
+    await until('it follows the tree', () => urls.some((url) => url.includes('/events')));
+    expect(urls.join()).not.toContain(viewer.token);
 
     await mesh.api.call('DELETE', `/v1/tokens/${viewer.token_id}`);
     await shows(guest.getByRole('alert'), 'no longer valid');

@@ -228,7 +228,8 @@ describe('search', () => {
     const { task_id, session_id, created_at, updated_at } = task;
     const summary: TaskSummary = {
       ...{ task_id, root_id: task_id, session_id, created_at, updated_at, parent_id: null, name: null, team: null },
-      ...{ owner: 'admin', executor: 'relay', capability: 'relay', state: 'completed', reason: null, child_count: 1 },
+      ...{ owner: 'admin', executor: 'relay', state: 'completed', reason: null, child_count: 1 },
+      ...{ capability: null, agent: 'relay' },
       goal: `${'g'.repeat(199)}…`,
     };
     expect(await client.summaries({ q: task_id })).toEqual({ items: [summary], next_cursor: null });

@@ -43,6 +43,7 @@ interface Row extends Pick<
 
 export interface TaskSummary extends Row, Pick<Task, 'root_id' | 'session_id' | 'team' | 'owner'> {
   capability: string | null;
+  agent: string | null;
   goal: string | null;
   child_count: number;
 }
@@ -94,14 +95,15 @@ export function nodeView(task: TaskRecord): TreeNode {
 export function summaryView(records: Records, taskId: string): TaskSummary {
   const tree = must(records, treeField.tree);
   const task = must(records, treeField.task(taskId));
-  const { capability, goal } = must(records, treeField.spec(taskId));
+  const { capability, agent, goal } = must(records, treeField.spec(taskId));
   return {
     ...rowView(task),
     root_id: rootOf(taskId),
     session_id: tree.session_id,
     team: (task.team ?? tree.team)?.name ?? null,
     owner: tree.owner,
-    capability: capability ?? task.route?.capability ?? null,
+    capability: capability ?? null,
+    agent: agent ?? null,
     goal: goal === undefined ? null : cut(goal),
     child_count: task.children,
   };

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { AuditItem, RefusalGroup } from '#contracts';
 import { formatDuration, formatNumber, inWords } from '../format.js';
-import { Badge, Empty, Icon, Table, Time, type Column } from '../kit/index.js';
+import { Empty, Icon, Table, Time, type Column } from '../kit/index.js';
 import { linkToTask } from '../place.js';
 import { AgentLink } from './parts.js';
 
@@ -26,8 +26,8 @@ function Capability({ agent_id, agent_version, capability, findings }: AuditItem
 const AUDIT: Column<AuditItem>[] = [
   { title: 'Capability and findings', grow: true, cell: (row) => <Capability {...row} /> },
   { title: 'Runs', right: true, cell: ({ observed }) => figure(observed.runs) },
-  { title: 'Declared', right: true, cell: ({ declared }) => millis(declared.avg_latency_ms) },
-  { title: 'Observed', right: true, cell: ({ observed }) => millis(observed.avg_latency_ms) },
+  { title: 'Declared time', right: true, minor: true, cell: ({ declared }) => millis(declared.avg_latency_ms) },
+  { title: 'Mean time', right: true, minor: true, cell: ({ observed }) => millis(observed.avg_latency_ms) },
   { title: 'Failed or lost', right: true, cell: ({ observed }) => figure(observed.failed + observed.lost) },
   { title: 'Reworked', right: true, minor: true, cell: ({ observed }) => figure(observed.reworked) },
   {
@@ -43,7 +43,7 @@ const AUDIT: Column<AuditItem>[] = [
 const REFUSALS: Column<RefusalGroup>[] = [
   { title: 'Agent', cell: ({ agent_id }) => <AgentLink id={agent_id} /> },
   { title: 'Capability', minor: true, cell: ({ capability }) => capability },
-  { title: 'Cause', cell: ({ code }) => <Badge>{inWords(code)}</Badge> },
+  { title: 'Cause', minor: true, cell: ({ code }) => inWords(code) },
   { title: 'Latest reason', grow: true, cell: ({ reason }) => <span className="wrapped">{reason}</span> },
   { title: 'Times', right: true, cell: ({ count }) => formatNumber(count) },
   {

@@ -9,7 +9,11 @@ const TONES: Record<Availability, Tone> = { online: 'good', offline: 'bad', main
 export const linkToAgent = (id: string): string => linkTo(`/agents/${encodeURIComponent(id)}`);
 
 export function AgentLink({ id }: { id: string }): ReactNode {
-  return <a href={linkToAgent(id)}>{id}</a>;
+  return (
+    <a href={linkToAgent(id)} title={id}>
+      {id}
+    </a>
+  );
 }
 
 export function AvailabilityBadge({ of }: { of: Availability }): ReactNode {

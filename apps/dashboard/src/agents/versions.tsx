@@ -17,15 +17,16 @@ const COLUMNS: Column<AgentListing>[] = [
   {
     title: 'Version',
     cell: ({ version, current }) => (
-      <>
-        {version} {!current && <Badge>Not current</Badge>}
-      </>
+      <span title={version}>
+        {!current && <Badge>Not current</Badge>} {version}
+      </span>
     ),
   },
   { title: 'Environment', minor: true, cell: ({ environment }) => environment },
   {
     title: 'Capabilities',
     grow: true,
+    minor: true,
     cell: ({ capabilities }) => <span className="muted">{capabilities.map(({ name }) => name).join(', ')}</span>,
   },
   { title: 'Workers', right: true, minor: true, cell: ({ workers }) => workers },

@@ -6,11 +6,16 @@ import { AgentLink, Load } from './parts.js';
 
 const COLUMNS: Column<WorkerListing>[] = [
   { title: 'Agent', cell: ({ agent_id }) => <AgentLink id={agent_id} /> },
-  { title: 'Version', cell: ({ version }) => version },
+  { title: 'Version', minor: true, cell: ({ version }) => version },
   { title: 'Environment', minor: true, cell: ({ environment }) => environment },
   { title: 'Worker', grow: true, cell: ({ worker_id }) => <code>{worker_id}</code> },
   { title: 'Slots in use', right: true, cell: ({ busy, slots }) => <Load busy={busy} slots={slots} /> },
-  { title: 'Last seen', right: true, cell: ({ last_seen_at }) => last_seen_at && <Time at={last_seen_at} /> },
+  {
+    title: 'Last seen',
+    right: true,
+    minor: true,
+    cell: ({ last_seen_at }) => last_seen_at && <Time at={last_seen_at} />,
+  },
 ];
 
 export function Workers({ agent, fits }: { agent?: string; fits?: (row: WorkerListing) => boolean }): ReactNode {

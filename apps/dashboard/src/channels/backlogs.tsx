@@ -5,10 +5,8 @@ import { formatDuration, formatNumber, plural } from '../format.js';
 import { Badge, Card, Empty, Meter, ParamSwitch, Table, type Column } from '../kit/index.js';
 import { linkToTask, linkWith, usePlace } from '../place.js';
 import { KeyLink, keyText, linkToTasksOf } from './keys.js';
-import { TOP } from './report.js';
+import { MOST, TOP } from './report.js';
 import { SuspendOrResume } from './suspending.js';
-
-const MOST = 100;
 
 function statusOf({ suspended, consumers }: ChannelBacklog): ReactNode {
   if (suspended) return <Badge tone="warn">Suspended</Badge>;
@@ -55,7 +53,7 @@ export function Backlogs({ of, suspensions }: { of: ChannelClass; suspensions: S
       ),
     },
     { title: 'Oldest', right: true, cell: ageOf },
-    { title: 'Status', cell: statusOf },
+    { title: 'Status', minor: true, cell: statusOf },
     { title: 'Consumers', minor: true, cell: consumersOf },
   ];
   const action: Column<ChannelBacklog> = {

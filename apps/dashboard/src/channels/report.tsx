@@ -7,6 +7,7 @@ import { plural } from '../format.js';
 import { Notice } from '../kit/index.js';
 
 export const TOP = 10;
+export const MOST = 100;
 
 /** It is never read for a `user`, who may not see it. */
 export function useReport(limit: number | string = TOP): UseQueryResult<ChannelReport> {

@@ -55,7 +55,12 @@ export function AnswerForm({ item: { question_id, schema }, moves }: { item: Inb
       {form.fields.map((field) => (
         <Field
           key={field.name + field.kind}
-          label={field.label + (field.required ? '' : ' (optional)')}
+          label={
+            <>
+              <bdi>{field.label}</bdi>
+              {!field.required && ' (optional)'}
+            </>
+          }
           hint={field.hint}
         >
           <Control field={field} alone={!form.named} />

@@ -3,8 +3,9 @@ import type { InboxItem, Page, Task } from '#contracts';
 import { taskPath } from '../api/http.js';
 import { useGet } from '../api/queries.js';
 import { inWords } from '../format.js';
-import { Card, Empty, Facts, Loaded, StateBadge, Time } from '../kit/index.js';
+import { Card, Empty, Facts, Loaded, Name, StateBadge, Time } from '../kit/index.js';
 import { linkToTask, linkWith, usePlace } from '../place.js';
+import { goalOf, titleOf } from '../task/names.js';
 import { InboxEntry } from './item.js';
 
 /** Names an item in the address. Its kind tells a review from the sign-off that follows it. */
@@ -53,7 +54,7 @@ export function Chosen({ name, items }: { name: string; items: InboxItem[] }): R
   const task = useGet<Task>(taskPath(taskId || name));
   const query = { root_id: task.data?.root_id, kind, limit: 500 };
   const inTree = useGet<Page<InboxItem>>('/v1/inbox', query, { enabled: !listed && task.data !== undefined });
-  const title = task.data?.goal ?? task.data?.name ?? task.data?.capability ?? task.data?.executor ?? 'Task';
+  const title = task.data ? (goalOf(task.data) ?? titleOf(task.data)) : 'Task';
 
   return (
     <Card
@@ -73,7 +74,7 @@ export function Chosen({ name, items }: { name: string; items: InboxItem[] }): R
                 of={{
                   Agent: found.executor,
                   Team: found.team,
-                  Owner: found.owner,
+                  Owner: <Name of={found.owner} />,
                   Created: <Time at={found.created_at} />,
                 }}
               />

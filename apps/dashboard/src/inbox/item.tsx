@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { InboxItem } from '#contracts';
 import { actsFor, useMe } from '../api/me.js';
-import { Button, Notice, Time, Value } from '../kit/index.js';
+import { Button, Name, Notice, Time, Value } from '../kit/index.js';
 import { AnswerForm } from './answer.js';
 import './inbox.css';
 import { KindBadge } from './kinds.js';
@@ -53,7 +53,7 @@ function Entry({ item }: { item: InboxItem }): ReactNode {
       <div className="row">
         <KindBadge kind={kind} />
         <small>
-          For {to}, <Time at={created_at} />
+          For <Name of={to} />, <Time at={created_at} />
           {expires_at !== null && (
             <>
               {' · Expires '}
@@ -63,13 +63,17 @@ function Entry({ item }: { item: InboxItem }): ReactNode {
           )}
         </small>
       </div>
-      <p className="message">{message}</p>
+      <p className="message" role="group" aria-label="Message" tabIndex={0}>
+        {message}
+      </p>
       {about !== undefined && <Value label="What it is about" value={about} />}
       {version !== undefined && <Submission item={item} />}
       {actsFor(me, to) ? (
         <Controls item={item} moves={moves} />
       ) : (
-        <small>Only {to} or an administrator can settle this.</small>
+        <small>
+          Only <Name of={to} /> or an administrator can settle this.
+        </small>
       )}
       {moves.refusal && <Notice tone="bad">{moves.refusal}</Notice>}
     </div>

@@ -4,8 +4,14 @@ import { Icon } from './icon.js';
 
 const TYPING_MILLIS = 250;
 
+interface FieldProps {
+  label: ReactNode;
+  hint?: ReactNode;
+  children: ReactNode;
+}
+
 /** Labels an `input`, a `textarea` or a `select`. */
-export function Field({ label, hint, children }: { label: string; hint?: ReactNode; children: ReactNode }): ReactNode {
+export function Field({ label, hint, children }: FieldProps): ReactNode {
   return (
     <div className="field">
       <label>

@@ -8,6 +8,7 @@ export * from './dialog.js';
 export * from './fields.js';
 export * from './icon.js';
 export * from './layout.js';
+export * from './name.js';
 export * from './states.js';
 export * from './switch.js';
 export * from './table.js';

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { InboxItem, Page, TaskSummary } from '#contracts';
 import { useGet } from '../api/queries.js';
 import { useDeadLetters } from '../channels/dead-letters.js';
-import { Unanswered, useReport } from '../channels/report.js';
+import { MOST, Unanswered, useReport } from '../channels/report.js';
 import { Card, Icon, type IconName } from '../kit/index.js';
 import * as find from './concerns.js';
 
@@ -42,7 +42,7 @@ function Check<T>({ title, icon, query: { data, error }, find, clear }: CheckPro
 }
 
 export function Attention(): ReactNode {
-  const report = useReport();
+  const report = useReport(MOST);
   const idle = { state: 'running', idle_for: find.LONG_RUN, order: 'oldest', limit: MOST_COUNTED };
   const running = useGet<Page<TaskSummary>>('/v1/tasks/summaries', idle);
   const halts = useGet<Page<InboxItem>>('/v1/inbox', { kind: 'halt', limit: MOST_COUNTED });
@@ -53,11 +53,18 @@ export function Attention(): ReactNode {
       {report.data && <Unanswered report={report.data} />}
       <ul className="attention divided">
         <Check
-          title="Deepest user channel"
+          title="Busiest user"
           icon="person"
           query={report}
-          find={find.deepestUser}
+          find={find.busiestUser}
           clear="No user has a backlog"
+        />
+        <Check
+          title="Busiest session"
+          icon="channels"
+          query={report}
+          find={find.busiestSession}
+          clear="No session has a backlog"
         />
         <Check
           title="Oldest waiting work"
@@ -82,7 +89,7 @@ export function Attention(): ReactNode {
         />
         <Check title="Halted trees" icon="stop" query={halts} find={find.halted} clear="None" />
         <Check title="Inbox" icon="inbox" query={inbox} find={find.blockingItems} clear="No work waits for a person" />
-        <Check title="Dead letters" icon="channels" query={letters} find={find.deadLetters} clear="None" />
+        <Check title="Dead letters" icon="alert" query={letters} find={find.deadLetters} clear="None" />
       </ul>
     </Card>
   );

@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
-import type { ChannelReport, DeadLetter, InboxItem, Page, TaskSummary } from '#contracts';
+import type { ChannelBacklog, ChannelReport, DeadLetter, InboxItem, Page, TaskSummary } from '#contracts';
 import { linkToQueued } from '../agents/versions.js';
 import { keyText, linkToTasksOf } from '../channels/keys.js';
 import { suspensionsIn } from '../channels/report.js';
 import { SuspendOrResume } from '../channels/suspending.js';
 import { formatDuration, formatNumber, plural } from '../format.js';
-import { Time, type Tone } from '../kit/index.js';
+import { Name, Time, type Tone } from '../kit/index.js';
 import { linkTo, linkToTask } from '../place.js';
 
 // Each finds one thing that may need attention, or nothing.
@@ -13,7 +13,7 @@ import { linkTo, linkToTask } from '../place.js';
 export interface Concern {
   tone: Tone;
   /** It links to the tasks concerned. */
-  headline: string;
+  headline: ReactNode;
   href?: string;
   detail: ReactNode;
   action?: ReactNode;
@@ -31,16 +31,62 @@ const classIn = (report: ChannelReport, name: string): ChannelReport['items'][nu
 const counted = ({ items, next_cursor }: Page<unknown>, noun: string): string =>
   next_cursor === null ? plural(items.length, noun) : `${formatNumber(items.length)}+ ${noun}s`;
 
-export function deepestUser(report: ChannelReport): Concern | undefined {
-  const { deepest: [top] = [], backlog: all } = classIn(report, 'user') ?? {};
+const sumOf = (channels: ChannelBacklog[]): number => channels.reduce((sum, { backlog }) => sum + backlog, 0);
+
+const shareOf = (part: number, all?: number | null): string => `${Math.floor((100 * part) / (all ?? part))}%`;
+
+function toneOf(channels: ChannelBacklog[]): Tone {
+  const moving = channels.filter(({ suspended }) => !suspended);
+  return sumOf(moving) >= DEEP || moving.some(({ age_ms }) => age_ms >= LONG_WAIT) ? 'warn' : 'busy';
+}
+
+/** A user has a channel for each model. The runner-up is named, as a suspended user stays on top. */
+export function busiestUser(report: ChannelReport): Concern | undefined {
+  const { deepest = [], backlog: all } = classIn(report, 'user') ?? {};
+  const [top, next] = [...new Set(deepest.map(({ key }) => key.user))]
+    .map((user) => ({ user, channels: deepest.filter(({ key }) => key.user === user) }))
+    .sort((a, b) => sumOf(b.channels) - sumOf(a.channels));
   if (!top) return undefined;
-  const { key, backlog, age_ms, suspended } = top;
-  const share = Math.round((100 * backlog) / (all ?? backlog));
+  const { user, channels } = top;
+  const backlog = sumOf(channels);
   return {
-    tone: suspended || (age_ms < LONG_WAIT && backlog < DEEP) ? 'busy' : 'warn',
-    headline: `${key.user ?? ''} has ${plural(backlog, 'task')} waiting`,
+    tone: toneOf(channels),
+    headline: (
+      <>
+        <Name of={user} /> has {plural(backlog, 'task')} waiting
+      </>
+    ),
+    href: linkToTasksOf({ user }),
+    detail: (
+      <>
+        {channels.every(({ suspended }) => suspended) && 'Suspended. '}
+        {shareOf(backlog, all)} of the new tasks that wait.
+        {next && (
+          <>
+            {' '}
+            Next is <Name of={next.user} />, with {formatNumber(sumOf(next.channels))}.
+          </>
+        )}
+      </>
+    ),
+    action: <SuspendOrResume key={user} channel={{ user }} suspensions={suspensionsIn(report)} />,
+  };
+}
+
+/** One root that delegates thousands of children is in no user's channel. */
+export function busiestSession(report: ChannelReport): Concern | undefined {
+  const { deepest: [top] = [], backlog: all } = classIn(report, 'work') ?? {};
+  if (!top || top.backlog === 1) return undefined;
+  const { key, owner, backlog, suspended } = top;
+  return {
+    tone: toneOf([top]),
+    headline: (
+      <>
+        A session of <Name of={owner} /> has {plural(backlog, 'task')} waiting
+      </>
+    ),
     href: linkToTasksOf(key),
-    detail: `${suspended ? 'Suspended. ' : ''}${share}% of all new tasks that wait, for ${key.model ?? ''}`,
+    detail: `${suspended ? 'Suspended. ' : ''}${shareOf(backlog, all)} of all tasks that wait, children included`,
     action: <SuspendOrResume key={keyText(key)} channel={key} suspensions={suspensionsIn(report)} />,
   };
 }
@@ -48,11 +94,15 @@ export function deepestUser(report: ChannelReport): Concern | undefined {
 export function oldestWork(report: ChannelReport): Concern | undefined {
   const top = classIn(report, 'work')?.oldest[0];
   if (!top) return undefined;
-  const { owner = '', age_ms, task_id, consumers, suspended } = top;
+  const { owner, age_ms, task_id, consumers, suspended } = top;
   const cause = suspended ? 'Its session is suspended' : consumers.length === 0 && 'No worker is online for it';
   return {
     tone: age_ms < LONG_WAIT ? 'busy' : 'warn',
-    headline: `A task of ${owner} has waited for ${formatDuration(age_ms)}`,
+    headline: (
+      <>
+        A task of <Name of={owner} /> has waited for {formatDuration(age_ms)}
+      </>
+    ),
     href: task_id && linkToTask(task_id),
     detail: cause || 'Open it to see why',
   };
@@ -64,7 +114,11 @@ export function withoutWorker({ agents }: ChannelReport): Concern | undefined {
   const { agent_id, version, environment, backlog } = first;
   return {
     tone: 'bad',
-    headline: `${agent_id} has ${plural(backlog, 'task')} waiting`,
+    headline: (
+      <>
+        <Name of={agent_id} /> has {plural(backlog, 'task')} waiting
+      </>
+    ),
     href: linkToQueued(agent_id),
     detail: `Nobody serves version ${version} in the environment ${environment}`,
     action: others.length > 0 && <a href={linkTo('/agents')}>and {others.length} more</a>,
@@ -104,7 +158,7 @@ export function blockingItems({ items: all, next_cursor }: Page<InboxItem>): Con
     href: linkTo('/inbox'),
     detail: (
       <>
-        One for {oldest.to} has waited <Time at={oldest.created_at} bare />
+        One for <Name of={oldest.to} /> has waited <Time at={oldest.created_at} bare />
       </>
     ),
   };

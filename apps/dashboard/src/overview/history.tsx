@@ -48,7 +48,7 @@ export function History(): ReactNode {
   const stats = useGet<Stats>('/v1/stats', { range }, { keep: true });
   return (
     <>
-      <div className="row history">
+      <div className="row over-time">
         <h2>Over time</h2>
         <ParamSwitch param="view" label="View" options={{ '': 'Charts', table: 'Table' }} />
         <ParamSwitch param="range" label="Range" options={RANGES} fallback={DEFAULT_RANGE} />

@@ -1,9 +1,10 @@
 import type { ReactNode } from 'react';
 import type { Task } from '#contracts';
+import { AgentLink } from '../agents/parts.js';
 import { taskPath } from '../api/http.js';
 import { useGet } from '../api/queries.js';
 import { Facts, Loaded, Notice, STATE_TONES, StateBadge, Tabs, Time } from '../kit/index.js';
-import { linkTo, linkToTask } from '../place.js';
+import { linkToTask } from '../place.js';
 import { Artifacts } from './artifacts.js';
 import { History } from './history.js';
 import { Moves } from './moves.js';
@@ -21,7 +22,7 @@ function Terms({ task }: { task: Task }): ReactNode {
     <div className="stack padded">
       <Facts
         of={{
-          Agent: executor && <a href={linkTo(`/agents/${encodeURIComponent(executor)}`)}>{executor}</a>,
+          Agent: executor && <AgentLink id={executor} />,
           Capability: capability,
           Environment: environment,
           Priority: priority,

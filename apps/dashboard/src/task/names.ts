@@ -1,10 +1,11 @@
-import type { Task } from '#contracts';
-
-type Named = Pick<Task, 'task_id' | 'name' | 'executor'> & { capability?: string | null; team?: string | null };
+import type { Task, TaskSummary } from '#contracts';
 
 /** Only a child has a name, so a root goes by what it asks for. */
-export const titleOf = ({ name, capability, team, executor, task_id }: Named): string =>
-  name ?? capability ?? team ?? executor ?? task_id;
+export const titleOf = ({ name, capability, team, agent, task_id }: Task | TaskSummary): string =>
+  name ?? capability ?? team ?? agent ?? task_id;
+
+/** A large one is only a reference. */
+export const goalOf = ({ goal, spilled }: Task): string | undefined => (spilled?.includes('goal') ? undefined : goal);
 
 /** Safe to paste into a shell, whatever an agent put in it. */
 export const commandLine = (words: string[]): string =>

@@ -2,11 +2,11 @@ import type { ReactNode } from 'react';
 import type { Task } from '#contracts';
 import { taskPath } from '../api/http.js';
 import { useGet } from '../api/queries.js';
-import { Card, CopyButton, Icon, isShown, Loaded, Page, StateBadge, Time } from '../kit/index.js';
+import { Card, CopyButton, Icon, isShown, Loaded, Name, Page, StateBadge, Time } from '../kit/index.js';
 import { linkTo, linkToTask, usePlace } from '../place.js';
 import { Details } from './details.js';
 import { Moves } from './moves.js';
-import { titleOf } from './names.js';
+import { goalOf, titleOf } from './names.js';
 import { TreeCard } from './tree-card.js';
 import { Usage } from './usage.js';
 import { WhyCard } from './why.js';
@@ -38,7 +38,10 @@ function About({ task_id, owner, team, session_id, created_at }: Task): ReactNod
         <CopyButton text={task_id} label="Copy the id" />
       </span>
       <span>
-        Owner <a href={linkTo('/tasks', { owner })}>{owner}</a>
+        Owner{' '}
+        <a href={linkTo('/tasks', { owner })}>
+          <Name of={owner} />
+        </a>
       </span>
       {team && (
         <span>
@@ -57,6 +60,7 @@ function About({ task_id, owner, team, session_id, created_at }: Task): ReactNod
 
 function LoadedTask({ task }: { task: Task }): ReactNode {
   const selected = usePlace().params.task ?? task.task_id;
+  // A root is read by its page already, under the same key.
   const root = useGet<Task>(taskPath(task.root_id), undefined, { enabled: task.parent_id !== null }).data;
   return (
     <Page
@@ -65,14 +69,14 @@ function LoadedTask({ task }: { task: Task }): ReactNode {
       badge={<StateBadge state={task.state} />}
       about={
         <>
-          {task.goal && !task.spilled?.includes('goal') && <p className="goal clip">{task.goal}</p>}
+          <p className="goal clip">{goalOf(task)}</p>
           <About {...task} />
         </>
       }
       actions={<Moves task={task} />}
     >
       <div className="panes">
-        <WhyCard task={task} />{' '}
+        <WhyCard task={task} />
         {root && (
           <Card title="Used by the tree">
             <Usage task={root} />

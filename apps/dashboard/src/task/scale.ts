@@ -2,6 +2,8 @@
 
 const SHORTEST_FOLD_MILLIS = 10_000;
 const MOST_FOLDS = 3;
+/** A fold is drawn at least this long, or the instant before a long run would look longer than the run. */
+const LEAST_DRAWN_MILLIS = 1000;
 
 export interface Fold {
   from: number;
@@ -30,7 +32,7 @@ export function scaleOf(instants: number[]): Scale {
     .slice(0, MOST_FOLDS);
   while (folds.some((fold) => lengthOf(fold) <= 2 * rest(folds))) folds.pop();
 
-  const folded = Math.max(1, rest(folds)) / 3;
+  const folded = Math.max(LEAST_DRAWN_MILLIS, rest(folds) / 3);
   const width = rest(folds) + folds.length * folded || 1;
   const saved = (fold: Fold, instant: number): number =>
     (lengthOf(fold) - folded) * Math.min(1, Math.max(0, (instant - fold.from) / lengthOf(fold)));

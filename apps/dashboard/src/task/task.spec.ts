@@ -18,6 +18,10 @@ describe('a timeline', () => {
     expect([0, 2000, day + 2000, day + 3000].map(at)).toEqual([0, 0.5, 0.75, 1]);
   });
 
+  it('does not let an instant in the queue dwarf a long run', () => {
+    expect(scaleOf([0, 30, 60_000]).at(30)).toBeLessThan(0.05);
+  });
+
   it('can be of one instant, or of one wait', () => {
     expect(scaleOf([5, 5]).at(5)).toBe(0);
     expect(scaleOf([0, 60_000]).at(60_000)).toBeCloseTo(1);

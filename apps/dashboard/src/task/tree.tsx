@@ -1,7 +1,6 @@
 import { defaultRangeExtractor, useVirtualizer } from '@tanstack/react-virtual';
 import { useEffect, useRef, type KeyboardEvent, type ReactNode } from 'react';
 import { Icon, StateBadge } from '../kit/index.js';
-
 import type { Row } from './rows.js';
 import { Folds, Track, type Timeline } from './timeline.js';
 
@@ -102,7 +101,7 @@ export function Tree({ rows, rootName, timeline, selected, onSelect, onToggle }:
                 <span
                   className="label"
                   style={{ paddingLeft: 14 * Math.min(level - 1, 8) }}
-                  title={node.reason?.message}
+                  title={[name, node.executor, node.reason?.message].filter(Boolean).join('\n')}
                 >
                   <span className="twist" onClick={() => expanded !== undefined && onToggle(node.task_id)}>
                     {expanded !== undefined && <Icon name="chevron" />}

@@ -1,12 +1,13 @@
 import type { ReactNode } from 'react';
 import type { Cause, CauseCode, InboxItem, Page, Refused, Task, Why } from '#contracts';
+import { linkToAgent } from '../agents/parts.js';
 import { taskPath } from '../api/http.js';
 import { seesAll, useMe } from '../api/me.js';
 import { useGet } from '../api/queries.js';
 import { formatNumber, inWords, plural } from '../format.js';
 import { InboxEntry } from '../inbox/item.js';
-import { Badge, Card, CopyButton, Loaded, Time, type Tone } from '../kit/index.js';
-import { linkTo, linkWith } from '../place.js';
+import { Badge, Card, CopyButton, Loaded, Name, Time, type Tone } from '../kit/index.js';
+import { linkTo, linkToTask, linkWith } from '../place.js';
 import { isOpen } from '../states.js';
 import { commandLine } from './names.js';
 
@@ -47,6 +48,8 @@ function Example({ of: { task_id, name, count } }: { of: Cause | Refused }): Rea
 function CauseEntry({ cause }: { cause: Cause }): ReactNode {
   const { code, message, on, since, until, commands } = cause;
   const everyone = seesAll(useMe());
+  // The command that would move it cancels the tree that is ahead.
+  const ahead = code === 'line' && commands[0]?.[1];
   return (
     <div className="cause">
       <p>
@@ -64,10 +67,13 @@ function CauseEntry({ cause }: { cause: Cause }): ReactNode {
         )}
         {on &&
           (on.startsWith('user:') ? (
-            <span>Waits for {on.slice('user:'.length)}</span>
+            <span>
+              Waits for <Name of={on.slice('user:'.length)} />
+            </span>
           ) : (
-            <a href={linkTo(`/agents/${encodeURIComponent(on)}`)}>Agent {on}</a>
+            <a href={linkToAgent(on)}>Agent {on}</a>
           ))}
+        {ahead && <a href={linkToTask(ahead)}>The task ahead</a>}
         {everyone && IN_CHANNELS.includes(code) && <a href={linkTo('/channels')}>Channels</a>}
       </div>
       {commands.map(commandLine).map((line) => (

@@ -12,14 +12,13 @@ const only = (param: string, value: string | null): ReactNode =>
   value === null ? (
     <span className="muted">–</span>
   ) : (
-    <a className="plain" href={linkWith({ [param]: value })} title={`Only tasks of this ${param}`}>
+    <a className="plain" href={linkWith({ [param]: value })} title={`Only tasks of the ${param} ${value}`}>
       {value}
     </a>
   );
 
 function Summary({ task }: { task: TaskSummary }): ReactNode {
   const { task_id, parent_id, child_count, reason, goal } = task;
-
   return (
     <a className="summary" href={linkToTask(task_id)}>
       <span className="clip">

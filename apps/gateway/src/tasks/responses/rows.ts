@@ -25,7 +25,8 @@ class TaskSummaryDto extends RowDto implements C.TaskSummary {
   @Required(string, 'Its session.') session_id!: string;
   @Required(orNull(string), 'The nearest team at or above it.') team!: string | null;
   @Required(string, 'The user who submitted its root.') owner!: string;
-  @Required(orNull(string), 'What was asked for, or else what its agent does.') capability!: string | null;
+  @Required(orNull(string), 'The capability that was asked for.') capability!: string | null;
+  @Required(orNull(string), 'The agent that was asked for.') agent!: string | null;
   @Required(orNull(string), 'It is cut after 200 characters.') goal!: string | null;
   @Required(count, 'How many tasks it has delegated.') child_count!: number;
 }
