@@ -82,6 +82,7 @@ describeInBrowser("the dashboard's sign-in and tasks", () => {
     );
     await page.keyboard.press('/');
     await page.keyboard.type('PARCEL');
+    await page.waitForURL(/q=PARCEL$/);
     await lists('Label the parcel', 'Weigh the parcel');
     await page.unroute(/summaries/);
     await page.getByRole('link', { name: 'nightly' }).click();
