@@ -274,6 +274,7 @@ describe('logs', () => {
     }
     expect(await mesh.gateway.stop()).toBe(0);
     expect(complaints()).toMatchObject([{ level: 'warn', collector: collector.url, cause: 401 }]);
+    expect(complaints()[0]).not.toHaveProperty('trace_id');
     collector.mood = 'well';
   });
 

@@ -1,3 +1,4 @@
+import { context, ROOT_CONTEXT } from '@opentelemetry/api';
 import { ExportResultCode } from '@opentelemetry/core';
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto';
 import type { Logger } from 'pino';
@@ -27,6 +28,7 @@ export class Exporter extends OTLPTraceExporter {
     this.quietUntil = performance.now() + QUIET_FOR;
     // The code is a status or a system error. A collector's own words might repeat a header.
     const about = { collector: new URL(this.url).origin, cause: error?.code ?? error?.message };
-    this.log.warn(about, 'Spans could not be exported, and are dropped');
+    // The line is not about the span that happened to begin the batch.
+    context.with(ROOT_CONTEXT, () => this.log.warn(about, 'Spans could not be exported, and are dropped'));
   }
 }
