@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { createClient, type Client } from '#sdk';
 
 /** What `handbrain up` writes into its data folder. */
@@ -35,6 +36,8 @@ export async function readConnection(data: string): Promise<Connection> {
 
 /** Finds the mesh in the folder given, else through HANDBRAIN_URL and HANDBRAIN_TOKEN, else in the default folder. */
 export async function connect(data: string | undefined): Promise<Client> {
+  // `fetch` parses with WebAssembly, and to optimise that takes longer than most commands do.
+  setFlagsFromString('--liftoff-only');
   if (data === undefined && process.env.HANDBRAIN_URL) return createClient({ retry_for: RETRY_FOR });
   const { url, token } = await readConnection(data ?? DEFAULT_DATA);
   return createClient({ url, token, retry_for: RETRY_FOR });
