@@ -245,7 +245,11 @@ onEachBroker((broker) => {
       });
     let rounds = 0;
     const sent = (async () => {
-      while (!sending.signal.aborted) await sendToEach(channels, count(24), rounds++);
+      while (!sending.signal.aborted) {
+        await sendToEach(channels, count(24), rounds++);
+        // Or on a slow machine the backlog would grow without end.
+        await until('they keep up', () => seen.total >= (rounds - 50) * 24);
+      }
     })();
 
     const first = await join();

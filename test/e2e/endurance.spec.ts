@@ -5,6 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { afterAll, expect, test } from '@jest/globals';
 import { ADMIN, range, sessionKey, subjects, type AgentListing, type Page } from '#contracts';
 import { Api, sessionPath, TOKEN } from '../support/api.js';
+import { IS_LONG } from '../support/long.js';
 import { Mesh } from '../support/mesh.js';
 import { is } from '../support/stream.js';
 import { CHECKOUT, until } from '../support/up.js';
@@ -12,6 +13,7 @@ import { CHECKOUT, until } from '../support/up.js';
 // These take a minute each, mostly waiting, so each has its own mesh and they run side by side.
 
 const LONG = 300_000;
+const [SUBSCRIPTIONS, QUEUED] = IS_LONG ? [10_000, 20_000] : [3000, 2000];
 const MEGABYTE = 2 ** 20;
 const meshes: Mesh[] = [];
 
@@ -75,7 +77,7 @@ test.concurrent(
 );
 
 test.concurrent(
-  'leak: 10,000 subscriptions come and go, and a reader stops reading, and the gateway holds no more than before',
+  `leak: ${SUBSCRIPTIONS} subscriptions come and go, and a reader stops reading, and the gateway holds no more than before`,
   async () => {
     const mesh = await meshWith('basic', 'pacing');
     await mesh.gateway.stop();
@@ -110,10 +112,10 @@ test.concurrent(
     const before = { heap: await weigh(), consumers: await consumers() };
 
     const slow = await watch('slow');
-    await churn('session', 10_000);
-    const sessions = range(0, 9999).map((n) => `session-${n}`);
+    await churn('session', SUBSCRIPTIONS);
+    const sessions = range(0, SUBSCRIPTIONS - 1).map((n) => `session-${n}`);
     await until('only the open one is subscribed', async () => (await listened([...sessions, 'slow'])) === 1);
-    // A leak of 200 B for each subscription would show.
+    // Of 10,000 subscriptions, a leak of 200 B for each would show.
     expect((await weigh()) - before.heap).toBeLessThan(2 * MEGABYTE);
 
     await api.run({ agent: 'flood', input: 600, session_id: 'slow' });
@@ -127,13 +129,13 @@ test.concurrent(
 );
 
 test.concurrent(
-  "one user's 20,000 queued tasks delay another's single task by a few turns",
+  `one user's ${QUEUED} queued tasks delay another's single task by a few turns`,
   async () => {
     const mesh = await meshWith();
     const { api } = mesh;
     await mesh.worker(['pacing'], { concurrency: 1 });
     const task = (name: string) => ({ agent: 'noted', input: { log: 'fair', name, gate: 'fair.go' } });
-    await inLanes(20_000, 200, async () => {
+    await inLanes(QUEUED, 200, async () => {
       const { socket, status } = await request(api, 'POST /v1/tasks', JSON.stringify(task('flood')));
       socket.resetAndDestroy();
       expect(status).toBe(201);

@@ -3,6 +3,7 @@ import { mkdir, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promis
 import { dirname, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
 import { estimateTokens, type Client, type Task, type TaskState } from '#sdk';
+import { IS_LONG } from '../support/long.js';
 import { CHECKOUT, Project, until } from '../support/up.js';
 
 const BEES = 'Bees carry pollen between the orchard trees.';
@@ -307,7 +308,7 @@ describe('handbrain demo', () => {
     expect((await client.list()).items).toEqual([]);
   });
 
-  test('digests 1,000 files, with more names and quotes than one message holds', async () => {
+  (IS_LONG ? test : test.skip)('digests 1,000 files, with more names and quotes than one message holds', async () => {
     const numbers = Array.from({ length: 1000 }, (_, i) => i);
     const path = (i: number) => `${'long-name-'.repeat(20)}/${'note-'.repeat(20)}${i}.md`;
     const text = (i: number) => `Hive ${i} ${'hums and '.repeat(35)}thrives.`;

@@ -39,6 +39,9 @@ function asJsonSchema(_key: string, value: unknown): unknown {
 /** Returns a function that says where a value first departs from a schema of the document, if it does. */
 export function checkerOf({ components }: Document): (ref: string, value: unknown) => string | undefined {
   const converted = JSON.parse(JSON.stringify({ components }), asJsonSchema) as Schema;
-  const ajv = new Ajv({ strict: false, validateFormats: false }).addSchema(converted, 'document');
+  const ajv = new Ajv({ strict: false, validateFormats: false, code: { optimize: false } }).addSchema(
+    converted,
+    'document',
+  );
   return (ref, value) => (ajv.validate(`document${ref}`, value) ? undefined : JSON.stringify(ajv.errors?.[0]));
 }

@@ -35,10 +35,11 @@ export interface Up extends Connection {
 }
 
 export async function until<T>(what: string, check: () => T | Promise<T>): Promise<NonNullable<Exclude<T, false>>> {
-  for (const deadline = Date.now() + 90_000; Date.now() < deadline;) {
+  for (const began = Date.now(); Date.now() < began + 90_000;) {
     const found = await check();
     if (found) return found as NonNullable<Exclude<T, false>>;
-    await delay(25);
+    // Less often as it goes on, or the asking would starve what is waited for.
+    await delay(Math.min(25 + (Date.now() - began) / 8, 250));
   }
   throw new Error(`Gave up waiting until ${what}`);
 }

@@ -84,7 +84,8 @@ for line in sys.stdin:
         'content': [{'type': 'text', 'text': str(os.getpid())}]}}), flush=True)`;
 
   test.each([
-    ['hang', '2s', 'took longer than its timeout'],
+    // The program's start counts towards it too.
+    ['hang', '10s', 'took longer than its timeout'],
     ['die', '1m', 'Out of memory'],
   ])('is ended and started again after a call that makes it %s', async (tool, timeout, cause) => {
     const command = ['sh', '-c', 'python3 -c "$0"; exit', code];
