@@ -2,7 +2,6 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { withoutSecrets } from '#contracts';
-import { addDailyCommands } from './commands/index.js';
 import { addDemoCommand } from './demo/command.js';
 import { addHostingCommands } from './hosting/commands.js';
 import { addInitCommand } from './init.js';
@@ -27,7 +26,10 @@ const program = new Command('handbrain')
 addInitCommand(program);
 addHostingCommands(program);
 addDemoCommand(program);
-addDailyCommands(program);
+// A service starts sooner without them.
+if (!program.commands.some((command) => command.name() === process.argv[2])) {
+  (await import('./commands/index.js')).addDailyCommands(program);
+}
 // So that `accept` has its own --version. It comes last, or the commands would inherit it.
 program.enablePositionalOptions();
 
