@@ -7,10 +7,11 @@ import { jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
 import { connect, type NatsConnection } from '@nats-io/transport-node';
 import { openChannels, type Channels, type ChannelsOptions, type Reading } from 'handbrain/channels';
 import { findOldestNats, findServers, startNats, type Server } from '#servers';
+import { IS_LONG } from '../support/long.js';
 
 export { until } from '../support/up.js';
 
-const programs = [(await findServers()).nats, await findOldestNats()];
+const programs = [(await findServers()).nats, ...(IS_LONG ? [await findOldestNats()] : [])];
 
 export type Options = Omit<ChannelsOptions, 'servers' | 'name'>;
 export type Named<Data> = Channels<Data> & { name: string; errors: unknown[] };
@@ -61,7 +62,7 @@ export class Broker {
   }
 }
 
-/** Declares the tests twice: for the newest NATS, and for the oldest that is supported. */
+/** Declares the tests for the newest NATS, and in the long run also for the oldest that is supported. */
 export function onEachBroker(declare: (broker: Broker) => void): void {
   for (const program of programs) {
     describe(execFileSync(program, ['--version'], { encoding: 'utf8' }).trim(), () => {

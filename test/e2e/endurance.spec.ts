@@ -12,8 +12,8 @@ import { CHECKOUT, until } from '../support/up.js';
 
 // These take a minute each, mostly waiting, so each has its own mesh and they run side by side.
 
+const sideBySide = IS_LONG ? test.concurrent : test.skip;
 const LONG = 300_000;
-const [SUBSCRIPTIONS, QUEUED] = IS_LONG ? [10_000, 20_000] : [3000, 2000];
 const MEGABYTE = 2 ** 20;
 const meshes: Mesh[] = [];
 
@@ -43,7 +43,7 @@ async function inLanes(count: number, lanes: number, job: (n: number) => Promise
   await Promise.all(range(1, lanes).map(lane));
 }
 
-test.concurrent(
+sideBySide(
   'outage: after NATS was down for 60 s, watches, discovery and dispatch recover with no restart',
   async () => {
     const mesh = await meshWith('basic');
@@ -76,8 +76,8 @@ test.concurrent(
   LONG,
 );
 
-test.concurrent(
-  `leak: ${SUBSCRIPTIONS} subscriptions come and go, and a reader stops reading, and the gateway holds no more than before`,
+sideBySide(
+  'leak: 10,000 subscriptions come and go, and a reader stops reading, and the gateway holds no more than before',
   async () => {
     const mesh = await meshWith('basic', 'pacing');
     await mesh.gateway.stop();
@@ -112,10 +112,10 @@ test.concurrent(
     const before = { heap: await weigh(), consumers: await consumers() };
 
     const slow = await watch('slow');
-    await churn('session', SUBSCRIPTIONS);
-    const sessions = range(0, SUBSCRIPTIONS - 1).map((n) => `session-${n}`);
+    await churn('session', 10_000);
+    const sessions = range(0, 9999).map((n) => `session-${n}`);
     await until('only the open one is subscribed', async () => (await listened([...sessions, 'slow'])) === 1);
-    // Of 10,000 subscriptions, a leak of 200 B for each would show.
+    // A leak of 200 B for each subscription would show.
     expect((await weigh()) - before.heap).toBeLessThan(2 * MEGABYTE);
 
     await api.run({ agent: 'flood', input: 600, session_id: 'slow' });
@@ -128,14 +128,14 @@ test.concurrent(
   LONG,
 );
 
-test.concurrent(
-  `one user's ${QUEUED} queued tasks delay another's single task by a few turns`,
+sideBySide(
+  "one user's 20,000 queued tasks delay another's single task by a few turns",
   async () => {
     const mesh = await meshWith();
     const { api } = mesh;
     await mesh.worker(['pacing'], { concurrency: 1 });
     const task = (name: string) => ({ agent: 'noted', input: { log: 'fair', name, gate: 'fair.go' } });
-    await inLanes(QUEUED, 200, async () => {
+    await inLanes(20_000, 200, async () => {
       const { socket, status } = await request(api, 'POST /v1/tasks', JSON.stringify(task('flood')));
       socket.resetAndDestroy();
       expect(status).toBe(201);

@@ -3,7 +3,7 @@ import { mkdir, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promis
 import { dirname, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
 import { estimateTokens, type Client, type Task, type TaskState } from '#sdk';
-import { IS_LONG } from '../support/long.js';
+import { longTest } from '../support/long.js';
 import { CHECKOUT, Project, until } from '../support/up.js';
 
 const BEES = 'Bees carry pollen between the orchard trees.';
@@ -271,7 +271,7 @@ describe('handbrain demo', () => {
     expect(await read('notes/digest.md')).toBe(digest);
   });
 
-  test('prints commands that work, and uses the mesh that they start to digest its own docs', async () => {
+  longTest('prints commands that work, and uses the mesh that they start to digest its own docs', async () => {
     await put({ "it's here/a.md": BEES });
     const { stdout } = await demo("it's here");
     const [up = '', ...uses] = stdout.match(/(?<=^ {2})node .*/gm) ?? [];
@@ -308,7 +308,7 @@ describe('handbrain demo', () => {
     expect((await client.list()).items).toEqual([]);
   });
 
-  (IS_LONG ? test : test.skip)('digests 1,000 files, with more names and quotes than one message holds', async () => {
+  longTest('digests 1,000 files, with more names and quotes than one message holds', async () => {
     const numbers = Array.from({ length: 1000 }, (_, i) => i);
     const path = (i: number) => `${'long-name-'.repeat(20)}/${'note-'.repeat(20)}${i}.md`;
     const text = (i: number) => `Hive ${i} ${'hums and '.repeat(35)}thrives.`;

@@ -1,2 +1,6 @@
-/** `npm run test:long` adds what costs too much for every change: full sizes, and an install that builds from git. */
+import { test } from '@jest/globals';
+
+/** `npm run test:long` adds what costs too much for every change. */
 export const IS_LONG = Boolean(process.env.HANDBRAIN_TEST_LONG);
+
+export const longTest: typeof test.skip = IS_LONG ? test : test.skip;
