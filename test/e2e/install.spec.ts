@@ -76,109 +76,108 @@ const sources = {
   },
 };
 
-describe.each(Object.entries(sources).filter(([name]) => IS_LONG || name === 'npm pack'))(
-  'installed from %s',
-  (name, source) => {
-    beforeAll(async () => {
-      // Only the other packages stay from the install before. npm keeps those that this one needs, and drops the rest.
-      for (const path of ['.handbrain', 'package-lock.json', 'node_modules/handbrain', 'node_modules/.bin/handbrain']) {
-        await rm(join(project.dir, path), { recursive: true, force: true });
-      }
-      await project.write('package.json', '{ "type": "module" }');
-      await run(project.dir, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', await source());
-    }, INSTALL_TIMEOUT_MS);
+const tried = Object.entries(sources).filter(([name]) => IS_LONG || name === 'npm pack');
 
-    afterAll(() => project.killAll());
+describe.each(tried)('installed from %s', (name, source) => {
+  beforeAll(async () => {
+    // Only the other packages stay from the install before. npm keeps those that this one needs, and drops the rest.
+    for (const path of ['.handbrain', 'package-lock.json', 'node_modules/handbrain', 'node_modules/.bin/handbrain']) {
+      await rm(join(project.dir, path), { recursive: true, force: true });
+    }
+    await project.write('package.json', '{ "type": "module" }');
+    await run(project.dir, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', await source());
+  }, INSTALL_TIMEOUT_MS);
 
-    it('brings up the chat example and the dashboard, and stops on Ctrl-C', async () => {
-      const { client, url, process: up } = await project.up(['node_modules/handbrain/examples/chat/chat.ts']);
-      const say = (text: string) =>
-        client.submit({ capability: 'chat', session_id: 'talk', input: { text } }, { wait: '60s' });
-      await say('My editor is Vim');
-      expect((await say('What is my editor?')).output?.result).toBe('Your editor is Vim.');
+  afterAll(() => project.killAll());
 
-      const page = await (await fetch(url)).text();
-      const assets = [...page.matchAll(/"\.\/(assets\/[^"]+)"/g)].map(([, path = '']) => path);
-      expect(assets).toContainEqual(expect.stringMatching(/\.js$/));
-      for (const path of assets) expect([path, (await fetch(`${url}/${path}`)).status]).toEqual([path, 200]);
+  it('brings up the chat example and the dashboard, and stops on Ctrl-C', async () => {
+    const { client, url, process: up } = await project.up(['node_modules/handbrain/examples/chat/chat.ts']);
+    const say = (text: string) =>
+      client.submit({ capability: 'chat', session_id: 'talk', input: { text } }, { wait: '60s' });
+    await say('My editor is Vim');
+    expect((await say('What is my editor?')).output?.result).toBe('Your editor is Vim.');
 
-      process.kill(-up.pid, 'SIGINT');
-      await up.exited;
-      await until('no process is left', async () => (await project.processes()).length === 0);
-    });
+    const page = await (await fetch(url)).text();
+    const assets = [...page.matchAll(/"\.\/(assets\/[^"]+)"/g)].map(([, path = '']) => path);
+    expect(assets).toContainEqual(expect.stringMatching(/\.js$/));
+    for (const path of assets) expect([path, (await fetch(`${url}/${path}`)).status]).toEqual([path, 200]);
 
-    // Both hold the same files, so what else they can do is tried once.
-    if (name !== 'npm pack') return;
+    process.kill(-up.pid, 'SIGINT');
+    await up.exited;
+    await until('no process is left', async () => (await project.processes()).length === 0);
+  });
 
-    it('carries the licences of the packages that it bundles', async () => {
-      const licences = await readFile(join(project.dir, 'node_modules/handbrain/dist/bundle/LICENSES.txt'), 'utf8');
-      for (const name of ['@nestjs/core', 'fastify']) {
-        expect(licences).toContain((await readFile(join(CHECKOUT, 'node_modules', name, 'LICENSE'), 'utf8')).trim());
-      }
-    });
+  // Both hold the same files, so what else they can do is tried once.
+  if (name !== 'npm pack') return;
 
-    it('writes first agents and a team', async () => {
-      expect(await run(project.dir, 'npx', '--no', '--', 'handbrain', 'init', 'first')).toContain(
-        'npx handbrain up first/agents.mjs first/team.yaml',
-      );
-      expect(await project.lines('first/team.yaml')).toContain('  leader: editor');
-    });
+  it('carries the licences of the packages that it bundles', async () => {
+    const licences = await readFile(join(project.dir, 'node_modules/handbrain/dist/bundle/LICENSES.txt'), 'utf8');
+    for (const name of ['@nestjs/core', 'fastify']) {
+      expect(licences).toContain((await readFile(join(CHECKOUT, 'node_modules', name, 'LICENSE'), 'utf8')).trim());
+    }
+  });
 
-    it('runs the demo', async () => {
-      const sentence = 'The harbour closes at dusk whenever the northern wind is strong.';
-      await mkdir(join(project.dir, 'notes'));
-      await project.write('notes/harbour.md', `# Harbour\n\n${sentence}\n`);
-      const demo = project.launch(['demo', 'notes']);
-      expect({ code: await demo.exited, stderr: demo.stderr }).toMatchObject({ code: 0 });
-      expect(await readFile(join(project.dir, 'digest.md'), 'utf8')).toContain(sentence);
-      expect(await project.processes()).toEqual([]);
-    });
+  it('writes first agents and a team', async () => {
+    expect(await run(project.dir, 'npx', '--no', '--', 'handbrain', 'init', 'first')).toContain(
+      'npx handbrain up first/agents.mjs first/team.yaml',
+    );
+    expect(await project.lines('first/team.yaml')).toContain('  leader: editor');
+  });
 
-    it("runs the manual's channels example, which loads no package but the NATS client", async () => {
-      const { nats } = await findServers();
-      await mkdir(join(project.dir, 'broker'));
-      const broker = await startNats({ program: nats, dir: join(project.dir, 'broker') });
-      try {
-        const manual = await readFile(join(CHECKOUT, 'docs/channels.md'), 'utf8');
-        const example = /```js\n(.*?)```/s.exec(manual)?.[1] ?? '';
-        await project.write('only-nats.js', ONLY_NATS);
-        await project.write('orders.js', example.replace('nats://127.0.0.1:4222', broker.url));
-        const node = [process.execPath, '--no-warnings', '--loader', './only-nats.js', 'orders.js'];
-        const orders = project.launch([], {}, node);
-        await until('it has printed', () => orders.stdout || orders.stderr);
-        expect([orders.stdout, orders.stderr]).toEqual(["customer 42 { item: 'tea' }\n", '']);
-        process.kill(orders.pid, 'SIGINT');
-        expect(await orders.exited).toBe(0);
-      } finally {
-        await broker.stop('SIGKILL');
-      }
-    });
+  it('runs the demo', async () => {
+    const sentence = 'The harbour closes at dusk whenever the northern wind is strong.';
+    await mkdir(join(project.dir, 'notes'));
+    await project.write('notes/harbour.md', `# Harbour\n\n${sentence}\n`);
+    const demo = project.launch(['demo', 'notes']);
+    expect({ code: await demo.exited, stderr: demo.stderr }).toMatchObject({ code: 0 });
+    expect(await readFile(join(project.dir, 'digest.md'), 'utf8')).toContain(sentence);
+    expect(await project.processes()).toEqual([]);
+  });
 
-    it("passes the manual's test of a team", async () => {
-      const manual = await readFile(join(CHECKOUT, 'docs/testing.md'), 'utf8');
-      await project.write('desk.test.js', /```js\n(.*?)```/s.exec(manual)?.[1] ?? '');
-      expect(await run(project.dir, process.execPath, '--test-reporter=tap', 'desk.test.js')).toContain('# pass 1');
-    });
+  it("runs the manual's channels example, which loads no package but the NATS client", async () => {
+    const { nats } = await findServers();
+    await mkdir(join(project.dir, 'broker'));
+    const broker = await startNats({ program: nats, dir: join(project.dir, 'broker') });
+    try {
+      const manual = await readFile(join(CHECKOUT, 'docs/channels.md'), 'utf8');
+      const example = /```js\n(.*?)```/s.exec(manual)?.[1] ?? '';
+      await project.write('only-nats.js', ONLY_NATS);
+      await project.write('orders.js', example.replace('nats://127.0.0.1:4222', broker.url));
+      const node = [process.execPath, '--no-warnings', '--loader', './only-nats.js', 'orders.js'];
+      const orders = project.launch([], {}, node);
+      await until('it has printed', () => orders.stdout || orders.stderr);
+      expect([orders.stdout, orders.stderr]).toEqual(["customer 42 { item: 'tea' }\n", '']);
+      process.kill(orders.pid, 'SIGINT');
+      expect(await orders.exited).toBe(0);
+    } finally {
+      await broker.stop('SIGKILL');
+    }
+  });
 
-    it("types an agent's input and result by its schemas", async () => {
-      await project.write('right.ts', typedAgent('input.text.length'));
-      await project.write('right-test.ts', TYPED_TEST);
-      await project.write('wrong-input.ts', typedAgent('input.txet.length'));
-      await project.write('wrong-result.ts', typedAgent('input.text'));
-      const tsc = [
-        join(CHECKOUT, 'node_modules/@typescript/native/bin/tsc'),
-        '--noEmit',
-        '--strict',
-        '--module',
-        'nodenext',
-      ];
-      const files = ['right.ts', 'right-test.ts', 'wrong-input.ts', 'wrong-result.ts'];
-      const report = await run(project.dir, process.execPath, ...tsc, ...files).catch(
-        (error: unknown) => (error as { stdout: string }).stdout,
-      );
-      expect(new Set(report.match(/^\S+(?=\(\d+,\d+\): error)/gm))).toEqual(new Set(files.slice(2)));
-      expect(report).toContain("Property 'txet' does not exist");
-      expect(report).toContain("Type 'string' is not assignable to type 'number'");
-    });
-  },
-);
+  it("passes the manual's test of a team", async () => {
+    const manual = await readFile(join(CHECKOUT, 'docs/testing.md'), 'utf8');
+    await project.write('desk.test.js', /```js\n(.*?)```/s.exec(manual)?.[1] ?? '');
+    expect(await run(project.dir, process.execPath, '--test-reporter=tap', 'desk.test.js')).toContain('# pass 1');
+  });
+
+  it("types an agent's input and result by its schemas", async () => {
+    await project.write('right.ts', typedAgent('input.text.length'));
+    await project.write('right-test.ts', TYPED_TEST);
+    await project.write('wrong-input.ts', typedAgent('input.txet.length'));
+    await project.write('wrong-result.ts', typedAgent('input.text'));
+    const tsc = [
+      join(CHECKOUT, 'node_modules/@typescript/native/bin/tsc'),
+      '--noEmit',
+      '--strict',
+      '--module',
+      'nodenext',
+    ];
+    const files = ['right.ts', 'right-test.ts', 'wrong-input.ts', 'wrong-result.ts'];
+    const report = await run(project.dir, process.execPath, ...tsc, ...files).catch(
+      (error: unknown) => (error as { stdout: string }).stdout,
+    );
+    expect(new Set(report.match(/^\S+(?=\(\d+,\d+\): error)/gm))).toEqual(new Set(files.slice(2)));
+    expect(report).toContain("Property 'txet' does not exist");
+    expect(report).toContain("Type 'string' is not assignable to type 'number'");
+  });
+});
