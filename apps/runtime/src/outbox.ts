@@ -1,9 +1,10 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { KeyedLog, WorkQueues } from '#channels';
+import { isPassing, KeyedLog, replicasOn, WorkQueues } from '#channels';
 import {
   chunks,
   MESSAGE_FORMAT,
   jsonBytes,
+  Refusal,
   streams,
   subjects,
   type EventRecord,
@@ -39,12 +40,17 @@ export class Outbox {
 
   /** The broker may have come back empty. */
   async ensureStreams(): Promise<void> {
+    const { mesh, settings } = this;
+    const replicas = settings.HANDBRAIN_NATS_REPLICAS ?? replicasOn(mesh.nats);
     await Promise.all([
-      this.mesh.bus.inbox.ensure(),
-      this.queues.ensure(),
-      this.output.ensure({ bytes: this.settings.HANDBRAIN_OUTPUT_MEGABYTES * 2 ** 20 }),
-      this.transientOutput.ensure(TRANSIENT),
-    ]);
+      mesh.bus.inbox.ensure(replicas),
+      this.queues.ensure(replicas),
+      this.output.ensure({ bytes: settings.HANDBRAIN_OUTPUT_MEGABYTES * 2 ** 20 }, replicas),
+      this.transientOutput.ensure(TRANSIENT, replicas),
+    ]).catch((cause: unknown) => {
+      const message = `NATS cannot keep the streams with ${replicas} replicas: ${(cause as Error).message}`;
+      throw isPassing(cause) ? new Refusal('unavailable', message) : new Error(message, { cause });
+    });
   }
 
   /** Resolves once the broker has the output, which slows a handler that emits faster than it can be kept. */

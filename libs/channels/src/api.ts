@@ -12,6 +12,8 @@ export interface ClassOptions {
   capacity?: number;
   /** How long consumed messages stay readable: by default `1h`. At most once, how long any stays: by default `1m`. */
   retention?: string;
+  /** How many servers keep each message, up to 5. Default 3 on a cluster, and otherwise 1. */
+  replicas?: number;
 }
 
 export interface ChannelsOptions extends ClassOptions {

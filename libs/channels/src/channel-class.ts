@@ -6,7 +6,7 @@ import { Link } from './broker/link.js';
 import { NotSent } from './broker/publisher.js';
 import { partitionOf } from './keys.js';
 import { checkChange, configOf, settingsIn, storageOf, withDefaults, type Settings } from './settings.js';
-import { Stream, type StreamName } from './stream.js';
+import { replicasOn, Stream, type StreamName } from './stream.js';
 import { serially } from './timing.js';
 
 const PATIENCE = 5000;
@@ -25,13 +25,12 @@ export class ChannelClass {
   constructor(
     readonly nats: NatsConnection,
     name: StreamName,
-    private readonly wishes: Partial<Settings>,
     private readonly limits: Partial<StreamConfig> = {},
   ) {
     this.messages = new Stream(nats, name);
     this.state = new Stream(nats, { name: `STATE_${name.name}`, prefix: `ch-state.${name.name}` });
     this.link = new Link(nats);
-    this.settings = withDefaults(wishes);
+    this.settings = withDefaults({}, replicasOn(nats));
   }
 
   /** Creates whichever stream is missing, and reports on the message stream. */
@@ -40,7 +39,11 @@ export class ChannelClass {
     if (!connected) throw new NotSent('The connection to NATS is broken');
     const info = await this.messages.open({ ...configOf(this.settings, randomUUID()), ...this.limits });
     this.settings = settingsIn(info.config);
-    await this.state.open({ storage: storageOf(this.settings), allow_rollup_hdrs: true });
+    await this.state.open({
+      storage: storageOf(this.settings),
+      num_replicas: this.settings.replicas,
+      allow_rollup_hdrs: true,
+    });
     this.id = info.config.metadata?.id ?? '';
     this.checkedAt = breaks;
     return info;
@@ -58,11 +61,14 @@ export class ChannelClass {
   }
 
   /** Ensures the class, and stores the settings that were asked for. */
-  async configure(): Promise<void> {
+  async configure(wishes: Partial<Settings>): Promise<void> {
+    // In case it has to be created.
+    this.settings = withDefaults(wishes, replicasOn(this.nats));
     await this.ensure();
-    const wanted = { ...this.settings, ...this.wishes };
+    const wanted = { ...this.settings, ...wishes };
     if (isDeepStrictEqual(wanted, this.settings)) return;
     checkChange(this.settings, wanted);
+    await this.state.ensure({ num_replicas: wanted.replicas });
     await (await this.messages.manager).streams.update(this.messages.name, configOf(wanted, this.id));
     this.settings = wanted;
   }

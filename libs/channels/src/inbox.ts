@@ -48,12 +48,12 @@ export class Inbox {
 
   /** A `*` in the prefix stands for the sender. */
   constructor(nats: NatsConnection, name: StreamName) {
-    const of = (this.of = new ChannelClass(nats, name, {}, { max_msgs: MAX_MESSAGES }));
+    const of = (this.of = new ChannelClass(nats, name, { max_msgs: MAX_MESSAGES }));
     this.letters = new DeadLetters(of, GROUP, asItIs, (...message) => of.messages.store(...message));
   }
 
-  async ensure(): Promise<void> {
-    await this.of.ensure();
+  ensure(replicas: number): Promise<void> {
+    return this.of.configure({ replicas });
   }
 
   send(sender: string, partition: number, key: string, message: unknown): Promise<void> {

@@ -9,3 +9,5 @@ export type { StreamName } from './stream.js';
 export { Alarm, every, pause, serially } from './timing.js';
 export { ACKS, MAX_ACKS, WorkQueues, type Orders } from './work-queues.js';
 export { WorkConsumer } from './work-consumer.js';
+export { MAX_REPLICAS } from './settings.js';
+export { isPassing, replicasOn } from './stream.js';

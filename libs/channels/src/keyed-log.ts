@@ -24,8 +24,9 @@ export class KeyedLog<Item extends { seq: number }> {
     this.stream = new Stream(nats, name);
   }
 
-  ensure({ bytes, forget_after }: Retention): Promise<void> {
+  ensure({ bytes, forget_after }: Retention, replicas: number): Promise<void> {
     return this.stream.ensure({
+      num_replicas: replicas,
       storage: forget_after ? StorageType.Memory : StorageType.File,
       max_age: nanos(forget_after ?? 0),
       max_bytes: bytes,

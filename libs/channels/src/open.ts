@@ -18,7 +18,7 @@ import { deduplicationHeaders, Sender } from './sender.js';
 import { wishesIn } from './settings.js';
 import { traceHeaders } from './trace.js';
 
-const OPTIONS = ['servers', 'name', 'delivery', 'partitions', 'capacity', 'retention', 'onError'];
+const OPTIONS = ['servers', 'name', 'delivery', 'partitions', 'capacity', 'retention', 'replicas', 'onError'];
 
 /** Connects to NATS, and creates the class if it is new. */
 export async function openChannels<Data = unknown>(options: ChannelsOptions): Promise<Channels<Data>> {
@@ -28,9 +28,9 @@ export async function openChannels<Data = unknown>(options: ChannelsOptions): Pr
   const { onError = (error: unknown) => console.error(`channels ${name}: ${messageOf(error)}`) } = options;
   checkFunction('onError', onError);
   const nats = await connectTo(options.servers, name);
-  const of = new ChannelClass(nats, { name: `CHANNELS_${name}`, prefix: `ch.${name}` }, wishes);
+  const of = new ChannelClass(nats, { name: `CHANNELS_${name}`, prefix: `ch.${name}` });
   try {
-    await of.configure();
+    await of.configure(wishes);
   } catch (error) {
     await nats.close();
     unavailable(error);

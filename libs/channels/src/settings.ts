@@ -10,26 +10,29 @@ export interface Settings {
   partitions: number;
   capacity: number;
   retention: number;
+  replicas: number;
 }
 
 const FORMAT = 1;
 const DELIVERIES: unknown[] = ['at_least_once', 'at_most_once'];
+export const MAX_REPLICAS = 5;
 const DEDUPLICATION = 120_000;
 
 /** The settings that were asked for, and no others. */
-export function wishesIn({ delivery, partitions, capacity, retention }: ClassOptions): Partial<Settings> {
+export function wishesIn({ delivery, partitions, capacity, retention, replicas }: ClassOptions): Partial<Settings> {
   if (delivery !== undefined && !DELIVERIES.includes(delivery)) refuse('delivery', DELIVERIES.join(' or '), delivery);
   return {
     ...(delivery !== undefined && { delivery }),
     ...(partitions !== undefined && { partitions: countIn('partitions', partitions, 256) }),
     ...(capacity !== undefined && { capacity: countIn('capacity', capacity, 1_000_000_000) }),
     ...(retention !== undefined && { retention: millisIn('retention', retention, 100) }),
+    ...(replicas !== undefined && { replicas: countIn('replicas', replicas, MAX_REPLICAS) }),
   };
 }
 
-export function withDefaults(wishes: Partial<Settings>): Settings {
+export function withDefaults(wishes: Partial<Settings>, replicas: number): Settings {
   const retention = wishes.delivery === 'at_most_once' ? 60_000 : 3_600_000;
-  return { delivery: 'at_least_once', partitions: 8, capacity: 100_000, retention, ...wishes };
+  return { delivery: 'at_least_once', partitions: 8, capacity: 100_000, retention, replicas, ...wishes };
 }
 
 export const isLossy = ({ delivery }: Settings): boolean => delivery === 'at_most_once';
@@ -45,6 +48,7 @@ export function configOf(settings: Settings, id: string): Partial<StreamConfig> 
   const { partitions, capacity, retention } = settings;
   return {
     storage: storageOf(settings),
+    num_replicas: settings.replicas,
     discard: DiscardPolicy.New,
     discard_new_per_subject: true,
     max_msgs_per_subject: capacity,
@@ -55,7 +59,13 @@ export function configOf(settings: Settings, id: string): Partial<StreamConfig> 
   };
 }
 
-export function settingsIn({ name, storage, max_msgs_per_subject, metadata = {} }: StreamConfig): Settings {
+export function settingsIn({
+  name,
+  storage,
+  max_msgs_per_subject,
+  num_replicas,
+  metadata = {},
+}: StreamConfig): Settings {
   if (metadata.format !== String(FORMAT)) {
     const format = metadata.format ?? 'none';
     throw new ChannelError('incompatible_class', `The stream ${name} has format ${format}, and ${FORMAT} is needed`);
@@ -65,6 +75,7 @@ export function settingsIn({ name, storage, max_msgs_per_subject, metadata = {} 
     partitions: Number(metadata.partitions),
     capacity: max_msgs_per_subject,
     retention: Number(metadata.retention),
+    replicas: num_replicas,
   };
 }
 

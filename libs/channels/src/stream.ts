@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import { jetstream, JetStreamApiCodes, JetStreamApiError, jetstreamManager } from '@nats-io/jetstream';
 import type { JetStreamClient, JetStreamManager, StoredMsg, StreamConfig, StreamInfo } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/transport-node';
 import { Publisher, type Headers } from './broker/publisher.js';
+import { ChannelError } from './error.js';
 
 export interface StreamName {
   name: string;
@@ -10,16 +12,26 @@ export interface StreamName {
 }
 
 const STREAM_EXISTS = 10058;
+const PASSING = [10005, 10008, 10118];
 const TIMEOUT = 3000;
 
 export const hasCode = (error: unknown, ...codes: number[]): boolean =>
   error instanceof JetStreamApiError && codes.includes(error.code);
+
+/** Whether JetStream may yet do what it could not: it did not answer, has no leader, or lacks a server that is away. */
+export const isPassing = (error: unknown): boolean =>
+  !(error instanceof JetStreamApiError || error instanceof ChannelError) ||
+  hasCode(error, ...PASSING) ||
+  (error instanceof ChannelError && error.code === 'unavailable');
 
 /** For `catch`: takes a missing stream or consumer as an empty answer. */
 export function ifMissing(error: unknown): undefined {
   if (hasCode(error, JetStreamApiCodes.StreamNotFound, JetStreamApiCodes.ConsumerNotFound)) return undefined;
   throw error;
 }
+
+/** How many servers keep a stream, unless it is told. */
+export const replicasOn = ({ info }: NatsConnection): number => (info?.cluster ? 3 : 1);
 
 /** The parent stream that all channels of one class share. A channel is only a subject on it. */
 export class Stream {
@@ -42,13 +54,9 @@ export class Stream {
 
   /** Creates it, or sets the given parts of its configuration and keeps the rest. */
   async ensure(config: Partial<StreamConfig>): Promise<void> {
-    const { streams } = await this.manager;
-    try {
-      await streams.add({ ...config, name: this.name, subjects: [`${this.prefix}.>`] });
-    } catch (error) {
-      if (!hasCode(error, STREAM_EXISTS)) throw error;
-      await streams.update(this.name, config);
-    }
+    const stored = (await this.open(config)).config;
+    if (!isDeepStrictEqual({ ...stored, ...config }, stored))
+      await (await this.manager).streams.update(this.name, config);
   }
 
   /** Creates it if it is missing, and otherwise leaves it as it is. */

@@ -32,8 +32,9 @@ export class WorkQueues<Message> {
     this.stream = new Stream(nats, name);
   }
 
-  ensure(): Promise<void> {
+  ensure(replicas: number): Promise<void> {
     return this.stream.ensure({
+      num_replicas: replicas,
       retention: RetentionPolicy.Workqueue,
       discard: DiscardPolicy.New,
       max_msgs: MAX_MESSAGES,
