@@ -1,46 +1,18 @@
 import { cp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { ADMIN, FORMAT, partitionOf, range, sessionKey, type Problem, type Task } from '#contracts';
+import { FORMAT, range, type Problem, type Task } from '#contracts';
 import { runsOf } from '../support/api.js';
+import { journeysOn, PARTITIONS } from '../support/journeys.js';
 import { Mesh, type Backing, type Member } from '../support/mesh.js';
 import { is, textsOf } from '../support/stream.js';
 import { until } from '../support/up.js';
 
-const PARTITIONS = 4;
 const mesh = new Mesh({ HANDBRAIN_LEASE: '2s', HANDBRAIN_PARTITIONS: String(PARTITIONS) });
+const { setOut, goOn, expectArrival } = journeysOn(mesh);
 
 beforeAll(() => mesh.start('basic'));
 afterAll(() => mesh.remove());
-
-/** A task in each partition, standing at its gate. */
-async function setOut(capability = 'journey', mark = 'midway'): Promise<Task[]> {
-  const sessions = range(1, 100).map((n) => `session-${n}`);
-  const tasks = await Promise.all(
-    range(0, PARTITIONS - 1).map((partition) => {
-      const session_id = sessions.find((id) => partitionOf(sessionKey(ADMIN.tenant, id), PARTITIONS) === partition);
-      return mesh.api.submit({ capability, session_id });
-    }),
-  );
-  await Promise.all(tasks.map((task) => mesh.marked(task, mark)));
-  return tasks;
-}
-
-const goOn = (tasks: Task[]) => Promise.all(tasks.map((task) => mesh.open(task)));
-
-/** Each has one result from one run, and has done each step and child once. */
-async function expectArrival(tasks: Task[]) {
-  for (const task of tasks) {
-    const done = await mesh.api.settled(task);
-    expect(done).toMatchObject({ state: 'completed', output: { result: 3, version: 1 } });
-    expect(runsOf(done)).toEqual(['initial:submitted']);
-    expect(done.children).toHaveLength(2);
-    expect((await mesh.marks(task)).map(({ what }) => what).filter((what) => what !== 'midway')).toEqual([
-      'first',
-      'second',
-    ]);
-  }
-}
 
 describe('kill -9 mid-task', () => {
   const parts: [string, () => Member | Backing][] = [
@@ -187,6 +159,27 @@ describe("the broker's store", () => {
   );
 });
 
+describe('a Redis that goes back in time, as after a failover to a replica that lagged', () => {
+  test('has the work that it lost done again, with no new command to show the loss, and under a new epoch', async () => {
+    const [store, copy] = [mesh.redis.options.dir, join(mesh.project.dir, 'lagging')];
+    const epoch = async () => Number(await mesh.inRedis((redis) => redis.hget('handbrain:{0}:lease', 'epoch')));
+    const restart = async (meanwhile: () => Promise<void>) => {
+      await mesh.redis.stop('SIGKILL');
+      await meanwhile();
+      await mesh.redis.start();
+    };
+    const tasks = await setOut('gated', 'started');
+    await restart(() => cp(store, copy, { recursive: true }));
+    await goOn(tasks);
+    await Promise.all(tasks.map((task) => mesh.api.settled(task)));
+    const before = await epoch();
+
+    await restart(() => rm(store, { recursive: true }).then(() => rename(copy, store)));
+    for (const task of tasks) expect(runsOf(await mesh.api.settled(task))).toEqual(['initial:lost', 'retry:submitted']);
+    expect(await epoch()).toBeGreaterThan(before);
+  });
+});
+
 describe('two runtimes', () => {
   const share = (instance: string, count: number) =>
     until(`"${instance}" owns ${count} partitions`, async () => {
@@ -267,6 +260,14 @@ describe('state refuses to start', () => {
 
   test('with another number of partitions', async () => {
     expect(await refusal({ HANDBRAIN_PARTITIONS: '16' })).toContain(`created with ${PARTITIONS}`);
+  });
+
+  test('on a Redis that may evict facts, and one that runs stops', async () => {
+    const evict = (policy: string) => mesh.inRedis((redis) => redis.config('SET', 'maxmemory-policy', policy));
+    await evict('volatile-lru');
+    expect(await refusal()).toContain('maxmemory-policy is volatile-lru. Set it to noeviction');
+    expect(await mesh.state.process.exited).toBe(1);
+    await evict('noeviction');
   });
 
   test('on a store of a newer format, which it leaves as it is', async () => {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
 import { connect, type NatsConnection } from '@nats-io/transport-node';
 import { Redis } from 'ioredis';
+import { serversIn } from '#channels';
 import type { Task } from '#contracts';
 import { GATEWAY, subjects } from '#contracts';
 import { natsConfig, urlFor } from '#contracts/nats';
@@ -96,6 +97,7 @@ export class Mesh {
   registry!: Member;
   runtime!: Member;
   gateway!: Member;
+  urls = { nats: '', redis: '' };
   private readonly launched: Launched[] = [];
 
   /** The lease is long unless one is given, so that a starved process does not lose its claims. */
@@ -108,14 +110,25 @@ export class Mesh {
   /** With a first worker, if any fixtures are named. */
   async start(...fixtures: string[]): Promise<void> {
     this.project = await Project.create();
-    const programs = await findServers();
-    [this.nats, this.redis] = await Promise.all([
-      Backing.start((options) => startNats({ ...options, access: natsConfig }), {
-        program: programs.nats,
-        dir: join(this.project.dir, 'nats'),
-      }),
-      Backing.start(startRedis, { program: programs.redis, dir: join(this.project.dir, 'redis') }),
-    ]);
+    const [nats, redis] = await Promise.all([this.startNats(), this.startRedis()]);
+    await this.startOn({ nats, redis }, ...fixtures);
+  }
+
+  async startNats(): Promise<string> {
+    const options = { program: (await findServers()).nats, dir: join(this.project.dir, 'nats') };
+    this.nats = await Backing.start((given) => startNats({ ...given, access: natsConfig }), options);
+    return this.nats.server.url;
+  }
+
+  private async startRedis(): Promise<string> {
+    const options = { program: (await findServers()).redis, dir: join(this.project.dir, 'redis') };
+    this.redis = await Backing.start(startRedis, options);
+    return this.redis.server.url;
+  }
+
+  /** On servers that the caller has started below `project`. */
+  async startOn(urls: Mesh['urls'], ...fixtures: string[]): Promise<void> {
+    this.urls = urls;
     [this.state, this.registry, this.runtime, this.gateway] = await Promise.all([
       this.serve('state'),
       this.serve('registry'),
@@ -133,9 +146,8 @@ export class Mesh {
   /** Starts a process without waiting for it. Each service has its own login, and only state is told where Redis is. */
   launch(args: string[], env: Environment = {}): Launched {
     const launched = this.project.launch(args, {
-      HANDBRAIN_NATS_URL:
-        args[0] === 'serve' ? urlFor(args[1] as ServiceName, this.nats.server.url) : this.nats.server.url,
-      HANDBRAIN_REDIS_URL: args[1] === 'state' ? this.redis.server.url : undefined,
+      HANDBRAIN_NATS_URL: args[0] === 'serve' ? urlFor(args[1] as ServiceName, this.urls.nats) : this.urls.nats,
+      HANDBRAIN_REDIS_URL: args[1] === 'state' ? this.urls.redis : undefined,
       HANDBRAIN_TOKEN: args[1] === 'gateway' ? TOKEN : undefined,
       HANDBRAIN_ARTIFACTS: undefined,
       HANDBRAIN_PORT: '0',
@@ -153,7 +165,7 @@ export class Mesh {
 
   /** What a worker with a token is given. Without one it has the operator's URL, and serves the tenant `default`. */
   envWith(token: string): Environment {
-    return { HANDBRAIN_NATS_URL: `nats://127.0.0.1:${this.nats.server.port}`, HANDBRAIN_TOKEN: token };
+    return { HANDBRAIN_NATS_URL: this.urls.nats.replace(/[^/]*@/g, ''), HANDBRAIN_TOKEN: token };
   }
 
   worker(
@@ -182,10 +194,9 @@ export class Mesh {
   }
 
   async inNats<T>(use: (manager: JetStreamManager, nats: NatsConnection) => Promise<T>): Promise<T> {
-    const { host, username: user, password: pass } = new URL(this.nats.server.url);
     // Services answer only there.
     const inboxPrefix = subjects.replies(GATEWAY);
-    const nats = await connect({ servers: host, user, pass, inboxPrefix, noAsyncTraces: true });
+    const nats = await connect({ ...serversIn(this.urls.nats, 'url'), inboxPrefix, noAsyncTraces: true });
     return use(await jetstreamManager(nats), nats).finally(() => nats.close());
   }
 

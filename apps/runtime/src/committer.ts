@@ -9,6 +9,8 @@ export interface Tenure {
   readonly signal: AbortSignal;
   /** How many commits it has sent. */
   commits: number;
+  /** How many of those state has confirmed. */
+  stored: number;
   /** Called when state refuses a commit. */
   lose: () => void;
 }
@@ -36,7 +38,7 @@ export class Committer {
       try {
         const commits = live.map(({ commit }) => commit);
         const applied = await this.mesh.bus.state('commit', commits);
-        for (const { tenure } of live.filter((_, i) => !applied[i])) tenure.lose();
+        live.forEach(({ tenure, commit }, i) => (applied[i] ? (tenure.stored = commit.number) : tenure.lose()));
         return;
       } catch (error) {
         this.mesh.complain(error);

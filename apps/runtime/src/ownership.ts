@@ -40,10 +40,10 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
 
   async onApplicationBootstrap(): Promise<void> {
     const { mesh, stopping } = this;
-    await this.shared.outbox.ensureStreams();
+    await mesh.waitFor('JetStream', () => this.shared.outbox.ensureStreams());
     await mesh.waitFor('the state service', () => this.renew());
     every(Math.min(mesh.lease / 5, 1000), stopping.signal, () => (this.renewing = this.renew()), mesh.complain);
-    every(mesh.lease, stopping.signal, () => this.rebuild(Date.now() - mesh.lease / 2), mesh.complain);
+    every(mesh.lease / 3, stopping.signal, () => this.rebuild(Date.now() - mesh.lease / 2), mesh.complain);
     this.shared.directory.onRefresh.push(() => {
       for (const { isOpen, rerouting } of this.partitions.values()) if (isOpen) rerouting.sweep().catch(mesh.complain);
     });
@@ -92,8 +92,8 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
     return performance.now() < this.renewed + this.mesh.lease;
   }
 
-  private held(): [number, number][] {
-    return [...this.partitions.values()].map(({ partition, epoch }) => [partition, epoch]);
+  private held(): [partition: number, epoch: number, stored: number][] {
+    return [...this.partitions.values()].map(({ partition, epoch, stored }) => [partition, epoch, stored]);
   }
 
   private async renew(): Promise<void> {
@@ -116,7 +116,8 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
     }
     for (const [number, epoch] of held) {
       // An epoch is opened once, as its commits are numbered. For one lost meanwhile, the next renewal starts another.
-      if (new Map(before).get(number) !== epoch) this.open(new Partition(this.shared, this.workers, number, epoch));
+      const isNew = !before.some(([one, its]) => one === number && its === epoch);
+      if (isNew) this.open(new Partition(this.shared, this.workers, number, epoch));
     }
   }
 

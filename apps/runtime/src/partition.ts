@@ -39,6 +39,7 @@ export class Partition implements Tenure {
   private readonly ending = new AbortController();
   readonly signal = this.ending.signal;
   commits = 0;
+  stored = 0;
   isOpen = false;
   readonly claims: Claims;
   readonly engine: Engine;

@@ -1,3 +1,4 @@
+import { APP_INTERCEPTOR } from '@nestjs/core';
 import { Mesh, readSettings, startMicroservice, type Environment, type Service } from '#service';
 import { artifactsParts } from './artifacts/index.js';
 import { auditTrailParts } from './audit-trail/index.js';
@@ -17,6 +18,7 @@ import { OverviewsController } from './listing/overviews.controller.js';
 import { memory } from './memory/index.js';
 import { Orders } from './orders.js';
 import { push } from './push/index.js';
+import { ReplicasInterceptor } from './replicas.interceptor.js';
 import { rules } from './rules/index.js';
 import { Sessions } from './sessions.js';
 import { stateSettings } from './settings.js';
@@ -47,6 +49,7 @@ export async function startState(env: Environment): Promise<Service> {
     ],
     providers: [
       { provide: Store, useValue: store },
+      ...(settings.HANDBRAIN_REDIS_REPLICAS > 0 ? [{ provide: APP_INTERCEPTOR, useClass: ReplicasInterceptor }] : []),
       Agents,
       Auditor,
       Commits,

@@ -9,17 +9,20 @@ redis.call('ZREMRANGEBYSCORE', KEYS[1], '-inf', now)
 return redis.call('ZRANGE', KEYS[1], 0, -1)`;
 
 // Answers with the instance's epoch, or 0. With a ttl of 0 it gives the partition up.
+// If commits that the owner saw stored are missing, Redis has gone back in time, and the owner must start afresh.
+// Epochs follow the clock, so that none is given out twice even then.
 const LEASE = `${NOW}
-local instance, ttl, held = ARGV[1], tonumber(ARGV[2]), ARGV[3]
-local owner, epoch, expires = unpack(redis.call('HMGET', KEYS[1], 'owner', 'epoch', 'expires'))
-if owner == instance and epoch == held then
+local instance, ttl, held, stored = ARGV[1], tonumber(ARGV[2]), ARGV[3], tonumber(ARGV[4])
+local owner, epoch, expires, number = unpack(redis.call('HMGET', KEYS[1], 'owner', 'epoch', 'expires', 'number'))
+if owner == instance and epoch == held and tonumber(number) >= stored then
   redis.call('HSET', KEYS[1], 'expires', now + ttl)
   return ttl > 0 and tonumber(epoch) or 0
 end
 if ttl == 0 or (owner and owner ~= instance and tonumber(expires) > now) then return 0 end
-redis.call('HSET', KEYS[1], 'owner', instance, 'expires', now + ttl, 'number', 0)
+epoch = math.max((epoch or 0) + 1, now)
+redis.call('HSET', KEYS[1], 'owner', instance, 'epoch', epoch, 'expires', now + ttl, 'number', 0)
 redis.call('DEL', KEYS[2])
-return redis.call('HINCRBY', KEYS[1], 'epoch', 1)`;
+return epoch`;
 
 const IS_OWNED = `${NOW}
 return tonumber(redis.call('HGET', KEYS[1], 'expires') or 0) > now and 1 or 0`;
@@ -39,14 +42,13 @@ export class Leases {
   /** The live instances take the partitions in turn. Each change of owner raises the epoch, which fences the last. */
   async renew({ instance, ttl, held }: Parameters<StateApi['lease']>[0]): Promise<ReturnType<StateApi['lease']>> {
     const instances = (await this.attend(keys.runtimes, instance, ttl)).sort();
-    const epochs = new Map(held);
     const leases = await Promise.all(
       this.all().map(async (partition): Promise<[number, number]> => {
         const wanted = instances[partition % instances.length] === instance;
-        const epoch = epochs.get(partition) ?? 0;
+        const [, epoch = 0, stored = 0] = held.find(([one]) => one === partition) ?? [];
         return [
           partition,
-          await this.lease(keys.lease(partition), keys.staged(partition), instance, wanted ? ttl : 0, epoch),
+          await this.lease(keys.lease(partition), keys.staged(partition), instance, wanted ? ttl : 0, epoch, stored),
         ];
       }),
     );

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
 import { expect, test } from '@jest/globals';
+import type { Redis } from 'ioredis';
 import { firstValueFrom } from 'rxjs';
 import type { Mesh } from '#service';
 import { OutageFilter } from './outage.filter.js';
@@ -24,7 +25,7 @@ test('a socket that has just broken is an outage, though the client still says t
     await once(store.redis, 'connect');
     store.redis.status = 'ready';
     expect(await codeOf()).toMatchObject({ code: 'internal' });
-    store.redis.stream.destroy();
+    (store.redis as Redis).stream.destroy();
     expect(await codeOf()).toMatchObject({ code: 'unavailable' });
   } finally {
     store.onApplicationShutdown();

@@ -1,11 +1,16 @@
 import type { OnApplicationShutdown, OnModuleInit } from '@nestjs/common';
-import { Redis } from 'ioredis';
 import { assertReadable, FORMAT, partitionOf, recordsOf, Refusal, type Records } from '#contracts';
-import { dependsOn, type Mesh } from '#service';
+import { dependsOn, every, type Mesh } from '#service';
 import { keys } from './keys.js';
-import { redisTls, type StateSettings } from './settings.js';
+import { configurationOf } from './redis/configuration.js';
+import { connectRedis, isConnected, primariesOf, type RedisClient } from './redis/connection.js';
+import { Replicas } from './redis/replicas.js';
+import type { StateSettings } from './settings.js';
 
 const DEFAULT_PARTITIONS = 8;
+const CHECK_EVERY = 5000;
+const CANNOT_SERVE_NOW =
+  /^(LOADING|BUSY|OOM|MISCONF|READONLY|MASTERDOWN|NOREPLICAS|UNBLOCKED|CLUSTERDOWN|MOVED|Too many Cluster redirections|Connection is closed|Reached the max retries)\b/;
 
 interface MeshRecord {
   format: number;
@@ -21,53 +26,47 @@ export type Script<T> = (...keysThenArguments: (string | number)[]) => Promise<T
 
 /** The connection to Redis, and the mesh's own record in it. */
 export class Store implements OnModuleInit, OnApplicationShutdown {
-  readonly redis: Redis;
+  readonly redis: RedisClient;
+  readonly replicas: Replicas;
   partitions = 0;
-  private readonly wantedPartitions?: number;
   private lastFault?: Error;
+  private syncs = true;
 
   constructor(
     private readonly mesh: Mesh,
-    settings: StateSettings,
+    private readonly settings: StateSettings,
   ) {
-    this.wantedPartitions = settings.HANDBRAIN_PARTITIONS;
-    // Nothing is queued or sent again here. Callers repeat their requests, and know when to stop.
-    this.redis = new Redis(settings.HANDBRAIN_REDIS_URL, {
-      tls: redisTls(settings),
-      enableAutoPipelining: true,
-      enableOfflineQueue: false,
-      autoResendUnfulfilledCommands: false,
-      maxRetriesPerRequest: 0,
-      retryStrategy: () => 100,
-    });
-    this.redis.on('error', (error) => {
-      if (error.message !== this.lastFault?.message) mesh.log.warn(`Redis: ${error.message}`);
-      this.lastFault = error;
-    });
-    // A server that hangs stays connected.
-    dependsOn(mesh.name, 'redis', () => this.redis.ping().then(() => true));
+    this.redis = connectRedis(settings);
+    this.replicas = new Replicas(this.redis, settings.HANDBRAIN_REDIS_REPLICAS);
+    this.redis.on('error', (error: Error & { lastNodeError?: Error }) => this.note(error.lastNodeError ?? error));
     this.redis.on('ready', () => (this.lastFault = undefined));
-  }
-
-  /** The client's status lags: it stays `ready` for a moment after its socket has broken. */
-  get isConnected(): boolean {
-    return this.redis.status === 'ready' && this.redis.stream.writable;
-  }
-
-  async onModuleInit(): Promise<void> {
-    const fresh: MeshRecord = { format: FORMAT, partitions: this.wantedPartitions ?? DEFAULT_PARTITIONS };
-    const stored = await this.mesh.waitFor('Redis', () =>
-      this.redis.set(keys.mesh, JSON.stringify(fresh), 'NX', 'GET').catch((error: unknown) => {
-        throw this.isConnected ? error : new Refusal('unavailable', 'Redis is not ready');
-      }),
+    // A server that hangs stays connected.
+    dependsOn(mesh.name, 'redis', () =>
+      Promise.all(primariesOf(this.redis).map((node) => node.ping())).then(() => this.isConnected),
     );
-    const { format, partitions } = stored === null ? fresh : (JSON.parse(stored) as MeshRecord);
-    assertReadable(format, 'The data in Redis');
-    if (partitions !== (this.wantedPartitions ?? partitions)) {
-      throw new Error(`HANDBRAIN_PARTITIONS: this mesh was created with ${partitions}, and the number cannot change`);
-    }
-    this.partitions = partitions;
-    await this.warnUnlessDurable();
+  }
+
+  get isConnected(): boolean {
+    return isConnected(this.redis);
+  }
+
+  /** Makes the error a temporary refusal if Redis is down, loading, full, read-only or failing over. */
+  outage(error: Error): Error {
+    if (error instanceof Refusal || (this.isConnected && !CANNOT_SERVE_NOW.test(error.message))) return error;
+    return new Refusal('unavailable', `Redis is unavailable: ${error.message}`);
+  }
+
+  /** It is checked again while it runs, as a failover brings another server, and an upgrade another format. */
+  async onModuleInit(): Promise<void> {
+    const { mesh } = this;
+    const check = (): Promise<void> =>
+      this.check().catch((error: unknown) => {
+        throw this.outage(error as Error);
+      });
+    await mesh.waitFor('Redis', check);
+    every(CHECK_EVERY, mesh.signal, check, (error) =>
+      (error instanceof Refusal ? mesh.complain : mesh.fail)(error as Error),
+    );
   }
 
   onApplicationShutdown(): void {
@@ -100,10 +99,40 @@ export class Store implements OnModuleInit, OnApplicationShutdown {
     return recordsOf(new Map(await this.fields(kind, id, names)));
   }
 
-  private async warnUnlessDurable(): Promise<void> {
-    // Managed servers often forbid CONFIG, and then there is no telling.
-    const config = JSON.stringify(await this.redis.config('GET', 'appendonly', 'appendfsync').catch(() => null));
-    if (config === 'null' || (config.includes('"yes"') && config.includes('"always"'))) return;
-    this.mesh.log.warn('Redis can lose acknowledged work in a crash. Set appendonly yes and appendfsync always.');
+  private async check(): Promise<void> {
+    const nodes = await Promise.all(primariesOf(this.redis).map(configurationOf));
+    if (!this.redis.isCluster && nodes.some(({ isClustered }) => isClustered)) {
+      throw new Error('HANDBRAIN_REDIS_URL: this Redis is a cluster, so the URL must start with redis+cluster://');
+    }
+    const { eviction } = nodes.find(({ eviction = 'noeviction' }) => eviction !== 'noeviction') ?? {};
+    if (eviction)
+      throw new Error(`Redis may evict facts, as its maxmemory-policy is ${eviction}. Set it to noeviction.`);
+    const { format, partitions } = await this.record();
+    assertReadable(format, 'The data in Redis');
+    if (partitions !== (this.wantedPartitions ?? partitions)) {
+      throw new Error(`HANDBRAIN_PARTITIONS: this mesh was created with ${partitions}, and the number cannot change`);
+    }
+    this.partitions = partitions;
+    const syncs = nodes.every((node) => node.syncs !== false);
+    if (this.syncs && !syncs) {
+      this.mesh.log.warn('Redis can lose acknowledged work in a crash. Set appendonly yes and appendfsync always.');
+    }
+    this.syncs = syncs;
+  }
+
+  private get wantedPartitions(): number | undefined {
+    return this.partitions || this.settings.HANDBRAIN_PARTITIONS;
+  }
+
+  /** Reads first, as a Redis that is full refuses even a write that would do nothing. */
+  private async record(): Promise<MeshRecord> {
+    const fresh = JSON.stringify({ format: FORMAT, partitions: this.wantedPartitions ?? DEFAULT_PARTITIONS });
+    const stored = (await this.redis.get(keys.mesh)) ?? (await this.redis.set(keys.mesh, fresh, 'NX', 'GET'));
+    return JSON.parse(stored ?? fresh) as MeshRecord;
+  }
+
+  private note(fault: Error): void {
+    if (fault.message !== this.lastFault?.message) this.mesh.log.warn(`Redis: ${fault.message}`);
+    this.lastFault = fault;
   }
 }

@@ -136,8 +136,8 @@ export interface Bid {
 export interface StateApi
   extends AuditTrailApi, MemoryApi, OverviewApi, PolicyApi, PushApi, QuotasApi, SignInApi, StatsApi, TokensApi {
   mesh: (request: object) => { partitions: number; owned: number };
-  /** Renews what the instance holds, takes what is free of its share, and gives up the rest. */
-  lease: (request: { instance: string; ttl: number; held: [partition: number, epoch: number][] }) => {
+  /** Renews what the instance holds, takes what is free of its share, and gives up the rest. `stored` counts its commits. */
+  lease: (request: { instance: string; ttl: number; held: [partition: number, epoch: number, stored: number][] }) => {
     held: [partition: number, epoch: number][];
   };
   /** For each commit, whether it is on disk. If not, the partition has another owner. */

@@ -3,4 +3,4 @@ export { startNats } from './running/nats.js';
 export { endOrphans } from './running/orphans.js';
 export { listProcesses } from './running/processes.js';
 export { startRedis } from './running/redis.js';
-export type { Server, ServerOptions } from './running/server.js';
+export { startServer, type Server, type ServerOptions } from './running/server.js';

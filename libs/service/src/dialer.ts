@@ -45,8 +45,9 @@ export class Dialer {
       ignoreAuthErrorAbort: true,
       maxReconnectAttempts: -1,
       reconnectTimeWait: RETRY,
-      pingInterval: 5000,
-      timeout: 5000,
+      // A server is left after two unanswered pings, which must come well within a lease.
+      pingInterval: Math.min(Math.max(settings.HANDBRAIN_LEASE / 6, 1000), 5000),
+      timeout: 3000,
       noAsyncTraces: true,
     };
   }

@@ -20,7 +20,7 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
   private readonly stopping = new AbortController();
   readonly signal = this.stopping.signal;
   private onFailure?: (error: Error) => void;
-  /** Rejects when its credential no longer works. Running on, deaf, would hide that, so unhandled it ends the process. */
+  /** Rejects when it cannot go on, as when its credential no longer works. Running on would hide that, so unhandled it ends the process. */
   readonly failed = new Promise<never>((_, reject) => (this.onFailure = reject));
   /** Once `partitionCount` has asked. It never changes. */
   partitions?: number;
@@ -64,10 +64,16 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
 
   /** Waits for something that the service cannot start without. */
   waitFor<T>(what: string, attempt: () => Promise<T>): Promise<T> {
+    let last = '';
+    const noting = (): Promise<T> =>
+      attempt().catch((error: unknown) => {
+        last = ` (${(error as Error).message})`;
+        throw error;
+      });
     return sayIfSlow(
-      persist(attempt, () => !this.signal.aborted),
+      persist(noting, () => !this.signal.aborted),
       this.log,
-      () => what,
+      () => what + last,
     );
   }
 
@@ -104,6 +110,11 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
     this.log[expected ? 'debug' : 'warn']({ ...about, err: error }, 'Background work failed, and will be tried again');
   };
 
+  /** Ends the service. */
+  readonly fail = (error: Error): void => {
+    if (!this.signal.aborted) this.onFailure?.(error);
+  };
+
   async leave(): Promise<void> {
     this.stopping.abort();
     if (this.connected)
@@ -131,10 +142,6 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
     }
     const error = await this.nats.closed();
     if (error) this.fail(error);
-  }
-
-  private fail(error: Error): void {
-    if (!this.signal.aborted) this.onFailure?.(error);
   }
 }
 

@@ -1,6 +1,6 @@
-import type { Redis } from 'ioredis';
 import { isTaskId, Refusal, sortable, unpackAct } from '#contracts';
 import type { ActFilter, AuditEntry, In, Page } from '#contracts';
+import type { RedisClient } from '../redis/connection.js';
 
 const STEP = 250;
 /** A page ends early, with a cursor, after looking at this many acts. */
@@ -19,7 +19,7 @@ function matches(act: AuditEntry, { action, target, ...exact }: ActFilter): bool
 }
 
 /** The acts of all sources between two bounds, newest first. */
-async function* merged(redis: Redis, sources: string[], max: string, min: string): AsyncGenerator<string[]> {
+async function* merged(redis: RedisClient, sources: string[], max: string, min: string): AsyncGenerator<string[]> {
   for (;;) {
     const lists = await Promise.all(sources.map((key) => redis.zrevrangebylex(key, max, min, 'LIMIT', 0, STEP)));
     // Below the end of a full list, its source may have acts that were not read.
@@ -37,7 +37,11 @@ async function* merged(redis: Redis, sources: string[], max: string, min: string
   }
 }
 
-export async function readTrail(redis: Redis, sources: string[], request: In<'auditTrail'>): Promise<Page<AuditEntry>> {
+export async function readTrail(
+  redis: RedisClient,
+  sources: string[],
+  request: In<'auditTrail'>,
+): Promise<Page<AuditEntry>> {
   const { filter, since = 0, until, limit, cursor } = request;
   if (cursor !== undefined && !CURSOR.test(cursor))
     throw new Refusal('invalid_request', 'cursor is not one that the trail gave');

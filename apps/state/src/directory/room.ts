@@ -1,10 +1,10 @@
-import type { Redis } from 'ioredis';
 import { MAX_AGENTS, queueOf, Refusal, type Registration } from '#contracts';
 import { keys } from '../keys.js';
+import type { RedisClient } from '../redis/connection.js';
 
 /** Only a new version needs room. Registrations that come at the same moment may all find it. */
 export async function assertRoomForAgents(
-  redis: Redis,
+  redis: RedisClient,
   { tenant, environment, agents, ttl }: Registration,
 ): Promise<void> {
   if (ttl === 0 || (await redis.hlen(keys.agents)) + agents.length <= MAX_AGENTS) return;

@@ -91,6 +91,6 @@ export class OverviewsController {
 
   private inSession(key: string, name: string): Promise<string[]> {
     const partition = partitionOf(key, this.store.partitions);
-    return this.store.redis.zinter(2, keys.index(partition, index.session(key)), keys.index(partition, name));
+    return this.store.redis.zinter(2, [keys.index(partition, index.session(key)), keys.index(partition, name)]);
   }
 }

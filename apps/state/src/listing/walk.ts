@@ -1,5 +1,5 @@
-import type { Redis } from 'ioredis';
 import { jsonBytes, Refusal, type Page, type TaskSearch } from '#contracts';
+import type { RedisClient } from '../redis/connection.js';
 
 const STEP = 100;
 /** A page ends early, with a cursor, after looking at this many tasks or gathering this many bytes. */
@@ -20,7 +20,7 @@ export interface Leg<Item> {
 
 type Order = TaskSearch['order'];
 
-export function membersOf(redis: Redis, sources: string[], order?: Order): Leg<unknown>['members'] {
+export function membersOf(redis: RedisClient, sources: string[], order?: Order): Leg<unknown>['members'] {
   const isRising = order === 'oldest';
   const next = (key: string, last?: string): Promise<string[]> =>
     isRising
@@ -35,7 +35,7 @@ export function membersOf(redis: Redis, sources: string[], order?: Order): Leg<u
 }
 
 /** For tasks that are listed in each of several ways. It takes the way that lists the fewest. */
-export function inShortest(redis: Redis, ways: string[][], order?: Order): Leg<unknown>['members'] {
+export function inShortest(redis: RedisClient, ways: string[][], order?: Order): Leg<unknown>['members'] {
   const sizeOf = async (sources: string[]): Promise<number> =>
     (await Promise.all(sources.map((key) => redis.zcard(key)))).reduce((sum, size) => sum + size, 0);
   let members: Leg<unknown>['members'] | undefined;

@@ -55,7 +55,7 @@ export class Intake implements OnApplicationBootstrap, OnModuleDestroy {
 
   onApplicationBootstrap(): void {
     this.timer = setInterval(() => {
-      if (this.store.redis.status === 'ready') this.catchUp().catch(this.mesh.complain);
+      if (this.store.isConnected) this.catchUp().catch(this.mesh.complain);
     }, INTERVAL);
   }
 
@@ -82,7 +82,9 @@ export class Intake implements OnApplicationBootstrap, OnModuleDestroy {
 
     const filings = page.flatMap(({ member }) => this.parse(member));
     const teams = new Map(filings.map(({ tenant, team }) => [JSON.stringify([tenant, team]), { tenant, team }]));
-    await Promise.all([...teams.values()].map((team) => this.takeFor(team, filings)));
+    const take = (): Promise<unknown> => Promise.all([...teams.values()].map((team) => this.takeFor(team, filings)));
+    // In a cluster the memory is on another node, which may fail over alone.
+    if (teams.size > 0) await this.store.replicas.confirmed(take);
     await Promise.all(page.map(({ key, member }) => redis.zrem(key, member)));
     return page.length === PAGE;
   }

@@ -18,7 +18,7 @@ hash-max-listpack-value 1024
   ping: ({ password }) => `AUTH ${JSON.stringify(password)}\r\nPING\r\n`,
 };
 
-/** Resolves once the server has loaded its data. It syncs each write to disk before answering. */
-export function startRedis(options: ServerOptions): Promise<Server> {
-  return startServer(redis, options);
+/** Resolves once the server has loaded its data. It syncs each write to disk before answering. `extra` adds to its configuration. */
+export function startRedis({ extra = '', ...options }: ServerOptions & { extra?: string }): Promise<Server> {
+  return startServer({ ...redis, config: (place) => redis.config(place) + extra }, options);
 }
