@@ -18,6 +18,8 @@ export default [
 
   agent('sleeper', async (_, ctx) => ({ result: await ctx.sleep('nap', '1h') })),
 
+  agent('failing', () => Promise.reject(new Error('It always fails'))),
+
   /** Leaves something in each place that a task can: a step, output, session state, a child and an artifact. */
   agent('thorough', async (input, ctx) => {
     await ctx.emit('Working');

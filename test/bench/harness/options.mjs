@@ -4,7 +4,7 @@ import { parseArgs } from 'node:util';
 const CONTESTANTS = ['handbrain', 'traced', 'restate'];
 
 /** Files in mesh/. */
-const MESH = ['teams', 'waiting', 'steady', 'dashboard'];
+const MESH = ['teams', 'waiting', 'steady', 'soak', 'dashboard'];
 
 const PARTS = [...CONTESTANTS, 'channels', ...MESH];
 
@@ -19,7 +19,9 @@ const NUMBERS = {
   idle: { preset: 120, most: 1200, help: 'waiting: seconds for which CPU is measured' },
   rate: { preset: 100, most: 5000, help: 'steady: tasks a second' },
   duration: { preset: 180, most: 7200, help: 'steady: seconds of load' },
-  retention: { preset: 10, most: 600, help: 'steady: seconds for which a tree is kept' },
+  retention: { preset: 10, most: 600, help: 'steady, soak: seconds for which a tree is kept' },
+  minutes: { preset: 20, most: 1440, help: 'soak: minutes of load' },
+  visitors: { preset: 3, most: 200, help: 'soak: new users a second' },
 };
 
 const USAGE = [

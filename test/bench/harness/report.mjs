@@ -49,3 +49,9 @@ export function printResults(workload, contestants, samples) {
     console.log(`  ${first.name} is ${ratio} × ${peer.name} (${spread(byRun, 2)}, run by run)`);
   }
 }
+
+/** A line of a table. Fractions get two digits. */
+export function printRow(label, cells, width = 13) {
+  const text = (cell) => (typeof cell === 'number' && !Number.isInteger(cell) ? cell.toFixed(2) : String(cell));
+  console.log(`  ${label.padEnd(16)}${cells.map((cell) => text(cell).padStart(width)).join('')}`);
+}

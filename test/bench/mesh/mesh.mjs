@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
@@ -18,15 +18,24 @@ export function withMesh(options, interrupted, job) {
     const redis = new Redis({ host: '127.0.0.1', ...identity.redis });
     const { signal } = programs;
 
-    async function call(method, path, body, token) {
+    async function send(method, path, body, token = headers.authorization.split(' ')[1], accept = '*/*') {
       signal.throwIfAborted();
       const response = await fetch(url + path, {
         method,
-        headers: { ...headers, ...(token && { authorization: `Bearer ${token}` }) },
+        headers: { ...(body && headers), authorization: `Bearer ${token}`, accept },
         body: JSON.stringify(body),
       });
       if (!response.ok) throw new Error(`${method} ${path}: HTTP ${response.status} ${await response.text()}`);
-      return response.json();
+      return response;
+    }
+
+    const call = async (...request) => (await send(...request)).json();
+
+    /** The sum of a counter's series, or of those with a label such as `outcome="lost"`. */
+    async function count(name, label = '') {
+      const lines = (await (await send('GET', '/metrics')).text()).split('\n');
+      const series = lines.filter((line) => line.startsWith(`${name}{`) && line.includes(label));
+      return sum(series.map((line) => Number(line.split(' ').at(-1))));
     }
 
     /** One wrong answer fails the benchmark. */
@@ -44,8 +53,15 @@ export function withMesh(options, interrupted, job) {
       return sum(streams.map(({ config, state }) => (config.name.startsWith('STATE_') ? 0 : state.messages)));
     }
 
+    async function folders() {
+      const top = join(dir, '.handbrain/artifacts');
+      const tenants = await readdir(top).catch(() => []);
+      return (await Promise.all(tenants.map((tenant) => readdir(join(top, tenant))))).flat().length;
+    }
+
     try {
-      await job({ url, dir, pids, signal, programs, call, run, redis, redisBytes, broker, messages });
+      const inside = { redis, redisBytes, nats, broker, messages, folders };
+      await job({ url, dir, pids, signal, programs, send, call, run, count, ...inside });
     } finally {
       redis.disconnect();
       await nats.close();

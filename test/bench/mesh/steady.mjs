@@ -1,15 +1,12 @@
-import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { residentBytes } from '../harness/memory.mjs';
-import { print } from '../harness/report.mjs';
+import { MIB, residents } from '../harness/memory.mjs';
+import { atIntervals, atRate } from '../harness/pace.mjs';
+import { printRow } from '../harness/report.mjs';
 import { median } from '../harness/statistics.mjs';
 
 const SAMPLES = 20;
 /** A session runs one tree at a time, so each gets a share of only so much of the rate. */
 const RATE_PER_SESSION = 100;
-const MAX_IN_FLIGHT = 2000;
-const MIB = 2 ** 20;
 
 export const settings = ({ retention }) => ({
   HANDBRAIN_RETENTION: `${retention}s`,
@@ -24,67 +21,38 @@ const taskOf = (nth, rate) => ({
   sign_off: 'auto',
 });
 
-/** Keeps to the rate whatever the answers take, as a caller that waited would hide growth by slowing down. */
-async function load({ run, signal }, { rate, duration }) {
-  const began = performance.now();
-  const inFlight = new Set();
-  const failed = new AbortController();
-  for (let sent = 0; sent < rate * duration; await delay(10, undefined, { signal })) {
-    failed.signal.throwIfAborted();
-    if (inFlight.size > MAX_IN_FLIGHT) throw new Error(`The mesh does not keep up with --rate ${rate}`);
-    while (sent < rate * Math.min(duration, (performance.now() - began) / 1000)) {
-      const task = run(taskOf(sent++, rate)).then(
-        () => inFlight.delete(task),
-        (error) => failed.abort(error),
-      );
-      inFlight.add(task);
-    }
-  }
-  await Promise.all(inFlight);
-  failed.signal.throwIfAborted();
-}
-
-async function census({ redis, redisBytes, messages, pids, dir }) {
-  const top = join(dir, '.handbrain/artifacts');
-  const tenants = await readdir(top).catch(() => []);
+export async function census({ redis, redisBytes, messages, folders, pids }) {
   return {
     'Redis MiB': (await redisBytes()) / MIB,
     Keys: await redis.dbsize(),
     Messages: await messages(),
-    Folders: (await Promise.all(tenants.map((tenant) => readdir(join(top, tenant))))).flat().length,
-    ...Object.fromEntries(Object.entries(pids).map(([name, pid]) => [`${name} RSS`, residentBytes(pid) / MIB])),
+    Folders: await folders(),
+    ...residents(pids),
   };
 }
 
-const row = (label, cells) => print(label, cells.map((cell) => cell.padStart(11)).join(''));
-const figures = (values) => values.map((value) => value.toFixed(Number.isInteger(value) ? 0 : 2));
-
-export async function measure(mesh, options) {
-  const { rate, duration, retention } = options;
+export async function measure(mesh, { rate, duration, retention }) {
+  const { signal } = mesh;
   const samples = [];
   const show = async (label) => {
     const sample = Object.values(await census(mesh));
-    row(label, figures(sample));
+    printRow(label, sample);
     return sample;
   };
-  async function watch() {
-    const began = performance.now();
-    for (let nth = 1; nth <= SAMPLES; nth++) {
-      const seconds = (nth * duration) / SAMPLES;
-      await delay(began + seconds * 1000 - performance.now(), undefined, { signal: mesh.signal });
-      samples.push(await show(`${seconds} s`));
-    }
-  }
 
   console.log(`\n${rate} tasks a second for ${duration} s, each kept for ${retention} s (RSS in MiB)`);
   const names = Object.keys(await census(mesh));
-  row('', names);
+  printRow('', names);
   await show('Before');
-  await Promise.all([load(mesh, options), watch()]);
+  await Promise.all([
+    atRate({ rate, duration, signal }, (nth) => mesh.run(taskOf(nth, rate))),
+    atIntervals({ count: SAMPLES, duration, signal }, async (seconds) => samples.push(await show(`${seconds} s`))),
+  ]);
   const quarter = (nth, column) =>
     median(samples.slice(((nth - 1) * SAMPLES) / 4, (nth * SAMPLES) / 4).map((sample) => sample[column]));
-  row('Last quarter over the third', figures(names.map((_, column) => quarter(4, column) / quarter(3, column))));
+  const ratios = names.map((_, column) => quarter(4, column) / quarter(3, column));
+  printRow('4th/3rd quarter', ratios);
   // The last tree's time, then a sweep of the broker and one of the artifacts.
-  await delay((1.5 * retention + 5) * 1000, undefined, { signal: mesh.signal });
+  await delay((1.5 * retention + 5) * 1000, undefined, { signal });
   await show('After the load');
 }
