@@ -18,7 +18,7 @@ export default {
   async start({ dir, programs, servers, concurrency, agents = echo, env: settings }) {
     const ready = (output) => /^ready\b/m.test(output);
     const env = { ...settings, HANDBRAIN_NATS_SERVER: servers.nats, HANDBRAIN_REDIS_SERVER: servers.redis };
-    const up = await programs.start('handbrain up', [...handbrain, 'up'], { env, ready });
+    const up = await programs.start('handbrain up', [...handbrain, 'up', '--port', '0'], { env, ready });
     const work = [...handbrain, 'worker', agents, '--concurrency', String(concurrency)];
     const worker = await programs.start('handbrain worker', work, { env: settings, ready });
 

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import echo from './handbrain.mjs';
 
 const agent = (name, run) => ({ agent_id: name, capabilities: [{ name, run }] });
@@ -17,6 +18,8 @@ export default [
   agent('asker', async (_, ctx) => ({ result: await ctx.ask('go', { question: 'Go on?' }) })),
 
   agent('sleeper', async (_, ctx) => ({ result: await ctx.sleep('nap', '1h') })),
+
+  agent('slow', (input) => delay(200, { result: input })),
 
   agent('failing', () => Promise.reject(new Error('It always fails'))),
 

@@ -11,8 +11,11 @@ try {
   console.log(`\n${handbrain.name} ${handbrain.describe(options)}`);
   printMachine();
   for (const name of options.mesh) {
-    const { measure, settings } = await import(`./${name}.mjs`);
-    await withMesh({ ...options, env: settings?.(options) }, stopping.signal, (mesh) => measure(mesh, options));
+    const { measure, settings, cases } = await import(`./${name}.mjs`);
+    for (const one of cases?.(options) ?? [{ env: settings?.(options) }]) {
+      const chosen = { ...options, ...one };
+      await withMesh(chosen, stopping.signal, (mesh) => measure(mesh, chosen));
+    }
   }
 } catch (error) {
   console.error(`error: ${error.message}`);

@@ -53,6 +53,10 @@ export function withMesh(options, interrupted, job) {
       return sum(streams.map(({ config, state }) => (config.name.startsWith('STATE_') ? 0 : state.messages)));
     }
 
+    /** How many tasks are in a state. */
+    const listed = async (state) =>
+      sum(await Promise.all([0, 1, 2, 3, 4, 5, 6, 7].map((p) => redis.zcard(`handbrain:{${p}}:index:${state}:default`))));
+
     async function folders() {
       const top = join(dir, '.handbrain/artifacts');
       const tenants = await readdir(top).catch(() => []);
@@ -60,8 +64,8 @@ export function withMesh(options, interrupted, job) {
     }
 
     try {
-      const inside = { redis, redisBytes, nats, broker, messages, folders };
-      await job({ url, dir, pids, signal, programs, send, call, run, count, ...inside });
+      const inside = { redis, redisBytes, nats, broker, messages, folders, listed };
+      await job({ url, headers, dir, pids, signal, programs, send, call, run, count, ...inside });
     } finally {
       redis.disconnect();
       await nats.close();

@@ -56,9 +56,7 @@ async function observe(mesh, { warmup, idle }) {
 }
 
 /** In steps, so that the tasks that have not started are never more than a user's channel takes. */
-async function fill({ call, redis, programs }, tasks) {
-  const listed = async (state) =>
-    sum(await Promise.all([0, 1, 2, 3, 4, 5, 6, 7].map((p) => redis.zcard(`handbrain:{${p}}:index:${state}:default`))));
+async function fill({ call, listed, programs }, tasks) {
   for (let made = 0; made < tasks;) {
     const count = Math.min(STEP, tasks - made);
     await repeat(count, IN_FLIGHT, (nth) => call('POST', '/v1/tasks', { capability: nth % 2 ? 'asker' : 'sleeper' }));
