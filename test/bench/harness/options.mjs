@@ -23,7 +23,7 @@ const NUMBERS = {
   duration: { preset: 180, most: 7200, help: 'steady: seconds of load' },
   retention: { preset: 10, most: 600, help: 'steady, soak: seconds for which a tree is kept' },
   overload: { preset: 60, most: 1200, help: 'overload: seconds of it, in each case' },
-  backlog: { preset: 10_000, most: 5_000_000, help: 'overload: HANDBRAIN_RUNTIME_CAPACITY where workers are short' },
+  backlog: { preset: 10_000, most: 2_000_000, help: 'overload: HANDBRAIN_RUNTIME_CAPACITY where workers are short' },
   minutes: { preset: 20, most: 1440, help: 'soak: minutes of load' },
   visitors: { preset: 3, most: 200, help: 'soak: new users a second' },
 };
@@ -36,7 +36,9 @@ const USAGE = [
 ].join('\n');
 
 export function readOptions() {
-  const flags = Object.fromEntries([...Object.keys(NUMBERS), 'only', 'cases'].map((name) => [name, { type: 'string' }]));
+  const flags = Object.fromEntries(
+    [...Object.keys(NUMBERS), 'only', 'cases'].map((name) => [name, { type: 'string' }]),
+  );
   const { values } = parseArgs({ options: { ...flags, help: { type: 'boolean' } } });
   if (values.help) {
     console.log(USAGE);

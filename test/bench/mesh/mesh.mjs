@@ -55,7 +55,9 @@ export function withMesh(options, interrupted, job) {
 
     /** How many tasks are in a state. */
     const listed = async (state) =>
-      sum(await Promise.all([0, 1, 2, 3, 4, 5, 6, 7].map((p) => redis.zcard(`handbrain:{${p}}:index:${state}:default`))));
+      sum(
+        await Promise.all([0, 1, 2, 3, 4, 5, 6, 7].map((p) => redis.zcard(`handbrain:{${p}}:index:${state}:default`))),
+      );
 
     async function folders() {
       const top = join(dir, '.handbrain/artifacts');

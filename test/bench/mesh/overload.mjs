@@ -114,7 +114,10 @@ export async function measure(mesh, options) {
   print('Last refusal, after the drop', since(tally.lastRefusal));
   print('Backlog gone, after the drop', since(drained));
   for (const heap of Object.keys(weights[0]))
-    print(`${heap}, MiB`, `${weights.map((weight) => weight[heap].toFixed(0)).join(', ')} (before, halfway, end, after)`);
+    print(
+      `${heap}, MiB`,
+      `${weights.map((weight) => weight[heap].toFixed(0)).join(', ')} (before, halfway, end, after)`,
+    );
   print('Runs that were lost', await mesh.count('handbrain_runs_total', 'outcome="lost"'));
   print('Acknowledged, and all completed', await assertAllFinished(mesh, tally));
 }

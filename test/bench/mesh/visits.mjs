@@ -12,12 +12,15 @@ const TEAMS = {
 };
 
 export const addTeams = ({ call }) =>
-  Promise.all(Object.entries(TEAMS).map(([name, team]) => call('PUT', `/v1/teams/${name}`, { team: { name, ...team } })));
+  Promise.all(
+    Object.entries(TEAMS).map(([name, team]) => call('PUT', `/v1/teams/${name}`, { team: { name, ...team } })),
+  );
 
 /** Reads events until the text has come, and then leaves, whether or not the stream has ended. */
 async function readUntil(response, text) {
   let read = '';
-  for await (const part of response.body.pipeThrough(new TextDecoderStream())) if ((read += part).includes(text)) return;
+  for await (const part of response.body.pipeThrough(new TextDecoderStream()))
+    if ((read += part).includes(text)) return;
   throw new Error(`A stream ended without ${text}: ${read}`);
 }
 
