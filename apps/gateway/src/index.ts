@@ -35,7 +35,9 @@ import { pushProviders } from './push/index.js';
 import { rules } from './rules/index.js';
 import { SessionsController } from './sessions.controller.js';
 import { gatewaySettings, SETTINGS } from './settings.js';
+import { Intake } from './tasks/intake.js';
 import { MovesController } from './tasks/moves.controller.js';
+import { refuseOverflow } from './tasks/overflow.js';
 import { TasksController } from './tasks/tasks.controller.js';
 import { Tasks } from './tasks/tasks.js';
 import { TokensController } from './tokens/tokens.controller.js';
@@ -84,6 +86,7 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
       Backend,
       DeadLetters,
       Feed,
+      Intake,
       SessionReader,
       Streams,
       Survey,
@@ -103,6 +106,7 @@ export async function startGateway(env: Environment): Promise<Service & { url: s
   countRequests(adapter.getInstance());
   traceRequests(adapter.getInstance());
   requireToken(adapter.getInstance(), app.get(Tokens));
+  refuseOverflow(adapter.getInstance(), app.get(Intake), mesh.log);
   readJsonBodies(adapter.getInstance());
   refuseBodiesUnder(adapter.getInstance(), '/a2a/', mesh.log, a2aServer);
   refuseBodiesUnder(adapter.getInstance(), '/mcp', mesh.log, mcpServer);

@@ -30,7 +30,7 @@ export class Dispatch {
     committer: Committer,
     @Inject(SETTINGS) settings: RuntimeSettings,
   ) {
-    this.dispatcher = new Dispatcher(settings.HANDBRAIN_CHANNEL_CAPACITY);
+    this.dispatcher = new Dispatcher(settings.HANDBRAIN_CHANNEL_CAPACITY, settings.HANDBRAIN_RUNTIME_CAPACITY);
     this.permits = new Permits(mesh, this.dispatcher, this.advance);
     this.bidding = new Bidding(mesh, committer, this.dispatcher.lines, this.advance);
     const adopt = (): Promise<number> => {

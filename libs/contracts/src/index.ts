@@ -30,6 +30,7 @@ export * from './record-fields.js';
 export type * from './records.js';
 export * from './refusal.js';
 export * from './review.js';
+export * from './room.js';
 export * from './secrets.js';
 export type * from './session.js';
 export * from './sign-in.js';

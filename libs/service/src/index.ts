@@ -1,5 +1,5 @@
 export { fetchForReview, Spill, type Artifacts } from '#artifacts';
-export { Alarm, every, pause, serially } from '#channels';
+export { Alarm, every, pause, serially, Slots } from '#channels';
 export { artifactsOn } from './artifacts.js';
 export { batched } from './batched.js';
 export { MAX_REQUEST_TEXT, type WorkRequest } from './bus.js';

@@ -9,7 +9,7 @@ export const CONTRACTS: Record<ChannelClassName, ChannelContract> = {
     resume: 'What waits is a fact in state. A new owner of the partition rebuilds the channel from it.',
     lifecycle: 'It exists while a root waits in it. Suspending it holds new roots, and started trees go on.',
     backpressure:
-      'A root leaves when its work queue is shallow and its rates allow. A user with HANDBRAIN_CHANNEL_CAPACITY unstarted roots on a runtime is refused with channel_full.',
+      'A root leaves when its work queue is shallow and its rates allow. A user with HANDBRAIN_CHANNEL_CAPACITY unstarted roots on a runtime, or with no share left of its HANDBRAIN_RUNTIME_CAPACITY, is refused with channel_full.',
   },
   work: {
     identifiers:

@@ -9,6 +9,7 @@ import { Backend } from '../backend.js';
 import { Feed } from '../events/feed.js';
 import { Holds } from '../events/holds.js';
 import { invalidToken } from '../http/auth.js';
+import { Intake } from './intake.js';
 
 /** The same for two bodies that differ only in spacing or the order of their keys. */
 const digest = (value: object): string => hash('sha256', stringify(value)).slice(0, 32);
@@ -34,6 +35,7 @@ export class Tasks {
     private readonly backend: Backend,
     private readonly feed: Feed,
     private readonly holds: Holds,
+    private readonly intake: Intake,
   ) {}
 
   async submit(by: Bearer, spec: RootSpec, key: string | undefined, waiting?: Waiting, sent?: Sent): Promise<Task> {
@@ -50,9 +52,10 @@ export class Tasks {
       said: sent?.said,
       waits,
     };
-    if (!waiting?.millis) return this.backend.command(command) as Promise<Task>;
+    const create = (): Promise<Task | null> => this.intake.pass(by, () => this.backend.command(command));
+    if (!waiting?.millis) return create() as Promise<Task>;
     const ref = { by, task_id };
-    return this.wait(ref, waiting, async () => (await this.backend.command(command)) && this.backend.snapshot(ref));
+    return this.wait(ref, waiting, async () => (await create()) && this.backend.snapshot(ref));
   }
 
   async get(ref: TaskRef, waiting: Waiting): Promise<Task> {

@@ -72,6 +72,8 @@ export class Tokens {
   }
 
   private async checkWatched(): Promise<void> {
+    // Or the tokens of users who have left would stay until the cache is full.
+    this.known.purgeStale();
     const checks = [...this.watched].map(async ([tokenId, { me }]) => {
       if (hasExpired(me) || !(await this.isInForce(tokenId))) this.end(tokenId);
     });

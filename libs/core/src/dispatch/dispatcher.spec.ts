@@ -8,7 +8,7 @@ const queue = (agentId: string): string => queueOf(TENANT, agentId, '1', 'defaul
 
 /** Turns go by names such as `a` for a root and `a-1` for its child. Agents `x` and `y` have one slot each. */
 class Desk {
-  readonly dispatcher = new Dispatcher(20_000);
+  readonly dispatcher = new Dispatcher(20_000, 50_000);
   private readonly turns = new Map<string, PendingTurn>();
   private readonly names = new Map<string, string>();
   private offered: string[] = [];
@@ -108,6 +108,19 @@ describe('pacing', () => {
     });
     expect(desk.run(4)).toEqual(['a1', 'a2', 'b', 'a3']);
     desk.dispatcher.assertRoom({ tenant: TENANT, user: 'ann' });
+  });
+
+  test("users share one bound for all their turns, children too, and a claim gives a turn's place back", () => {
+    const desk = new Desk();
+    const assertRoom = (user: string) => () => desk.dispatcher.assertRoom({ tenant: TENANT, user });
+    desk.add('a');
+    for (const n of range(1, 19_999)) desk.add(`a-${n}`);
+    for (const n of range(1, 12_500)) desk.add(`b${n}`, { user: 'bob' });
+    expect(assertRoom('ann')).toThrow('"ann" has no share left of the 50000 turns');
+    expect(assertRoom('bob')).toThrow('"bob" has no share left');
+    expect(assertRoom('cyd')).not.toThrow();
+    desk.claim('a');
+    expect(assertRoom('bob')).not.toThrow();
   });
 
   test('the report has an old channel of one turn beside a hundred deeper ones, and only its own tenant', () => {

@@ -1,12 +1,12 @@
-import { Refusal, type Identity, type PendingTurn } from '#contracts';
+import { Refusal, Room, type Identity, type PendingTurn } from '#contracts';
 import type { Decision, Gate } from '../decision.js';
 import { Conditions } from './conditions.js';
 import { Lines } from './lines.js';
 import { Pacing } from './pacing.js';
 import { userOf, type Hold, type Stage, type Turn } from './turn.js';
 
-/** What one runtime holds in memory, at about 1.5 kB each. Past it, no new root is taken. */
-export const MAX_TURNS = 500_000;
+/** The most that a capacity may be. A turn takes about 1.5 kB of a runtime's heap. */
+export const MAX_TURNS = 2_000_000;
 
 /**
  * Decides when each turn is offered to workers: first its key's line lets it through, then its user's pacing.
@@ -23,9 +23,16 @@ export class Dispatcher implements Gate {
   conditions = new Conditions();
   /** How many new roots each user has waiting. */
   private readonly waiting = new Map<string, number>();
+  private readonly room: Room;
   private arrivals = 0;
 
-  constructor(private readonly capacity: number) {}
+  /** `capacity` is for one user's new roots, and `total` for all turns that wait for a claim. */
+  constructor(
+    private readonly capacity: number,
+    total = MAX_TURNS,
+  ) {
+    this.room = new Room(total);
+  }
 
   hasOffered(turnId: string): boolean {
     return this.turns.get(turnId)?.stage === 'offered';
@@ -53,7 +60,10 @@ export class Dispatcher implements Gate {
       const message = `User ${JSON.stringify(by.user)} has ${this.capacity} tasks that have not started, which is the limit`;
       throw new Refusal('channel_full', message);
     }
-    if (this.turns.size >= MAX_TURNS) throw new Refusal('channel_full', `The runtime has ${MAX_TURNS} turns waiting`);
+    if (!this.room.admits(by)) {
+      const message = `User ${JSON.stringify(by.user)} has no share left of the ${this.room.size} turns that may wait on a runtime`;
+      throw new Refusal('channel_full', message);
+    }
   }
 
   follow(partition: number, { tasks, queued }: Pick<Decision, 'tasks' | 'queued'>): void {
@@ -141,6 +151,7 @@ export class Dispatcher implements Gate {
 
   private count(turn: Turn, by: number): void {
     if (turn.stage === 'claimed') return;
+    this.room.count(turn, by);
     if (turn.paced) tally(this.waiting, userOf(turn), by);
     const tenants = this.unclaimed.get(turn.partition) ?? new Map<string, number>();
     this.unclaimed.set(turn.partition, tenants);
