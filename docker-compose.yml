@@ -1,111 +1,178 @@
-# Each service in a container of its own. docs/install.md says how to make nats.conf and .env.
+# A mesh on one machine. deploy/up.sh makes its secrets and starts it. docs/deploy.md says more.
 name: handbrain
 
-x-service: &service
-  build: { context: ., dockerfile: deploy/Dockerfile }
-  init: true
+x-container: &container
   restart: unless-stopped
-  depends_on: [nats]
+  cap_drop: [ALL]
+  security_opt: ['no-new-privileges:true']
+  logging: { driver: json-file, options: { max-size: 20m, max-file: '3' } }
 
-# Off unless METRICS_PORT is set, as every container can then read every tenant's series.
+x-handbrain: &handbrain
+  <<: *container
+  image: handbrain
+  pull_policy: never
+  init: true
+  read_only: true
+  tmpfs: [/tmp]
+  networks: [brain]
+  stop_grace_period: 25s
+  healthcheck:
+    test: [CMD, node, -e, "http.get('http://127.0.0.1:9464/readyz', (got) => process.exit(+(got.statusCode !== 200)))"]
+    interval: 5s
+    timeout: 5s
+    retries: 12
+
 x-metrics: &metrics
-  HANDBRAIN_METRICS_PORT: ${METRICS_PORT:-}
   HANDBRAIN_METRICS_HOST: 0.0.0.0
+  HANDBRAIN_METRICS_PORT: 9464
 
+# They could start in any order. `depends_on` has them stop in the right one, so that a worker can hand in its work.
 services:
   nats:
-    image: nats:2-alpine
+    <<: *container
+    image: nats:2.14.5-alpine
     command: [nats-server, --config, /nats.conf, --jetstream, --store_dir, /data]
-    configs: [nats.conf]
-    volumes: [nats:/data]
-    restart: unless-stopped
+    # To read nats.conf, which is closed to all but your user.
+    cap_add: [DAC_OVERRIDE]
+    read_only: true
+    volumes: ['./nats.conf:/nats.conf:ro,z', nats:/data]
+    networks: [brain, hands]
 
   redis:
-    image: redis:8-alpine
+    <<: *container
+    image: redis:8.2.9-alpine
     command: [redis-server, /redis.conf]
-    configs: [redis.conf]
+    user: redis
+    # Compose writes an inline config into the container, which therefore cannot be read-only.
+    configs: [{ source: redis, target: /redis.conf }]
     volumes: [redis:/data]
     networks: [facts]
-    restart: unless-stopped
 
   state:
-    <<: *service
+    <<: *handbrain
+    # Once, for all that use the image.
+    build: { context: ., dockerfile: deploy/Dockerfile }
     command: [serve, state]
     depends_on: [nats, redis]
-    networks: [default, facts]
+    networks: [brain, facts]
     volumes: [artifacts:/artifacts]
     environment:
       <<: *metrics
-      HANDBRAIN_NATS_URL: ${STATE_NATS_URL:?see docs/install.md}
-      HANDBRAIN_REDIS_URL: redis://:${REDIS_PASSWORD:?see docs/install.md}@redis:6379
+      HANDBRAIN_NATS_URL: ${STATE_NATS_URL:?run deploy/up.sh}
+      HANDBRAIN_REDIS_URL: redis://:${REDIS_PASSWORD:?run deploy/up.sh}@redis:6379
 
   registry:
-    <<: *service
+    <<: *handbrain
     command: [serve, registry]
+    depends_on: [state]
     environment:
       <<: *metrics
-      HANDBRAIN_NATS_URL: ${REGISTRY_NATS_URL:?see docs/install.md}
+      HANDBRAIN_NATS_URL: ${REGISTRY_NATS_URL:?run deploy/up.sh}
 
   runtime:
-    <<: *service
+    <<: *handbrain
+    # A container keeps its host name when it restarts, so it gets its partitions back at once.
+    entrypoint: [sh, -c, 'HANDBRAIN_INSTANCE=$$HOSTNAME exec handbrain "$$@"', sh]
     command: [serve, runtime]
+    depends_on: [state]
     environment:
       <<: *metrics
-      HANDBRAIN_NATS_URL: ${RUNTIME_NATS_URL:?see docs/install.md}
+      HANDBRAIN_NATS_URL: ${RUNTIME_NATS_URL:?run deploy/up.sh}
 
   gateway:
-    <<: *service
+    <<: *handbrain
     command: [serve, gateway]
+    depends_on: [registry, runtime]
+    networks: [brain, edge]
     ports: [127.0.0.1:7400:7400]
     environment:
       <<: *metrics
-      HANDBRAIN_NATS_URL: ${GATEWAY_NATS_URL:?see docs/install.md}
+      HANDBRAIN_NATS_URL: ${GATEWAY_NATS_URL:?run deploy/up.sh}
       HANDBRAIN_HOST: 0.0.0.0
-      HANDBRAIN_TOKEN: ${HANDBRAIN_TOKEN:?see docs/install.md}
-    healthcheck:
-      test: [CMD, node, -e, "fetch('http://127.0.0.1:7400/readyz').then(({ ok }) => process.exit(ok ? 0 : 1))"]
-      interval: 5s
-      start_period: 30s
+      HANDBRAIN_PORT: 7400
+      # Under another name, as a HANDBRAIN_TOKEN in your shell would win over the one in .env.
+      HANDBRAIN_TOKEN: ${ADMIN_TOKEN:?run deploy/up.sh}
+      # For `docker compose exec gateway handbrain ...`.
+      HANDBRAIN_URL: http://127.0.0.1:7400
 
   worker:
-    <<: *service
+    <<: *handbrain
     command: [worker, examples/chat/chat.ts]
-    # It starts when it is named, as its token comes from the running mesh.
-    profiles: [worker]
+    depends_on: [registry, runtime]
+    networks: [hands]
     environment:
       <<: *metrics
       HANDBRAIN_NATS_URL: nats://nats:4222
+      # Only a running mesh can issue it, so the rest must start without.
       HANDBRAIN_TOKEN: ${WORKER_TOKEN:-}
-    # Longer than the 10 seconds for which a worker drains.
-    stop_grace_period: 15s
+      # Keep stop_grace_period 15 seconds above it.
+      HANDBRAIN_GRACE: 10s
 
   prometheus:
-    image: prom/prometheus
+    <<: *container
+    image: prom/prometheus:v3.5.0
     profiles: [metrics]
-    ports: [127.0.0.1:9090:9090]
-    volumes: ['./deploy:/etc/prometheus:ro', prometheus:/prometheus]
-    restart: unless-stopped
+    command:
+      - --config.file=/etc/prometheus/prometheus.yml
+      - --storage.tsdb.path=/prometheus
+      # Only where Grafana is. It asks for no login, and shares a network with the workers that it scrapes.
+      - --web.listen-address=prometheus-api:9090
+    read_only: true
+    volumes:
+      - ./deploy/prometheus.yml:/etc/prometheus/prometheus.yml:ro,z
+      - ./deploy/alerts.yml:/etc/prometheus/alerts.yml:ro,z
+      - prometheus:/prometheus
+    networks: { brain: {}, hands: {}, charts: { aliases: [prometheus-api] } }
+
+  grafana:
+    <<: *container
+    image: grafana/grafana:12.4.0
+    profiles: [metrics]
+    depends_on: [prometheus]
+    configs:
+      - { source: grafana-source, target: /etc/grafana/provisioning/datasources/handbrain.yml }
+      - { source: grafana-dashboards, target: /etc/grafana/provisioning/dashboards/handbrain.yml }
+    volumes: ['./deploy/grafana.json:/dashboards/handbrain.json:ro,z', grafana:/var/lib/grafana]
+    networks: [charts]
+    ports: [127.0.0.1:3000:3000]
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?run deploy/up.sh}
+      GF_SECURITY_SECRET_KEY: ${GRAFANA_SECRET_KEY:?run deploy/up.sh}
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /dashboards/handbrain.json
+      GF_ANALYTICS_REPORTING_ENABLED: 'false'
 
 configs:
-  nats.conf:
-    # From `handbrain nats-config`.
-    file: ./nats.conf
-  redis.conf:
+  redis:
     content: |
       dir /data
-      requirepass "${REDIS_PASSWORD}"
+      requirepass "${REDIS_PASSWORD:?run deploy/up.sh}"
       appendonly yes
       appendfsync always
       hash-max-listpack-value 1024
       maxmemory-policy noeviction
       save ""
+  grafana-source:
+    content: |
+      apiVersion: 1
+      datasources:
+        - { name: Prometheus, type: prometheus, access: proxy, url: 'http://prometheus-api:9090', isDefault: true }
+  grafana-dashboards:
+    content: |
+      apiVersion: 1
+      providers:
+        - { name: Handbrain, type: file, options: { path: /dashboards } }
 
+# An internal network has no way out of the machine.
 networks:
-  # Only state can reach Redis.
   facts: { internal: true }
+  brain: { internal: true }
+  hands:
+  edge:
+  charts:
 
 volumes:
   artifacts:
+  grafana:
   nats:
   prometheus:
   redis:

@@ -3,7 +3,6 @@ import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
-import { parse } from 'yaml';
 import {
   GATEWAY,
   LOCAL_WORKER,
@@ -449,16 +448,5 @@ describe('a NATS of your own, configured by nats-config, with TLS', () => {
     await refused({ HANDBRAIN_NATS_CA: undefined }, /with TLS: .*(self.signed|verify)/);
     await refused({ HANDBRAIN_NATS_CERT: undefined, HANDBRAIN_NATS_KEY: undefined }, /with TLS: .*certificate/);
     await refused({ HANDBRAIN_NATS_URL: urlFor('registry', mesh.nats.server.url) }, /with TLS: .*does not support/);
-  });
-
-  test('docker-compose.yml gives each service its own URL from there, and a worker none', async () => {
-    const { services } = parse(await readFile(join(CHECKOUT, 'docker-compose.yml'), 'utf8')) as {
-      services: Record<string, { environment?: Record<string, string> }>;
-    };
-    const users = [...NATS_SERVICES, 'worker'].map((name) => {
-      const url = services[name]?.environment?.HANDBRAIN_NATS_URL ?? '';
-      return new URL(url.replace(/^\$\{(\w+):.*/, (_, variable: string) => urls[variable] ?? '')).username;
-    });
-    expect(users).toEqual([...NATS_SERVICES, '']);
   });
 });

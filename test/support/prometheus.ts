@@ -56,11 +56,11 @@ export async function metricsUrl(launched: Launched): Promise<string> {
 export class Prometheus {
   private constructor(private readonly url: string) {}
 
-  static async start(project: Project, target: string, token: string): Promise<Prometheus> {
+  static async start(project: Project, target: string, token: string, labels: Labels = {}): Promise<Prometheus> {
     const job = {
       job_name: 'handbrain',
       authorization: { credentials: token },
-      static_configs: [{ targets: [target] }],
+      static_configs: [{ targets: [target], labels }],
     };
     const config = { global: { scrape_interval: '1s' }, scrape_configs: [job] };
     const address = `127.0.0.1:${await getPort()}`;
