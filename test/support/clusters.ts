@@ -6,7 +6,7 @@ import getPort from 'get-port';
 import { Redis } from 'ioredis';
 import { serversIn } from '#channels';
 import { range } from '#contracts';
-import { natsConfig } from '#contracts/nats';
+import { natsConfig, NATS_PINGS } from '#contracts/nats';
 import { findServers, startNats, startRedis, startServer, type ServerOptions } from '#servers';
 import { Backing } from './mesh.js';
 import { until } from './up.js';
@@ -45,7 +45,7 @@ export class NatsCluster {
       // Without advertising, a client that is given a proxy cannot find a way around it.
       const cluster = { name: NAME, listen: `${HOST}:${port}`, routes, no_advertise: true };
       const access: typeof natsConfig = (admin) =>
-        `server_name: nats-${nth}\ncluster: ${JSON.stringify(cluster)}\n${natsConfig(admin)}`;
+        `server_name: nats-${nth}\ncluster: ${JSON.stringify(cluster)}\n${NATS_PINGS}${natsConfig(admin)}`;
       const options = { program, password, dir: join(dir, `nats-${nth}`) };
       return Backing.start((given) => startNats({ ...given, access }), options);
     });

@@ -20,7 +20,7 @@ Example:
   handbrain nats-config --urls >> .env`,
     )
     .action(async ({ urls }: { urls?: true }) => {
-      const [{ serversIn }, { natsConfig, NATS_SERVICES, urlFor }] = await Promise.all([
+      const [{ serversIn }, { natsConfig, NATS_PINGS, NATS_SERVICES, urlFor }] = await Promise.all([
         import('#channels'),
         import('#contracts/nats'),
       ]);
@@ -32,6 +32,6 @@ Example:
         );
       }
       const lines = NATS_SERVICES.map((service) => `${service.toUpperCase()}_NATS_URL=${urlFor(service, url)}\n`);
-      process.stdout.write(urls ? lines.join('') : natsConfig({ user, password }));
+      process.stdout.write(urls ? lines.join('') : NATS_PINGS + natsConfig({ user, password }));
     });
 }

@@ -11,6 +11,9 @@ export const NATS_SERVICES = Object.keys(SERVICE_PERMISSIONS) as Service[];
 /** How many seconds NATS waits for state's answer about a login. */
 const CALLOUT_TIMEOUT = 2;
 
+/** NATS would otherwise go on giving requests to a frozen service, or to a frozen server of its cluster, for minutes. */
+export const NATS_PINGS = 'ping_interval: "1s"\nping_max: 3\n';
+
 /** Each user's password derives from the operator's, and tells nothing of it or of the others. */
 function passwordOf(user: string, operatorPassword: string): string {
   return createHmac('sha256', operatorPassword).update(user).digest('hex').slice(0, 48);

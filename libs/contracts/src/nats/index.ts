@@ -1,3 +1,3 @@
-export { localPasswordOf, natsConfig, NATS_SERVICES, urlFor, type NatsUser } from './config.js';
+export { localPasswordOf, natsConfig, NATS_PINGS, NATS_SERVICES, urlFor, type NatsUser } from './config.js';
 export { issuerOf } from './issuer.js';
 export { workerPermissions } from './permissions.js';
