@@ -1,7 +1,7 @@
 import { cp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { FORMAT, range, type Problem, type Task } from '#contracts';
+import { FORMAT, MESSAGE_FORMAT, range, subjects, type Problem, type Task } from '#contracts';
 import { runsOf } from '../support/api.js';
 import { journeysOn, PARTITIONS } from '../support/journeys.js';
 import { Mesh, type Backing, type Member } from '../support/mesh.js';
@@ -66,6 +66,26 @@ describe('an outage', () => {
     expect([health?.status, ready?.status, list?.status]).toEqual([200, 503, 503]);
     expect(list?.body).toMatchObject({ code: 'unavailable', detail: expect.stringContaining('state') });
     expect(list?.headers.get('retry-after')).toMatch(/^\d+$/);
+    await mesh.ready();
+  });
+
+  test('a service that is told to stop takes no more requests, and answers those that it has', async () => {
+    const json = JSON.stringify({ format: MESSAGE_FORMAT, id: '1', data: {} });
+    const reply = await mesh.inNats(async (_, nats) => {
+      const ask = (timeout: number) => nats.request(subjects.state('mesh'), json, { timeout });
+      process.kill(mesh.redis.server.pid, 'SIGSTOP');
+      const held = ask(30_000);
+      await nats.flush();
+      const stopped = mesh.state.stop();
+      await until('nobody takes requests', async () =>
+        (await ask(50).then(() => '', String)).includes('no responders'),
+      );
+      process.kill(mesh.redis.server.pid, 'SIGCONT');
+      expect(await stopped).toBe(0);
+      return held;
+    });
+    await mesh.state.start();
+    expect(reply.json()).toMatchObject({ response: { partitions: PARTITIONS } });
     await mesh.ready();
   });
 

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { ServerNats } from '@nestjs/microservices';
 import type { Msg, NatsConnection, Subscription } from '@nats-io/transport-node';
 import { assertUnderstood, mayReplyTo, senderOf } from '#contracts';
@@ -5,10 +6,14 @@ import type { Mesh } from './mesh.js';
 import { counter } from './metrics/registry.js';
 import { sendReply, type Reply, type Request } from './replies.js';
 
+const GRACE = 2000;
+
 const requests = counter('handbrain_service_requests_total', 'Requests that came over NATS.', ['component', 'request']);
 
 /** Nest's NATS transport, on the service's one connection. Its instances share requests as a queue group. */
 export class MeshServer extends ServerNats {
+  private readonly listening = new Set<Subscription>();
+
   constructor(private readonly mesh: Mesh) {
     super({
       deserializer: {
@@ -44,8 +49,12 @@ export class MeshServer extends ServerNats {
     return Promise.resolve();
   }
 
-  override close(): Promise<void> {
-    return Promise.resolve();
+  /** Takes no more requests, and answers those that it has, as each would keep its sender waiting for a timeout. */
+  override async close(): Promise<void> {
+    if (!this.mesh.connected) return;
+    const drained = Promise.allSettled([...this.listening].map((subscription) => subscription.drain()));
+    await Promise.race([drained, delay(GRACE, undefined, { ref: false })]);
+    await this.waitForHandlersInFlight(GRACE);
   }
 
   override getPublisher({ reply }: Msg): (packet: Reply) => boolean {
@@ -61,7 +70,7 @@ export class MeshServer extends ServerNats {
       component: this.mesh.name,
       request: pattern.slice(pattern.lastIndexOf('.') + 1),
     });
-    return nats.subscribe(subject, {
+    const subscription = nats.subscribe(subject, {
       queue,
       callback: (error, message) => {
         if (!error) received.inc();
@@ -70,6 +79,9 @@ export class MeshServer extends ServerNats {
         else log.warn(`Dropped a request of ${senderOf(message.subject)}, as its reply subject is not its own`);
       },
     });
+    this.listening.add(subscription);
+    void subscription.closed.then(() => this.listening.delete(subscription));
+    return subscription;
   }
 }
 
