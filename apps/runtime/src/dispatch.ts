@@ -95,11 +95,12 @@ export class Dispatch {
     if (turn.stage !== 'offered') return;
     const offered_at = Date.now();
     this.sent.set(turn, offered_at);
-    await this.send(
-      queue,
-      { partition, task_id: taskOf(turn_id), turn_id, suspect, trace: this.traces.get(turn) },
-      offered_at,
-    );
+    const work = { partition, task_id: taskOf(turn_id), turn_id, suspect, trace: this.traces.get(turn) };
+    await this.send(queue, work, offered_at).catch((error: unknown) => {
+      // So the next look finds it lost.
+      this.sent.set(turn, 0);
+      throw error;
+    });
   }
 
   /** In the queue it would wait for every turn before it, and for a slot. The rules ask again if it is lost. */

@@ -1,10 +1,9 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { isPassing, KeyedLog, replicasOn, WorkQueues } from '#channels';
+import { KeyedLog, replicasOn, WorkQueues } from '#channels';
 import {
   chunks,
   MESSAGE_FORMAT,
   jsonBytes,
-  Refusal,
   streams,
   subjects,
   type EventRecord,
@@ -48,8 +47,7 @@ export class Outbox {
       this.output.ensure({ bytes: settings.HANDBRAIN_OUTPUT_MEGABYTES * 2 ** 20 }, replicas),
       this.transientOutput.ensure(TRANSIENT, replicas),
     ]).catch((cause: unknown) => {
-      const message = `NATS cannot keep the streams with ${replicas} replicas: ${(cause as Error).message}`;
-      throw isPassing(cause) ? new Refusal('unavailable', message) : new Error(message, { cause });
+      throw new Error(`NATS cannot keep the streams with ${replicas} replicas: ${(cause as Error).message}`, { cause });
     });
   }
 

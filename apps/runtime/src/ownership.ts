@@ -1,4 +1,5 @@
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { isPassing } from '#channels';
 import { partitionOf, Refusal, RUNTIME_REQUESTS, subjects, type RuntimeRequest } from '#contracts';
 import { every, Mesh, MeshServer, Workers } from '#service';
 import { Committer } from './committer.js';
@@ -13,6 +14,11 @@ import { SETTINGS, type RuntimeSettings } from './settings.js';
 
 export const patternOf = (request: RuntimeRequest): string => `runtime.${request}`;
 const RECLAIM_EVERY = 600_000;
+
+/** A cluster that is starting has no leader yet. */
+function waitIfPassing(error: Error): never {
+  throw isPassing(error.cause) ? new Refusal('unavailable', error.message) : error;
+}
 
 /** Keeps this instance's share of the partitions: renews their leases, opens new ones and drops those that moved. */
 @Injectable()
@@ -40,10 +46,10 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
 
   async onApplicationBootstrap(): Promise<void> {
     const { mesh, stopping } = this;
-    await mesh.waitFor('JetStream', () => this.shared.outbox.ensureStreams());
+    await mesh.waitFor('JetStream', () => this.shared.outbox.ensureStreams().catch(waitIfPassing));
     await mesh.waitFor('the state service', () => this.renew());
     every(Math.min(mesh.lease / 5, 1000), stopping.signal, () => (this.renewing = this.renew()), mesh.complain);
-    every(mesh.lease / 3, stopping.signal, () => this.rebuild(Date.now() - mesh.lease / 2), mesh.complain);
+    every(mesh.lease / 5, stopping.signal, () => this.rebuild(Date.now() - mesh.lease / 2), mesh.complain);
     this.shared.directory.onRefresh.push(() => {
       for (const { isOpen, rerouting } of this.partitions.values()) if (isOpen) rerouting.sweep().catch(mesh.complain);
     });
@@ -140,7 +146,7 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
 
   private async rebuild(until: number): Promise<void> {
     const { outbox, dispatch } = this.shared;
-    await outbox.ensureStreams();
+    await outbox.ensureStreams().catch(this.mesh.complain);
     await dispatch.offerLost(until);
     for (const partition of this.partitions.values()) {
       if (partition.isOpen) await dispatch.bidding.renew(partition);

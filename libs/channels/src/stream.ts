@@ -12,17 +12,18 @@ export interface StreamName {
 }
 
 const STREAM_EXISTS = 10058;
-const PASSING = [10005, 10008, 10118];
+/** Too few servers, no leader, a stream that another is still making, and one whose servers are away. */
+const PASSING: number[] = [10005, 10008, JetStreamApiCodes.StreamNotFound, 10118];
 const TIMEOUT = 3000;
 
 export const hasCode = (error: unknown, ...codes: number[]): boolean =>
   error instanceof JetStreamApiError && codes.includes(error.code);
 
-/** Whether JetStream may yet do what it could not: it did not answer, has no leader, or lacks a server that is away. */
-export const isPassing = (error: unknown): boolean =>
-  !(error instanceof JetStreamApiError || error instanceof ChannelError) ||
-  hasCode(error, ...PASSING) ||
-  (error instanceof ChannelError && error.code === 'unavailable');
+/** Whether JetStream may yet do what it could not. A request that got no answer is such a case too. */
+export function isPassing(error: unknown): boolean {
+  if (error instanceof ChannelError) return error.code === 'unavailable';
+  return !(error instanceof JetStreamApiError) || PASSING.includes(error.code);
+}
 
 /** For `catch`: takes a missing stream or consumer as an empty answer. */
 export function ifMissing(error: unknown): undefined {

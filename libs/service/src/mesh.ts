@@ -1,6 +1,7 @@
 import { EventEmitter, setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { AuthorizationError, PermissionViolationError, type NatsConnection } from '@nats-io/transport-node';
+import { LRUCache } from 'lru-cache';
 import { coalesceWrites } from '#channels';
 import { assertUnderstood, MESSAGE_FORMAT, Refusal, tokenIdIn } from '#contracts';
 import { createLogger, type About, type Logger } from '#telemetry';
@@ -19,6 +20,7 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
   readonly bus: Bus;
   private readonly stopping = new AbortController();
   readonly signal = this.stopping.signal;
+  private readonly complaints = new LRUCache<string, true>({ max: 100, ttl: 5000 });
   private onFailure?: (error: Error) => void;
   /** Rejects when it cannot go on, as when its credential no longer works. Running on would hide that, so unhandled it ends the process. */
   readonly failed = new Promise<never>((_, reject) => (this.onFailure = reject));
@@ -107,7 +109,9 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
       return;
     }
     const expected = this.signal.aborted || !this.connected || (error instanceof Refusal && error.temporary);
-    this.log[expected ? 'debug' : 'warn']({ ...about, err: error }, 'Background work failed, and will be tried again');
+    const isNews = !expected && !this.complaints.has(String(error));
+    if (isNews) this.complaints.set(String(error), true);
+    this.log[isNews ? 'warn' : 'debug']({ ...about, err: error }, 'Background work failed, and will be tried again');
   };
 
   /** Ends the service. */
