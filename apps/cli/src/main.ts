@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { withoutSecrets } from '#contracts';
+import { addBackupCommands } from './backup/command.js';
 import { addDemoCommand } from './demo/command.js';
 import { addHostingCommands } from './hosting/commands.js';
 import { addInitCommand } from './init.js';
@@ -25,6 +26,7 @@ const program = new Command('handbrain')
   .configureOutput({ outputError: (text, write) => write(safeText(withoutSecrets(text))) });
 addInitCommand(program);
 addHostingCommands(program);
+addBackupCommands(program);
 addDemoCommand(program);
 // A service starts sooner without them.
 if (!program.commands.some((command) => command.name() === process.argv[2])) {

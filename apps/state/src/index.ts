@@ -30,6 +30,8 @@ import { TokensController } from './tokens/tokens.controller.js';
 import { Tokens } from './tokens/tokens.js';
 import { Trees } from './trees.js';
 
+export * from './backup/index.js';
+
 /** State keeps the facts. It is the only service that knows Redis. */
 export async function startState(env: Environment): Promise<Service> {
   const settings = readSettings(stateSettings, env);

@@ -7,6 +7,8 @@ export const partitionPrefix = (partition: number): string => `handbrain:{${part
 export const keys = {
   mesh: 'handbrain:mesh',
   runtimes: 'handbrain:runtimes',
+  /** Stands while a restore runs. */
+  restore: 'handbrain:restore',
   lease: (partition: number): string => `${partitionPrefix(partition)}lease`,
   staged: (partition: number): string => `${partitionPrefix(partition)}staged`,
   records: (partition: number, kind: 'session' | 'tree', id: string): string =>
@@ -16,6 +18,8 @@ export const keys = {
   removed: (partition: number, key: string): string => `${partitionPrefix(partition)}removed:${key}`,
   /** Stands while a root's artifacts are being deleted. */
   sweeping: (partition: number, rootId: string): string => `${partitionPrefix(partition)}sweeping:${rootId}`,
+  /** Stands while a backup runs, so that the partition's artifacts stay. */
+  backup: (partition: number): string => `${partitionPrefix(partition)}backup`,
   /** The names of the partition's indexes that hold acts. */
   trails: (partition: number): string => `${partitionPrefix(partition)}trails`,
   counts: (partition: number, tenant: string): string => `${partitionPrefix(partition)}counts:${tenant}`,

@@ -5,13 +5,15 @@ import { join } from 'node:path';
 /** BSD's flag for locking a file while opening it. Node passes it on, but has no name for it. */
 const O_EXLOCK = 0x20;
 
+export class FolderInUse extends Error {}
+
 /** The kernel holds the lock, so it ends with its owner, however that dies. */
 export function lockFolder(data: string): { close: () => void } {
   const file = join(data, 'up.lock');
   const fd = openLocked(file);
   if (fd === undefined) {
     const owner = readFileSync(file, 'utf8').trim();
-    throw new Error(`${data} is in use by another "handbrain up" (pid ${owner}). Stop it, or choose another --data`);
+    throw new FolderInUse(`${data} is in use by another "handbrain up" (pid ${owner}). Stop it, or choose another --data`);
   }
   ftruncateSync(fd);
   writeSync(fd, `${process.pid}\n`);

@@ -10,7 +10,7 @@ import type { S3ServiceException } from '@aws-sdk/client-s3';
 import { Refusal } from '#contracts';
 import type { Environment } from '#service';
 import type { Logger } from '#telemetry';
-import { readChunk, type ChunkStore } from './chunk-store.js';
+import { isChunkKey, readChunk, type ChunkStore } from './chunk-store.js';
 
 /** Less than a caller waits for state, so that it hears what the trouble is. */
 const TIMEOUT = 4000;
@@ -28,7 +28,7 @@ export class Bucket implements ChunkStore {
     private readonly name: string,
     private readonly prefix: string,
     env: Environment,
-    private readonly log: Logger,
+    private readonly log: Pick<Logger, 'warn'>,
   ) {
     const ownServer = Boolean(env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL);
     this.s3 = new S3Client({
@@ -76,6 +76,16 @@ export class Bucket implements ChunkStore {
       if ((error as Error).name === 'NoSuchKey') return undefined;
       throw this.refusal(error);
     }
+  }
+
+  async *list(): AsyncGenerator<string> {
+    let ContinuationToken: string | undefined;
+    do {
+      const request = new ListObjectsV2Command({ Bucket: this.name, Prefix: this.prefix, ContinuationToken });
+      const page = await this.s3.send(request, inTime()).catch((error: unknown) => Promise.reject(this.refusal(error)));
+      yield* (page.Contents ?? []).map(({ Key = '' }) => Key.slice(this.prefix.length)).filter(isChunkKey);
+      ContinuationToken = page.NextContinuationToken;
+    } while (ContinuationToken);
   }
 
   /** One by one, as deleting several in one request takes a checksum that not every server knows. */

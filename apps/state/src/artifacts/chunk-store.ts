@@ -9,6 +9,8 @@ export abstract class ChunkStore {
   /** Replaces whatever has the key, and resolves once that is durable. */
   abstract put(key: string, bytes: Buffer): Promise<void>;
   abstract get(key: string): Promise<Buffer | undefined>;
+  /** The key of each chunk that is there throughout, and perhaps of those that come or go meanwhile. */
+  abstract list(): AsyncGenerator<string>;
   /** Deletes every key under a folder, which need not exist. */
   abstract removeAll(folder: string): Promise<void>;
 }
@@ -20,6 +22,16 @@ export const folderOf = ({ tenant, owner }: Omit<ChunkPlace, 'kind'>): string =>
 /** Part of the stored format. */
 export const keyOf = (place: ChunkPlace, address: string): string =>
   `${folderOf(place)}${address}${place.kind === 'manifest' ? '.json' : ''}`;
+
+/** What each part of a key's path looks like. None can lead out of the store. */
+export const KEY_PARTS = [/^[0-9a-f]{32}$/, /^[0-9a-z]{1,64}$/, /^[0-9a-f]{64}(\.json)?$/];
+
+export function isChunkKey(key: string): boolean {
+  const parts = key.split('/');
+  return parts.length === KEY_PARTS.length && parts.every((part, nth) => KEY_PARTS[nth]?.test(part));
+}
+
+export const matchesKey = (key: string, bytes: Buffer): boolean => key.includes(`/${hash('sha256', bytes)}`);
 
 /** Stops once it has more than a chunk can be, as damage may have any size. */
 export async function readChunk(stream: Readable): Promise<Buffer> {

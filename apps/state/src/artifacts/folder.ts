@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { access, constants, mkdir, open, rename, rm, writeFile } from 'node:fs/promises';
+import { access, constants, mkdir, open, opendir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { CHUNK_BYTES, Refusal } from '#contracts';
-import { readChunk, type ChunkStore } from './chunk-store.js';
+import { KEY_PARTS, readChunk, type ChunkStore } from './chunk-store.js';
 
 /** A file for each chunk. The folder is made by the first write. */
 export class Folder implements ChunkStore {
@@ -39,6 +39,16 @@ export class Folder implements ChunkStore {
       if (isAbsent(error)) return undefined;
       throw new Refusal('internal', `State cannot read its folder of artifacts: ${causeOf(error)}`);
     });
+  }
+
+  async *list(folder = '', [part, ...below] = KEY_PARTS): AsyncGenerator<string> {
+    const entries = await opendir(join(this.root, folder)).catch((error: unknown) => {
+      if (isAbsent(error)) return [];
+      throw new Refusal('internal', `State cannot list its folder of artifacts: ${causeOf(error)}`);
+    });
+    for await (const { name } of entries) {
+      if (part?.test(name)) yield* below.length > 0 ? this.list(`${folder}${name}/`, below) : [folder + name];
+    }
   }
 
   async removeAll(folder: string): Promise<void> {

@@ -17,8 +17,9 @@ if redis.call('EXISTS', KEYS[2]) == 1 then return 0 end
 redis.call('ZADD', KEYS[1], now + ${HOLD}, ARGV[1])
 return 1`;
 
-// Answers with the members that the caller is to delete, and with how many were due.
+// Answers with the members that the caller is to delete, and with how many were due. None is due during a backup.
 const TAKE = `${NOW}
+if redis.call('EXISTS', KEYS[2]) == 1 then return {{}, 0} end
 local due, taken = redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', now, 'LIMIT', 0, ${PAGE}), {}
 for _, member in ipairs(due) do
   local root = string.match(member, '%S+')
@@ -52,7 +53,7 @@ export class Sweeper implements OnApplicationBootstrap {
     private readonly mesh: Mesh,
   ) {
     this.noteFolder = store.script('noteFolder', 2, NOTE);
-    this.take = store.script('takeFolders', 1, TAKE);
+    this.take = store.script('takeFolders', 2, TAKE);
     this.finish = store.script('finishFolder', 2, FINISH);
   }
 
@@ -74,13 +75,14 @@ export class Sweeper implements OnApplicationBootstrap {
 
   private async sweep(partition: number): Promise<void> {
     const folders = keys.index(partition, index.artifacts);
+    const prefixes = [keys.records(partition, 'tree', ''), keys.sweeping(partition, '')];
     const remove = async (member: string): Promise<void> => {
       const [owner = '', ...tenant] = member.split(' ');
       await this.chunks.removeAll(folderOf({ tenant: tenant.join(' '), owner }));
       await this.finish(folders, keys.sweeping(partition, owner), member);
     };
     for (let more = true; more && !this.mesh.signal.aborted;) {
-      const [taken, due] = await this.take(folders, keys.records(partition, 'tree', ''), keys.sweeping(partition, ''));
+      const [taken, due] = await this.take(folders, keys.backup(partition), ...prefixes);
       await Promise.all(taken.map(remove));
       more = due === PAGE;
     }

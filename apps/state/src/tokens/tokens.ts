@@ -1,12 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import type { ChainableCommander } from 'ioredis';
 import { FORMAT, hasExpired, isoTime, sortable, wordOf, type In, type Page, type TokenInfo } from '#contracts';
 import { membersOf, walk } from '../listing/walk.js';
-import { Store } from '../store.js';
+import { Store, type Script } from '../store.js';
 import { tokenKeys as keys } from './keys.js';
 
 /** Each new token takes up to so many expired ones away, so they cannot pile up. */
 const SWEPT = 100;
+
+// A script and not a transaction, as a backup follows only what scripts write.
+const WRITE = `for _, command in ipairs(cjson.decode(ARGV[1])) do redis.call(unpack(command)) end`;
 
 interface TokenRecord {
   format: number;
@@ -16,10 +18,21 @@ interface TokenRecord {
 
 const memberOf = ({ created_at, token_id }: TokenInfo): string => `${sortable(Date.parse(created_at))} ${token_id}`;
 
+const removalOf = (info: TokenInfo): string[][] => [
+  ['HDEL', keys.records, info.token_id],
+  ['ZREM', keys.listed(), memberOf(info)],
+  ['ZREM', keys.listed(info.tenant), memberOf(info)],
+  ['ZREM', keys.expiring, info.token_id],
+];
+
 /** Tokens by their hashes. One that is revoked is deleted. */
 @Injectable()
 export class Tokens {
-  constructor(private readonly store: Store) {}
+  private readonly write: Script<null>;
+
+  constructor(private readonly store: Store) {
+    this.write = store.script('writeTokens', 1, WRITE);
+  }
 
   async put({ hash, kind, ...credential }: In<'putToken'>): Promise<TokenInfo> {
     const { token_id, tenant, role, expires_at } = credential;
@@ -30,11 +43,14 @@ export class Tokens {
     kind ??= role === 'worker' ? 'agent' : 'person';
     const info: TokenInfo = { ...credential, kind, created_at: isoTime(now) };
     const record: TokenRecord = { format: FORMAT, hash, info };
-    const writes = this.removing(gone.flatMap((one) => one?.info ?? []))
-      .hset(keys.records, token_id, JSON.stringify(record))
-      .zadd(keys.listed(), 0, memberOf(info))
-      .zadd(keys.listed(tenant), 0, memberOf(info));
-    await commit(expires_at === null ? writes : writes.zadd(keys.expiring, Date.parse(expires_at), token_id));
+    const writes = [
+      ...gone.flatMap((one) => (one ? removalOf(one.info) : [])),
+      ['HSET', keys.records, token_id, JSON.stringify(record)],
+      ['ZADD', keys.listed(), '0', memberOf(info)],
+      ['ZADD', keys.listed(tenant), '0', memberOf(info)],
+    ];
+    if (expires_at !== null) writes.push(['ZADD', keys.expiring, String(Date.parse(expires_at)), token_id]);
+    await this.write(keys.records, JSON.stringify(writes));
     return info;
   }
 
@@ -56,7 +72,7 @@ export class Tokens {
   async revoke({ token_id, tenant }: In<'revokeToken'>): Promise<TokenInfo | null> {
     const info = await this.find({ token_id });
     if (!info || info.tenant !== (tenant ?? info.tenant)) return null;
-    await commit(this.removing([info]));
+    await this.write(keys.records, JSON.stringify(removalOf(info)));
     return info;
   }
 
@@ -64,21 +80,4 @@ export class Tokens {
     const json = await this.store.redis.hget(keys.records, tokenId);
     return json === null ? undefined : (JSON.parse(json) as TokenRecord);
   }
-
-  private removing(tokens: TokenInfo[]): ChainableCommander {
-    return tokens.reduce(
-      (writes, info) =>
-        writes
-          .hdel(keys.records, info.token_id)
-          .zrem(keys.listed(), memberOf(info))
-          .zrem(keys.listed(info.tenant), memberOf(info))
-          .zrem(keys.expiring, info.token_id),
-      this.store.redis.multi(),
-    );
-  }
-}
-
-/** The client gives a transaction's errors as values. */
-async function commit(writes: ChainableCommander): Promise<void> {
-  for (const [error] of (await writes.exec()) ?? []) if (error) throw error;
 }
