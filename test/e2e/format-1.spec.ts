@@ -80,7 +80,7 @@ test('each open task goes on to its end, and no stored step runs again', async (
   const { task_id, questions } = await ann.task(task('auth_required'));
   await admin.call('POST', `/v1/tasks/${task_id}/answer`, { question_id: questions[0]?.question_id, answer: true });
   await ann.move(task('submitted'), 'accept');
-  await ann.call('POST', `/v1/tasks/${recorded.tasks.halted}/resume`, { max_tasks: 2 });
+  await ann.call('POST', `/v1/tasks/${recorded.tasks.halted}/resume`, { stop_conditions: { max_tasks: 2 } });
   await ann.move(task('failed'), 'retry');
 
   const results = {

@@ -1,6 +1,8 @@
 import type { OnApplicationShutdown, OnModuleInit } from '@nestjs/common';
 import { assertReadable, FORMAT, partitionOf, recordsOf, Refusal, type Records } from '#contracts';
 import { dependsOn, every, type Mesh } from '#service';
+import { JOURNALING } from './backup/journal.js';
+import { assertRestored, type MeshRecord } from './backup/mesh-record.js';
 import { keys } from './keys.js';
 import { configurationOf } from './redis/configuration.js';
 import { connectRedis, isConnected, primariesOf, type RedisClient } from './redis/connection.js';
@@ -11,11 +13,6 @@ const DEFAULT_PARTITIONS = 8;
 const CHECK_EVERY = 5000;
 const CANNOT_SERVE_NOW =
   /^(LOADING|BUSY|OOM|MISCONF|READONLY|MASTERDOWN|NOREPLICAS|UNBLOCKED|CLUSTERDOWN|MOVED|Too many Cluster redirections|Connection is closed|Reached the max retries)\b/;
-
-interface MeshRecord {
-  format: number;
-  partitions: number;
-}
 
 /** Starts a script. Redis's clock decides every lease and rate, so the services' clocks need not agree. */
 export const NOW = `
@@ -75,7 +72,7 @@ export class Store implements OnModuleInit, OnApplicationShutdown {
 
   /** Without a number of keys, each call starts with its own. */
   script<T>(name: string, numberOfKeys: number | undefined, lua: string): Script<T> {
-    this.redis.defineCommand(name, { numberOfKeys, lua });
+    this.redis.defineCommand(name, { numberOfKeys, lua: JOURNALING + lua });
     return (Reflect.get(this.redis, name) as Script<T>).bind(this.redis);
   }
 
@@ -107,7 +104,7 @@ export class Store implements OnModuleInit, OnApplicationShutdown {
     const { eviction } = nodes.find(({ eviction = 'noeviction' }) => eviction !== 'noeviction') ?? {};
     if (eviction)
       throw new Error(`Redis may evict facts, as its maxmemory-policy is ${eviction}. Set it to noeviction.`);
-    const { format, partitions } = await this.record();
+    const { format, partitions } = assertRestored(await this.record());
     assertReadable(format, 'The data in Redis');
     if (partitions !== (this.wantedPartitions ?? partitions)) {
       throw new Error(`HANDBRAIN_PARTITIONS: this mesh was created with ${partitions}, and the number cannot change`);

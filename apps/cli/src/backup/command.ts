@@ -10,7 +10,7 @@ interface Options {
 }
 
 const DATA = `the folder of "handbrain up" (default: HANDBRAIN_REDIS_URL if set, else ${DEFAULT_DATA})`;
-const OUTSIDE = "For your own servers, set HANDBRAIN_REDIS_URL and HANDBRAIN_ARTIFACTS as they are for state.";
+const OUTSIDE = 'For your own servers, set HANDBRAIN_REDIS_URL and HANDBRAIN_ARTIFACTS as they are for state.';
 
 const folderOf = ({ data }: Options): string | undefined =>
   data ?? (process.env.HANDBRAIN_REDIS_URL ? undefined : DEFAULT_DATA);

@@ -65,7 +65,7 @@ async function openSeekable(file: string): Promise<FileHandle> {
 
 /** A stream of the handle's own would close it. */
 async function* piecesOf(handle: FileHandle): AsyncGenerator<Buffer> {
-  for (let position = 0; ; ) {
+  for (let position = 0; ;) {
     const { buffer, bytesRead } = await handle.read({ buffer: Buffer.allocUnsafe(PIECE_BYTES), position });
     if (bytesRead === 0) return;
     position += bytesRead;

@@ -13,7 +13,9 @@ export function lockFolder(data: string): { close: () => void } {
   const fd = openLocked(file);
   if (fd === undefined) {
     const owner = readFileSync(file, 'utf8').trim();
-    throw new FolderInUse(`${data} is in use by another "handbrain up" (pid ${owner}). Stop it, or choose another --data`);
+    throw new FolderInUse(
+      `${data} is in use by another "handbrain up" (pid ${owner}). Stop it, or choose another --data`,
+    );
   }
   ftruncateSync(fd);
   writeSync(fd, `${process.pid}\n`);

@@ -12,7 +12,7 @@ const SAMPLE = 20;
 
 export type Warn = (message: string) => void;
 
-/** A bucket may be away for a moment. */
+/** A bucket or a replica may be away for a moment. */
 export function patiently<T>(request: () => Promise<T>): Promise<T> {
   let tries = 0;
   return persist(request, () => ++tries < TRIES);

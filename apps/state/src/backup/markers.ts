@@ -61,7 +61,9 @@ export class Markers {
   /** Fails if any is lost. Otherwise it says how much has been added to each, between two scripts. */
   async renew(): Promise<[key: string, added: number][]> {
     this.renewedAt = performance.now();
-    return Promise.all([...this.held].map(async (key): Promise<[string, number]> => [key, await this.onOwn(RENEW, key)]));
+    return Promise.all(
+      [...this.held].map(async (key): Promise<[string, number]> => [key, await this.onOwn(RENEW, key)]),
+    );
   }
 
   /** Takes off all that has been added until now. */

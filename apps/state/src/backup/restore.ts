@@ -5,6 +5,7 @@ import { storeIn } from '../artifacts/place.js';
 import { keys } from '../keys.js';
 import { configurationOf } from '../redis/configuration.js';
 import { primariesOf, redisSettings, type RedisClient } from '../redis/connection.js';
+import { Replicas } from '../redis/replicas.js';
 import type { Job, Summary } from './backup.js';
 import { CHUNKS_AT_ONCE, isEmpty, patiently } from './chunks.js';
 import { isKept, sizeOf, type Entry } from './entries.js';
@@ -40,9 +41,10 @@ export function restore({ header, read }: Checked, { env, signal, warn }: Job): 
       const { format, partitions, created_at } = header;
       await claim(primaries, markers, store, { format, partitions, restoring: place.name });
       const chunks = await fill(read(), redis, store, () => (signal.throwIfAborted(), markers.keepAlive()));
-      await markers.renew();
+      const replicas = new Replicas(redis, settings.HANDBRAIN_REDIS_REPLICAS);
+      await patiently(() => replicas.confirmed(() => markers.renew()));
       await primaries.assertUnchanged();
-      await redis.set(keys.mesh, JSON.stringify({ format, partitions }));
+      await patiently(() => replicas.confirmed(() => redis.set(keys.mesh, JSON.stringify({ format, partitions }))));
       return { created_at, chunks, artifacts: place.name };
     } finally {
       await markers.remove().catch(() => undefined);
@@ -91,7 +93,8 @@ async function fill(file: Readable, redis: RedisClient, store: ChunkStore, goOn:
   };
   await readBackup(file, async (entry) => {
     if (isKept(entry[1])) batch.push(entry);
-    if (entry[0] === 'CHUNK' ? ++chunks % CHUNKS_AT_ONCE === 0 : (bytes += sizeOf(entry)) > BYTES_AT_ONCE) await flush();
+    if (entry[0] === 'CHUNK' ? ++chunks % CHUNKS_AT_ONCE === 0 : (bytes += sizeOf(entry)) > BYTES_AT_ONCE)
+      await flush();
   });
   await flush();
   return chunks;
