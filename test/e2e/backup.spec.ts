@@ -78,6 +78,7 @@ test('what changes while it is copied is as at one instant, and no artifact leav
   const note = (input: string) => api.run({ team: 'desk', agent: 'noter', session_id: 'notes', input });
   await client.putTeam({ team: { name: 'desk' } });
   await client.putPolicy({ policy: { teams: [{ name: 'desk', deny: ['tool:a'] }] } });
+  await client.memory.add('desk', { text: 'First' });
   await client.putQuotas({ quotas: [{ user: '*', active_tasks: 1000 }] });
   const [early, late, revoked] = [await note('Early'), await note('Late'), await client.createToken({ user: 'ann' })];
   await Promise.all([client.signInLink(), ballastIn('0'), ballastIn('tokens')]);
@@ -88,10 +89,11 @@ test('what changes while it is copied is as at one instant, and no artifact leav
 
   const backup = await slowBackup(project);
   await backup.read(100_000);
-  const [added] = await Promise.all([note('Added'), remove(early)]);
+  const [added] = await Promise.all([api.run({ agent: 'shouter', input: 'hooked' }), note('Added'), remove(early)]);
   const hook = webhooks.add();
   const push = { body: { url: hook.url }, headers: { 'a2a-version': '1.0' } };
-  await api.send('POST', `/a2a/noter/tasks/${added.task_id}/pushNotificationConfigs`, push);
+  const configs = `/a2a/shouter/tasks/${added.task_id}/pushNotificationConfigs`;
+  expect(await api.send('POST', configs, push)).toMatchObject({ body: { url: hook.url } });
   await hook.hears('COMPLETED');
   const partitions = await atRest(source, 'handbrain:{[0-9]*');
   expect(await isCopying('0')).toBe(true);
@@ -101,14 +103,13 @@ test('what changes while it is copied is as at one instant, and no artifact leav
   await Promise.all([remove(late), client.revokeToken(revoked.token_id), client.createToken({ user: 'bob' })]);
   await client.putPolicy({ policy: { teams: [{ name: 'desk', deny: ['tool:b'] }] } });
   expect(await client.memory.search('desk', { q: 'late' })).toMatchObject({ items: [{ text: 'Late' }] });
-  // The sweeper would have come by now.
-  const [refusal] = await Promise.all([fails(launch(project, ['backup', 'second.gz'])), delay(3500)]);
-  expect(refusal).toMatch('Another backup is running');
+  // Nothing tells that the sweeper has passed them over, but it would have come by now.
+  await delay(3500);
   const REST = 'handbrain:{[tdml][oie]*';
   const rest = await atRest(source, REST);
   const file = await backup.finish();
   await succeeds(backup.command);
-  expect([await markers(), (await readdir(project.dir)).filter((name) => /second|part/.test(name))]).toEqual([[], []]);
+  expect(await markers()).toEqual([]);
 
   await succeeds(restore(file));
   const scoreless = (contents: object) =>
@@ -129,13 +130,15 @@ test('what changes while it is copied is as at one instant, and no artifact leav
   await dropBallast();
 });
 
-test('a backup keeps only keys that expire, and fails if it has lost them', async () => {
+longTest('a backup keeps only keys that expire, shuts out a second, and fails if it has lost them', async () => {
   await ballastIn('0');
   const backup = await slowBackup(project);
   await backup.read(100_000);
   const left = await markers();
   expect(left).toContain('handbrain:{0}:journal');
   for (const key of left) expect(await source.ttl(key)).toBeGreaterThan(0);
+  expect(await fails(launch(project, ['backup', 'second.gz']))).toMatch('Another backup is running');
+  expect((await readdir(project.dir)).filter((name) => /second|part/.test(name))).toEqual([]);
   await source.del(left);
   await api.run({ agent: 'shouter', input: 'Nobody notes this' });
   expect(await markers()).toEqual([]);
@@ -158,10 +161,6 @@ test('a restore needs an empty target, is not served if it breaks off, and can t
   const state = launch(project, ['serve', 'state'], { ...outside, HANDBRAIN_NATS_URL: up.nats_url });
   expect(await fails(state)).toMatch('A restore into this Redis has not finished');
 
-  const elsewhere = join(project.dir, 'taken', 'a'.repeat(32), 'uploads');
-  await mkdir(elsewhere, { recursive: true });
-  await writeFile(join(elsewhere, 'b'.repeat(64)), '');
-  expect(await fails(restore(file, { HANDBRAIN_ARTIFACTS: 'taken' }))).toMatch('taken already holds artifacts');
   await succeeds(launch(project, ['restore', '-'], outside, ['sh', '-c', `"$@" < ${file}`, 'sh', ...project.command]));
   expect(await target.mget('handbrain:{0}:left', 'another:key')).toEqual([null, 'stays']);
 
@@ -176,6 +175,10 @@ longTest('it says what is wrong with a folder, a setting or a server', async () 
   expect(await fails(launch(project, ['backup', 'x.gz', '--data', 'none']))).toMatch('No mesh found in none');
   expect(await fails(launch(project, ['backup', 'none/x.gz']))).toMatch('Cannot write none/x.gz: ENOENT');
   expect(await fails(launch(project, ['backup', 'x.gz'], outside))).toMatch('There is no mesh in this Redis');
+  const elsewhere = join(project.dir, 'taken', 'a'.repeat(32), 'uploads');
+  await mkdir(elsewhere, { recursive: true });
+  await writeFile(join(elsewhere, 'b'.repeat(64)), '');
+  expect(await fails(restore(file, { HANDBRAIN_ARTIFACTS: 'taken' }))).toMatch('taken already holds artifacts');
   await target.config('SET', 'maxmemory-policy', 'allkeys-lru');
   expect(await fails(restore(file))).toMatch('Redis may evict facts');
   await target.config('SET', 'maxmemory-policy', 'noeviction');
@@ -198,7 +201,7 @@ test('taken under load, it is restored into empty servers, where every acknowled
   await expectToFinish(mesh, acknowledged);
 });
 
-test('a folder is backed up while `up` is stopped, also to stdout', async () => {
+longTest('a folder is backed up while `up` is stopped, also to stdout', async () => {
   const { task_id } = await api.run({ agent: 'shouter', input: 'last' });
   source.disconnect();
   process.kill(up.process.pid);

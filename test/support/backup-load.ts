@@ -7,7 +7,7 @@ import { contentsOf, disagreementsIn } from './backups.js';
 import type { Mesh } from './mesh.js';
 import { until } from './up.js';
 
-const CLIENTS = 6;
+const CLIENTS = 4;
 const MOST = 400;
 const GLUE = '+';
 

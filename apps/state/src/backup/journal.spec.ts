@@ -10,7 +10,7 @@ const ON_WHOLE_KEYS = ['APPEND', 'GETDEL', 'INCR', 'LTRIM', 'RPUSH', 'SET'];
 test("the journal knows each command of state's scripts, and no transaction goes around it", () => {
   const root = fileURLToPath(new URL('..', import.meta.url));
   const files = readdirSync(root, { recursive: true, encoding: 'utf8' }).filter((name) =>
-    /^(?!backup).*\.ts$/.test(name),
+    /^(?!backup).*(?<!spec)\.ts$/.test(name),
   );
   const source = files.map((name) => readFileSync(join(root, name), 'utf8')).join('\n');
   const used = new Set([...source.matchAll(/(?:redis\.call\(|\[)'([A-Z]+)', /g)].map(([, name]) => String(name)));
