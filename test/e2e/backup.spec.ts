@@ -68,7 +68,7 @@ function atRest(redis: Redis, pattern: string) {
     );
   };
   return until('Redis is at rest', async () => {
-    const [first, , second] = [await read(), await delay(250), await read()];
+    const [first, second] = [await read(), await delay(250).then(read)];
     return isDeepStrictEqual(first, second) && !Object.keys(first).some((key) => key.endsWith('pushes-due')) && first;
   });
 }

@@ -70,6 +70,9 @@ function ready(redis: RedisClient): Promise<void> {
   redis.on('error', (error: Error & { lastNodeError?: Error }) => (cause = (error.lastNodeError ?? error).message));
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => reject(new Error(`Cannot reach Redis: ${cause}`)), PATIENCE);
-    redis.once('ready', () => resolve(clearTimeout(timer)));
+    redis.once('ready', () => {
+      clearTimeout(timer);
+      resolve();
+    });
   });
 }
