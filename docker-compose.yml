@@ -40,7 +40,7 @@ services:
 
   redis:
     <<: *container
-    image: redis:8.2.9-alpine
+    image: redis:8.8.2-alpine
     command: [redis-server, /redis.conf]
     user: redis
     # Compose writes an inline config into the container, which therefore cannot be read-only.
