@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import { withoutSecrets } from '#contracts';
 import { addBackupCommands } from './backup/command.js';
 import { addDemoCommand } from './demo/command.js';
+import { addDoctorCommand } from './doctor/command.js';
 import { addHostingCommands } from './hosting/commands.js';
 import { addInitCommand } from './init.js';
 import { safeLine, safeText } from './terminal/text.js';
@@ -28,6 +29,7 @@ addInitCommand(program);
 addHostingCommands(program);
 addBackupCommands(program);
 addDemoCommand(program);
+addDoctorCommand(program);
 // A service starts sooner without them.
 if (!program.commands.some((command) => command.name() === process.argv[2])) {
   (await import('./commands/index.js')).addDailyCommands(program);

@@ -31,6 +31,7 @@ import { Tokens } from './tokens/tokens.js';
 import { Trees } from './trees.js';
 
 export * from './backup/index.js';
+export * from './doctor/index.js';
 
 /** State keeps the facts. It is the only service that knows Redis. */
 export async function startState(env: Environment): Promise<Service> {

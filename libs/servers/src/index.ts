@@ -1,4 +1,4 @@
-export { findOldestNats, findServers, type Programs } from './finding/find.js';
+export { findOldestNats, findServers, locateServer, type Programs } from './finding/find.js';
 export { startNats } from './running/nats.js';
 export { endOrphans } from './running/orphans.js';
 export { listProcesses } from './running/processes.js';

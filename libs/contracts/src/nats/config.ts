@@ -1,7 +1,7 @@
-import { createHmac } from 'node:crypto';
+import { createHmac, hash } from 'node:crypto';
 import { LOCAL_WORKER, UP_WORKER } from '../workers.js';
 import { issuerOf } from './issuer.js';
-import { SERVICE_PERMISSIONS, workerPermissions } from './permissions.js';
+import { SERVICE_PERMISSIONS, workerPermissions, type Permissions } from './permissions.js';
 
 type Service = keyof typeof SERVICE_PERMISSIONS;
 export type NatsUser = Service | typeof UP_WORKER;
@@ -13,6 +13,15 @@ const CALLOUT_TIMEOUT = 2;
 
 /** NATS would otherwise go on giving requests to a frozen service, or to a frozen server of its cluster, for minutes. */
 export const NATS_PINGS = 'ping_interval: "1s"\nping_max: 3\n';
+
+/** A service may subscribe to it, and nobody publishes there. So it can tell whether NATS has this version's permissions. */
+export const CONFIG_MARK = `hb.config.${hash('sha256', JSON.stringify(SERVICE_PERMISSIONS)).slice(0, 16)}`;
+
+function permissionsOf(user: NatsUser): Permissions {
+  if (user === UP_WORKER) return workerPermissions(user);
+  const { publish, subscribe } = SERVICE_PERMISSIONS[user];
+  return { publish, subscribe: { allow: [...subscribe.allow, CONFIG_MARK] } };
+}
 
 /** Each user's password derives from the operator's, and tells nothing of it or of the others. */
 function passwordOf(user: string, operatorPassword: string): string {
@@ -39,7 +48,7 @@ export function natsConfig(operator: { user: string; password: string }, others:
     ...others.map((user) => ({
       user,
       password: passwordOf(user, operator.password),
-      permissions: user === UP_WORKER ? workerPermissions(user) : SERVICE_PERMISSIONS[user],
+      permissions: permissionsOf(user),
     })),
   ];
   const auth_callout = {

@@ -1,3 +1,11 @@
-export { localPasswordOf, natsConfig, NATS_PINGS, NATS_SERVICES, urlFor, type NatsUser } from './config.js';
+export {
+  CONFIG_MARK,
+  localPasswordOf,
+  natsConfig,
+  NATS_PINGS,
+  NATS_SERVICES,
+  urlFor,
+  type NatsUser,
+} from './config.js';
 export { issuerOf } from './issuer.js';
 export { workerPermissions } from './permissions.js';

@@ -5,7 +5,7 @@ import { aptRoutes } from './apt.js';
 import { install, type Route } from './cache.js';
 import { homebrewRoutes } from './homebrew.js';
 import { natsReleaseRoute } from './nats-release.js';
-import { faultOf, NATS, OLDEST_NATS, REDIS, type Requirement } from './requirement.js';
+import { faultOf, NATS, OLDEST_NATS, REDIS, versionOf, type Requirement } from './requirement.js';
 
 /** Paths of programs that run as they are. */
 export interface Programs {
@@ -47,12 +47,31 @@ export function findOldestNats(): Promise<string> {
   return findServer(OLDEST_NATS, routes, process.env, toStderr);
 }
 
+/** What `findServers` would take without installing anything. It rejects if a setting names a program that will not do. */
+export async function locateServer(
+  kind: keyof Programs,
+  env: Environment,
+): Promise<Requirement & { program?: string; version?: string }> {
+  const requirement = { nats: NATS, redis: REDIS }[kind];
+  const program = await locate(requirement, env, () => undefined);
+  return { ...requirement, program, version: program && (await versionOf(program, requirement)) };
+}
+
+const cachedAt = ({ name }: Requirement, env: Environment): string =>
+  join(resolve(env.HANDBRAIN_CACHE || envPaths('handbrain', { suffix: '' }).cache), name);
+
 export async function findServer(
   requirement: Requirement,
   routes: () => Promise<Route[]>,
   env: Environment,
   say: Say,
 ): Promise<string> {
+  const found = await locate(requirement, env, say);
+  if (!found) await install(requirement, await routes(), cachedAt(requirement, env), say);
+  return found ?? cachedAt(requirement, env);
+}
+
+async function locate(requirement: Requirement, env: Environment, say: Say): Promise<string | undefined> {
   const { name, alternatives, setting } = requirement;
   const search = { path: env.PATH || '/usr/bin:/bin', nothrow: true } as const;
 
@@ -72,7 +91,6 @@ export async function findServer(
     }
   }
 
-  const cached = join(resolve(env.HANDBRAIN_CACHE || envPaths('handbrain', { suffix: '' }).cache), name);
-  if (await faultOf(cached, requirement)) await install(requirement, await routes(), cached, say);
-  return cached;
+  const cached = cachedAt(requirement, env);
+  return (await faultOf(cached, requirement)) ? undefined : cached;
 }

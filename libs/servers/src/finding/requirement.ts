@@ -42,11 +42,16 @@ export const REDIS: Requirement = {
   advice: '`brew install redis`, `sudo apt-get install redis-server` or `sudo dnf install valkey`',
 };
 
+export async function versionOf(program: string, { banner }: Requirement): Promise<string | undefined> {
+  const { stdout } = await promisify(execFile)(program, ['--version'], { timeout: 30_000 });
+  return banner.exec(stdout)?.[1];
+}
+
 /** Runs the program, and says why it will not do, if so. */
-export async function faultOf(program: string, { name, banner, least }: Requirement): Promise<string | undefined> {
+export async function faultOf(program: string, requirement: Requirement): Promise<string | undefined> {
+  const { name, least } = requirement;
   try {
-    const { stdout } = await promisify(execFile)(program, ['--version'], { timeout: 30_000 });
-    const version = banner.exec(stdout)?.[1];
+    const version = await versionOf(program, requirement);
     if (version === undefined) return `it is not ${name}`;
     const tooOld = version.localeCompare(least, 'en', { numeric: true }) < 0;
     return tooOld ? `it is version ${version}, and ${least} or later is needed` : undefined;

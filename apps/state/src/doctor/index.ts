@@ -1,0 +1,3 @@
+export { examineArtifacts, type ArtifactFacts } from './artifacts.js';
+export type { RedisNode } from './node.js';
+export { examineRedis, type RedisFacts } from './redis.js';
