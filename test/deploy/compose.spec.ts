@@ -7,7 +7,7 @@ import { createClient } from '#sdk';
 import { longTest } from '../support/long.js';
 import { until } from '../support/up.js';
 import { COMPOSE, Docker, isNear, type Config, type Service } from './docker.js';
-import { Machine, stepsUnder } from './machine.js';
+import { Machine, outputOf, stepsUnder } from './machine.js';
 
 /** Without the program it is skipped, but never in CI. */
 (COMPOSE || process.env.CI ? describe : describe.skip)('docker-compose.yml', () => {
@@ -139,6 +139,12 @@ import { Machine, stepsUnder } from './machine.js';
       expect(await readdir(machine.path('volumes/artifacts'))).toHaveLength(1);
     },
   );
+
+  longTest("a backup needs only state's environment", async () => {
+    const backup = docker.first('state').exec(['handbrain', 'backup', 'mesh.backup.gz', '--json']);
+    const { chunks } = JSON.parse(await outputOf(backup)) as { chunks: number };
+    expect(chunks).toBeGreaterThan(0);
+  });
 
   test('a process without Redis is not healthy, and all stop cleanly on SIGTERM', async () => {
     const redis = docker.first('redis');
