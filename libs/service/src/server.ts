@@ -30,7 +30,8 @@ export class MeshServer extends ServerNats {
   route(subject: string, pattern: string, signal: AbortSignal): void {
     if (signal.aborted) return;
     const subscription = this.subscribe(subject, pattern);
-    signal.addEventListener('abort', () => subscription.unsubscribe());
+    // A request that is on its way is still answered, or its sender would wait for a timeout.
+    signal.addEventListener('abort', () => void subscription.drain().catch(() => subscription.unsubscribe()));
   }
 
   /** A pattern that is not one of the mesh's subjects is reached only by `route`. */
