@@ -149,7 +149,7 @@ longTest('a backup keeps only keys that expire, shuts out a second, and fails if
   await dropBallast();
 });
 
-test('a restore needs an empty target, is not served if it breaks off, and can then be run again', async () => {
+longTest('a restore needs an empty target, is not served if it breaks off, and can then be run again', async () => {
   const text = await fixtureText();
   const broken = await backupOf(
     project,

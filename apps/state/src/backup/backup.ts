@@ -62,6 +62,8 @@ export function backUp(file: Writable, { env, signal, warn }: Job): Promise<Summ
       const header = { format, partitions, created_at: summary.created_at };
       await pipeline(textOf(header, batches()), createGzip(), file, { signal });
       return summary;
+    } catch (error) {
+      throw signal.aborted ? signal.reason : error;
     } finally {
       // They expire if Redis is away.
       await markers.remove().catch(() => undefined);
