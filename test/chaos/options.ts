@@ -26,9 +26,13 @@ function whole(text: string): number {
 }
 
 function leaseIn(text: string): number {
-  const millis = parseDuration(text);
-  if (!(millis >= 1000)) throw new InvalidArgumentError('It must be a duration of at least 1s.');
-  return millis;
+  try {
+    const millis = parseDuration(text);
+    if (millis >= 1000) return millis;
+  } catch {
+    // The same words serve.
+  }
+  throw new InvalidArgumentError('It must be a duration of at least 1s, with its unit.');
 }
 
 const kindsIn = (names: string): Kind[] =>
