@@ -14,27 +14,34 @@ const MOST = 24;
  */
 export async function anchor(stage: Stage, crowd: Crowd, label: string): Promise<() => Promise<unknown>> {
   const clients: Promise<unknown>[] = [];
+  const gates: string[] = [];
   let cancel: (value?: unknown) => void;
   const due = new Promise((resolve) => (cancel = resolve));
 
-  async function hold(sort: string, orderAt: (gate: string) => Order): Promise<string> {
+  async function hold(sort: string, orderAt: (gate: string) => Order): Promise<void> {
     const gate = join(stage.project.dir, 'gates', `${label}-${sort}`);
+    gates.push(gate);
     let sent = 0;
-    await until('every worker takes work', () => {
+    const began = Date.now();
+    await until('the anchors hold', () => {
       const idle = stage.services.worker.filter(({ pid }) => !existsSync(`${gate}.${pid}`));
       if (idle.length > 0 && sent < MOST) clients.push(crowd.follow(orderAt(gate), `${label}-${sort}-${++sent}`, sent));
-      return idle.length === 0;
+      // The broker need not deal evenly, so a worker may get none of them.
+      return idle.length === 0 || (sent === MOST && Date.now() - began > 2 * stage.lease);
     });
-    return gate;
   }
 
-  const gates = await Promise.all([
-    hold('lasting', (gate) => solo({ n: 1, steps: 3, millis: 100, emits: true, gate })),
-    hold('canceled', (gate) => endless(due, gate)),
-  ]);
-  return () => {
+  const release = () => {
     for (const gate of gates) writeFileSync(gate, '');
     cancel();
     return Promise.all(clients);
   };
+  await Promise.all([
+    hold('lasting', (gate) => solo({ n: 1, steps: 3, millis: 100, emits: true, gate })),
+    hold('canceled', (gate) => endless(due, gate)),
+  ]).catch((error: unknown) => {
+    void release();
+    throw error;
+  });
+  return release;
 }
