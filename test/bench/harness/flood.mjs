@@ -30,7 +30,7 @@ async function open(port, onAnswer) {
 }
 
 /**
- * Opens connections for two seconds of the rate, and gives a function that sends the requests in turn, at that rate,
+ * Opens connections for ten seconds of the rate, and gives a function that sends the requests in turn, at that rate,
  * whatever the answers take. `hear` gets each status, with the milliseconds and the text. A request that is due while
  * every connection waits for an answer is `unsent`.
  */
@@ -43,7 +43,7 @@ export async function prepareFlood({ url, signal }, requests, rate, hear) {
     if (!line.socket.destroyed) idle.push(line);
   };
   const port = Number(new URL(url).port);
-  while (lines.length < Math.min(2 * rate, MAX_CONNECTIONS))
+  while (lines.length < Math.min(10 * rate, MAX_CONNECTIONS))
     lines.push(...(await Promise.all(Array.from({ length: 20 }, () => open(port, onAnswer)))));
   idle.push(...lines);
 

@@ -13,7 +13,7 @@ export function residentBytes(pid, field = 'VmRSS') {
 /** What a program must be started with, so that it can be weighed. */
 export const WITH_SCALES = { NODE_OPTIONS: `--expose-gc --import ${import.meta.resolve('./scales.mjs')}` };
 
-/** In MiB, after a full collection, with buffers. The gateway shares a thread with the registry, and the runtime with state. */
+/** In MiB, after a full collection, with buffers and without compiled code. The gateway shares a thread with the registry, and the runtime with state. */
 export async function heaps({ dir, pids }) {
   const weigh = async (name) => Number(await text(connect(join(dir, `${name}.sock`)))) / MIB;
   return {
