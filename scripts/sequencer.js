@@ -1,7 +1,7 @@
 import Sequencer from '@jest/test-sequencer';
 
 /** Longest first. With no earlier run to go by, Jest takes a short file for a quick one, and would end on these. */
-const SLOW = ['endurance', 'up', 'install', 'examples', 'cli', 'decide', 'recovery'];
+const SLOW = ['chaos', 'endurance', 'clusters', 'up', 'install', 'examples', 'cli', 'decide', 'recovery'];
 
 const rank = ({ path }) => {
   const index = SLOW.findIndex((name) => path.endsWith(`/${name}.spec.ts`));

@@ -1,7 +1,7 @@
 import type { Msg, NatsConnection } from '@nats-io/transport-node';
-import { replySubject } from './broker/link.js';
+import { Pulls } from './pulls.js';
 import { keepRunning } from './timing.js';
-import { MAX_ACKS, PULL_EXPIRES, type Ack, type Orders } from './work-queues.js';
+import { MAX_ACKS, type Ack, type Orders } from './work-queues.js';
 
 export interface ConsumerOptions<Message> {
   /** Takes orders to whoever calls `WorkQueues.obey` for the queue. */
@@ -17,18 +17,6 @@ export interface ConsumerOptions<Message> {
   onError: (error: unknown) => void;
 }
 
-const EXPIRED = 408;
-
-/** One subscription's pulls. Once any of them may have been lost, all are dropped. */
-interface Attachment {
-  reply: string;
-  /** Messages that were pulled and have not come. */
-  asked: number;
-  /** Goes off when the last pull should have expired. */
-  silence: NodeJS.Timeout;
-  detach: (error?: unknown) => void;
-}
-
 /**
  * Acks are the backpressure: it asks for as many messages as it has free slots, and holds none in a buffer.
  * Messages come straight from the broker. Its pulls and acks go by a relay, so it needs no right to use JetStream.
@@ -41,7 +29,7 @@ export class WorkConsumer<Message> {
   private readonly keepAlive: NodeJS.Timeout;
   private readonly running: Promise<void>;
   private used = 0;
-  private attached?: Attachment;
+  private pulls?: Pulls;
   private scheduled = false;
 
   constructor(
@@ -66,40 +54,27 @@ export class WorkConsumer<Message> {
 
   /** Drops its open pulls and starts afresh, as the broker forgets them when the connection breaks. */
   reset(): void {
-    this.attached?.detach();
+    this.pulls?.drop();
   }
 
   private async attach(): Promise<void> {
     const { nats, options } = this;
     await options.relay({ window: options.window, acks: [] });
     if (this.stopping.signal.aborted) return;
-    let detach: Attachment['detach'] = () => undefined;
-    const detached = new Promise((resolve) => (detach = resolve));
-    const silence = setTimeout(() => attached.asked > 0 && detach(), PULL_EXPIRES + 2000);
-    const attached: Attachment = { reply: replySubject(nats), asked: 0, silence, detach };
-    const subscription = nats.subscribe(attached.reply, {
-      callback: (error, message) => (error ? detach(error) : this.hear(attached, message)),
-    });
-    this.attached = attached;
+    const pulls: Pulls = new Pulls(nats, (message) => this.hear(pulls, message));
+    this.pulls = pulls;
     this.schedule();
-    const error = await detached;
-    this.attached = undefined;
-    clearTimeout(silence);
+    const error = await pulls.dropped;
+    this.pulls = undefined;
     if (error) options.onError(error);
     // What is already on its way is handed back, or it would wait for its ack to be overdue.
-    await subscription.drain();
+    await pulls.drain();
   }
 
-  private hear(attached: Attachment, message: Msg): void {
+  private hear(pulls: Pulls, message: Msg): void {
     if (message.reply) {
-      attached.asked -= 1;
-      if (attached !== this.attached || this.stopping.signal.aborted) this.acks.set(message.reply, 'back');
+      if (pulls !== this.pulls || this.stopping.signal.aborted) this.acks.set(message.reply, 'back');
       else this.held.set(message.reply, this.take(message.reply, message).catch(this.options.onError));
-    } else {
-      // A pull that expires says how much of it is left. Any other status is the end of the broker's consumer.
-      const left = message.headers?.code === EXPIRED && Number(message.headers.get('Nats-Pending-Messages'));
-      if (left) attached.asked -= left;
-      else attached.detach();
     }
     this.schedule();
   }
@@ -136,23 +111,19 @@ export class WorkConsumer<Message> {
   }
 
   private async send(): Promise<void> {
-    const { attached, options } = this;
-    const batch = attached ? options.slots - this.used - attached.asked : 0;
+    const { pulls, options } = this;
+    const batch = pulls ? options.slots - this.used - pulls.asked : 0;
     // While more is asked for than is free, the pull can wait for an ack to go with.
-    if (this.acks.size === 0 && batch <= (attached?.asked ?? 0)) return;
+    if (this.acks.size === 0 && batch <= (pulls?.asked ?? 0)) return;
     const acks = [...this.acks].slice(0, MAX_ACKS);
     for (const [subject] of acks) this.acks.delete(subject);
-    const pull = attached && batch > 0 ? { batch, reply: attached.reply } : undefined;
-    if (attached && pull) {
-      attached.asked += batch;
-      attached.silence.refresh();
-    }
+    const pull = batch > 0 ? pulls?.add(batch) : undefined;
     try {
       await options.relay({ acks, pull });
       if (this.acks.size > 0) this.schedule();
     } catch (error) {
       for (const [subject, ack] of acks) if (ack !== 'working') this.acks.set(subject, ack);
-      if (attached && pull) attached.detach(error);
+      if (pull) pulls?.drop(error);
       else options.onError(error);
     }
   }

@@ -132,7 +132,7 @@ export class Mesh extends EventEmitter<{ reconnect: [] }> {
       if (status.type === 'disconnect' && this.connected) {
         this.log.warn('Lost the connection to NATS');
         this.bus.client.close();
-      } else if (status.type === 'reconnect') {
+      } else if (status.type === 'reconnect' && !this.connected) {
         this.log.warn('Reconnected to NATS');
         this.bus.client.connected = true;
         this.emit('reconnect');

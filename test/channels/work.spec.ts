@@ -1,0 +1,31 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { expect, test } from '@jest/globals';
+import { WorkConsumer, WorkQueues } from '#channels';
+import { range } from '#contracts';
+import { onEachBroker, until } from './broker.js';
+
+onEachBroker((broker) => {
+  test('a consumer that never runs out of work gets back the slots of a pull that was lost', async () => {
+    const queues = new WorkQueues<number>(broker.nats, { name: 'WORK', prefix: 'work' });
+    await queues.ensure(1);
+    await Promise.all(range(1, 2000).map((n) => queues.send('jobs', n)));
+    const errors: unknown[] = [];
+    let [pulls, running, most] = [0, 0, 0];
+    const consumer = new WorkConsumer<number>(broker.nats, {
+      // Of its first pull, only one message's worth arrives.
+      relay: ({ pull, ...orders }) =>
+        queues.obey('jobs', { ...orders, pull: pull && ++pulls === 1 ? { ...pull, batch: 1 } : pull }, 30_000),
+      slots: 4,
+      window: 100,
+      ackWait: 30_000,
+      handle: async () => {
+        most = Math.max(most, ++running);
+        await delay(100);
+        running -= 1;
+      },
+      onError: (error) => errors.push(error),
+    });
+    await until('it uses its slots', () => most >= 4).finally(() => consumer.stop());
+    expect([most, errors]).toEqual([4, []]);
+  });
+});
