@@ -49,7 +49,7 @@ export function readOptions(): Options {
     .option('--tasks <n>', 'at least so many tasks, children included (default: 100 for each fault)', whole)
     .option('--faults <n>', 'so many faults (default: one of each kind)', whole)
     .option('--only <kinds>', 'these kinds of fault, with commas', kindsIn)
-    .option('--lease <duration>', 'the lease (default: 5s, and 2s in the short pass)', leaseIn)
+    .option('--lease <duration>', 'the lease (default: 8s, and 2s in the short pass)', leaseIn)
     .option('--seed <n>', 'fixes the workload and the schedule of faults (default: random)', whole)
     .option('--keep', 'keep the history and the logs also if all is well')
     .option('--check <file>', 'run nothing, and check a history that was kept')
@@ -68,6 +68,6 @@ Example:
     .opts<Partial<Options> & { only?: Kind[] }>();
   const timed = (given.tasks ?? given.faults ?? given.only) !== undefined;
   const kinds = given.only ?? (timed ? KINDS : kindsIn(SHORT));
-  const { faults = kinds.length, tasks = 100 * faults, lease = timed ? 5000 : 2000, seed = randomInt(1e9) } = given;
+  const { faults = kinds.length, tasks = 100 * faults, lease = timed ? 8000 : 2000, seed = randomInt(1e9) } = given;
   return { ...given, seed, tasks, faults, kinds, lease, timed };
 }
