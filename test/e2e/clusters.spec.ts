@@ -104,7 +104,7 @@ describe('Redis with Sentinel', () => {
         ]),
     );
     expect(replies.map(({ status }) => status)).toEqual([503, 503]);
-    expect(replies[1].body.detail).toContain('Only 0 of 1 replicas');
+    expect(replies[1].body.detail).toMatch(/Only 0 of \d replicas/);
     expect((await api.settled(await api.submit(spec, 'once'))).state).toBe('completed');
     expect(await api.list({ session_id: spec.session_id })).toHaveLength(1);
   });
@@ -126,6 +126,20 @@ describe('Redis with Sentinel', () => {
     expect(refused).toMatchObject({ err: { code: 'unavailable' } });
     await onSentinel.runtime.start();
     expect(await repeat()).toMatchObject({ response: [true] });
+  });
+
+  test('acknowledges nothing that is lost in a failover whose old primary still serves', async () => {
+    const { api } = onSentinel;
+    await sentinel.replicated();
+    const [old, acknowledged] = [await sentinel.primary(), [await api.submit({ capability: 'echo' })]];
+    const failOver = () => ask(sentinel.sentinels[0] as Backing, 'SENTINEL', 'FAILOVER', 'handbrain');
+    await until('a failover begins', () => failOver().catch(() => false as const));
+    await until('the old primary is a replica', async () => {
+      acknowledged.push(await api.submit({ capability: 'echo' }));
+      return (await ask<string[]>(old, 'ROLE').catch(() => []))[0] === 'slave';
+    });
+    for (const task of acknowledged) expect((await api.settled(task)).state).toBe('completed');
+    await sentinel.replicated();
   });
 
   test('loses nothing in a failover', async () => {

@@ -8,6 +8,7 @@ import { Store } from './store.js';
 const FACTS: (keyof StateApi)[] = [
   'commit',
   'debit',
+  'bid',
   'recordAct',
   'putTeam',
   'putRates',

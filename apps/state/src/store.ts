@@ -110,6 +110,8 @@ export class Store implements OnModuleInit, OnApplicationShutdown {
       throw new Error(`HANDBRAIN_PARTITIONS: this mesh was created with ${partitions}, and the number cannot change`);
     }
     this.partitions = partitions;
+    // So that it knows the replicas before one goes missing, though nothing is written.
+    this.replicas.caughtUp().catch((error: unknown) => this.mesh.complain(this.outage(error as Error)));
     const syncs = nodes.every((node) => node.syncs !== false);
     if (this.syncs && !syncs) {
       this.mesh.log.warn('Redis can lose acknowledged work in a crash. Set appendonly yes and appendfsync always.');

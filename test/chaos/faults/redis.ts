@@ -21,6 +21,23 @@ const withFailover = (way: Way): Kind => ({
   },
 });
 
+/** The old primary goes on serving until it is told. */
+const switching: Kind = {
+  name: 'switch-primary',
+  span: 'gone',
+  redundant: true,
+  async aim({ redis }, random) {
+    const [primary, sentinel] = [await redis.primary(), random.pick(redis.sentinels)];
+    const isReplica = async () => (await ask<string[]>(primary, 'ROLE').catch(() => []))[0] === 'slave';
+    return {
+      target: nameOf(primary),
+      hit: () => until('a failover begins', () => ask(sentinel, 'SENTINEL', 'FAILOVER', 'handbrain').catch(() => '')),
+      heal: () => until('a replica is promoted', async () => (await redis.primary()) !== primary),
+      after: () => until('the old primary is a replica', isReplica),
+    };
+  },
+};
+
 async function hearsFromPrimary(sentinel: Backing): Promise<boolean> {
   const said = String(await ask<unknown>(sentinel, 'SENTINEL', 'master', 'handbrain'));
   return said.includes('flags,master,') && said.includes('last-ping-sent,0,');
@@ -76,6 +93,7 @@ const filling: Kind = {
 export const OF_REDIS = [
   withFailover('kill'),
   withFailover('freeze'),
+  switching,
   withoutFailover('crash-primary', 'kill'),
   withoutFailover('pause-primary', 'pause'),
   withoutFailover('stall-primary', 'freeze'),

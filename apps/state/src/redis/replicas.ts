@@ -1,13 +1,20 @@
 import { Cluster, Command, type Redis } from 'ioredis';
 import { Refusal } from '#contracts';
-import { serially } from '#service';
+import { persist, serially } from '#service';
 import { primariesOf, type RedisClient } from './connection.js';
+import { Following } from './following.js';
 
 /** WAIT holds up its connection, so it must leave time for leases and reads. */
-const PATIENCE = 500;
+const WAIT = 500;
+const PATIENCE = 2500;
+
+type Role = [role: string, offset: number, replicas: [host: string, port: string, offset: string][]];
 
 /** Holds an answer back until enough replicas have what it tells of, so that no failover takes it back. */
 export class Replicas {
+  /** By connection. */
+  private readonly following = new WeakMap<object, Following>();
+
   constructor(
     private readonly redis: RedisClient,
     private readonly wanted: number,
@@ -17,28 +24,34 @@ export class Replicas {
     if (this.wanted === 0) return write();
     const before = primariesOf(this.redis).map((node) => ({ node, stream: node.stream }));
     const result = await write();
-    await this.caughtUp();
+    // Longer than one WAIT, as the write has been made, and a repeat of some, such as a revocation, finds nothing to do.
+    const until = performance.now() + PATIENCE;
+    await persist(this.caughtUp, () => performance.now() < until);
     // Another primary's replicas say nothing of what the last one was given.
     const now = primariesOf(this.redis);
     if (before.every(({ node, stream }) => now.includes(node) && node.stream === stream)) return result;
     throw new Refusal('unavailable', 'The connection to Redis changed during a write');
   }
 
-  // WAIT covers only its own connection's writes. A repeated request writes nothing, so a mark goes first.
-  private readonly caughtUp = serially(async (): Promise<void> => {
-    const counts = await Promise.all(
-      primariesOf(this.redis).map(async (node) => {
-        const [, count] = await Promise.all([
-          node.set(this.markOn(node), 1, 'EX', 60),
-          node.wait(this.wanted, PATIENCE),
-        ]);
-        return count;
-      }),
-    );
-    const fewest = Math.min(...counts);
-    if (fewest >= this.wanted) return;
-    throw new Refusal('unavailable', `Only ${fewest} of ${this.wanted} replicas of Redis have the write in time`);
+  /** Rejects unless the replicas have all that was written before the call. */
+  readonly caughtUp = serially(async (): Promise<void> => {
+    if (this.wanted > 0) await Promise.all(primariesOf(this.redis).map((node) => this.waitOn(node)));
   });
+
+  // WAIT covers only its own connection's writes. A repeated request writes nothing, so a mark goes first.
+  private async waitOn(node: Redis): Promise<void> {
+    const following = this.following.get(node.stream) ?? new Following();
+    const needed = (): number => Math.max(this.wanted, following.count);
+    const [, copies, [, offset, replicas]] = await Promise.all([
+      node.set(this.markOn(node), 1, 'EX', 60),
+      node.wait(needed(), WAIT),
+      node.role() as Promise<Role>,
+    ]);
+    following.hear({ copies, offset, confirmed: replicas.map(([, , its]) => Number(its)) }, performance.now());
+    this.following.set(node.stream, following);
+    if (copies >= needed()) return;
+    throw new Refusal('unavailable', `Only ${copies} of ${needed()} replicas of Redis have the write in time`);
+  }
 
   /** A key that the node serves. */
   private markOn({ options }: Redis): string {
