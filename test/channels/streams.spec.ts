@@ -1,7 +1,10 @@
+import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
+import { openChannels } from 'handbrain/channels';
 import { WorkConsumer, WorkQueues } from '#channels';
 import { range } from '#contracts';
+import { findServers, startNats } from '#servers';
 import { onEachBroker, until } from './broker.js';
 
 onEachBroker((broker) => {
@@ -27,5 +30,20 @@ onEachBroker((broker) => {
     });
     await until('it uses its slots', () => most >= 4).finally(() => consumer.stop());
     expect([most, errors]).toEqual([4, []]);
+  });
+
+  test('one server that names a cluster, as a leaf node does, keeps a stream once', async () => {
+    const server = await startNats({
+      program: (await findServers()).nats,
+      dir: join(broker.dir, 'leaf'),
+      access: (admin) => `authorization ${JSON.stringify(admin)}\ncluster { name: alone }\n`,
+    });
+    try {
+      await expect(openChannels({ servers: server.url, name: 'thrice', replicas: 3 })).rejects.toThrow('non-clustered');
+      const channels = await openChannels({ servers: server.url, name: 'once' });
+      await expect(channels.send('key', 1).finally(() => channels.close())).resolves.toBeUndefined();
+    } finally {
+      await server.stop();
+    }
   });
 });

@@ -1,5 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { KeyedLog, replicasOn, WorkQueues } from '#channels';
+import { KeyedLog, WorkQueues } from '#channels';
 import {
   chunks,
   MESSAGE_FORMAT,
@@ -40,14 +40,17 @@ export class Outbox {
   /** The broker may have come back empty. */
   async ensureStreams(): Promise<void> {
     const { mesh, settings } = this;
-    const replicas = settings.HANDBRAIN_NATS_REPLICAS ?? replicasOn(mesh.nats);
+    const replicas = settings.HANDBRAIN_NATS_REPLICAS;
     await Promise.all([
       mesh.bus.inbox.ensure(replicas),
       this.queues.ensure(replicas),
       this.output.ensure({ bytes: settings.HANDBRAIN_OUTPUT_MEGABYTES * 2 ** 20 }, replicas),
       this.transientOutput.ensure(TRANSIENT, replicas),
     ]).catch((cause: unknown) => {
-      throw new Error(`NATS cannot keep the streams with ${replicas} replicas: ${(cause as Error).message}`, { cause });
+      throw new Error(
+        `NATS cannot keep the streams${replicas ? ` with ${replicas} replicas` : ''}: ${(cause as Error).message}`,
+        { cause },
+      );
     });
   }
 

@@ -6,7 +6,7 @@ import { Link } from './broker/link.js';
 import { NotSent } from './broker/publisher.js';
 import { partitionOf } from './keys.js';
 import { checkChange, configOf, settingsIn, storageOf, withDefaults, type Settings } from './settings.js';
-import { replicasOn, Stream, type StreamName } from './stream.js';
+import { Stream, type StreamName } from './stream.js';
 import { serially } from './timing.js';
 
 const PATIENCE = 5000;
@@ -30,7 +30,7 @@ export class ChannelClass {
     this.messages = new Stream(nats, name);
     this.state = new Stream(nats, { name: `STATE_${name.name}`, prefix: `ch-state.${name.name}` });
     this.link = new Link(nats);
-    this.settings = withDefaults({}, replicasOn(nats));
+    this.settings = withDefaults({});
   }
 
   /** Creates whichever stream is missing, and reports on the message stream. */
@@ -63,7 +63,7 @@ export class ChannelClass {
   /** Ensures the class, and stores the settings that were asked for. */
   async configure(wishes: Partial<Settings>): Promise<void> {
     // In case it has to be created.
-    this.settings = withDefaults(wishes, replicasOn(this.nats));
+    this.settings = withDefaults(wishes);
     await this.ensure();
     const wanted = { ...this.settings, ...wishes };
     if (isDeepStrictEqual(wanted, this.settings)) return;

@@ -52,8 +52,8 @@ export class Inbox {
     this.letters = new DeadLetters(of, GROUP, asItIs, (...message) => of.messages.store(...message));
   }
 
-  ensure(replicas: number): Promise<void> {
-    return this.of.configure({ replicas });
+  ensure(replicas?: number): Promise<void> {
+    return this.of.configure(replicas ? { replicas } : {});
   }
 
   send(sender: string, partition: number, key: string, message: unknown): Promise<void> {

@@ -24,7 +24,7 @@ export class KeyedLog<Item extends { seq: number }> {
     this.stream = new Stream(nats, name);
   }
 
-  ensure({ bytes, forget_after }: Retention, replicas: number): Promise<void> {
+  ensure({ bytes, forget_after }: Retention, replicas?: number): Promise<void> {
     return this.stream.ensure({
       num_replicas: replicas,
       storage: forget_after ? StorageType.Memory : StorageType.File,

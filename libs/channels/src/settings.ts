@@ -10,7 +10,7 @@ export interface Settings {
   partitions: number;
   capacity: number;
   retention: number;
-  replicas: number;
+  replicas?: number;
 }
 
 const FORMAT = 1;
@@ -30,9 +30,9 @@ export function wishesIn({ delivery, partitions, capacity, retention, replicas }
   };
 }
 
-export function withDefaults(wishes: Partial<Settings>, replicas: number): Settings {
+export function withDefaults(wishes: Partial<Settings>): Settings {
   const retention = wishes.delivery === 'at_most_once' ? 60_000 : 3_600_000;
-  return { delivery: 'at_least_once', partitions: 8, capacity: 100_000, retention, replicas, ...wishes };
+  return { delivery: 'at_least_once', partitions: 8, capacity: 100_000, retention, ...wishes };
 }
 
 export const isLossy = ({ delivery }: Settings): boolean => delivery === 'at_most_once';

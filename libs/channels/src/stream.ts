@@ -12,6 +12,7 @@ export interface StreamName {
 }
 
 const STREAM_EXISTS = 10058;
+const NO_CLUSTER = 10074;
 /** Too few servers, no leader, a stream that another is still making, and one whose servers are away. */
 const PASSING: number[] = [10005, 10008, JetStreamApiCodes.StreamNotFound, 10118];
 const TIMEOUT = 3000;
@@ -30,9 +31,6 @@ export function ifMissing(error: unknown): undefined {
   if (hasCode(error, JetStreamApiCodes.StreamNotFound, JetStreamApiCodes.ConsumerNotFound)) return undefined;
   throw error;
 }
-
-/** How many servers keep a stream, unless it is told. */
-export const replicasOn = ({ info }: NatsConnection): number => (info?.cluster ? 3 : 1);
 
 /** The parent stream that all channels of one class share. A channel is only a subject on it. */
 export class Stream {
@@ -56,19 +54,24 @@ export class Stream {
   /** Creates it, or sets the given parts of its configuration and keeps the rest. */
   async ensure(config: Partial<StreamConfig>): Promise<void> {
     const stored = (await this.open(config)).config;
-    if (!isDeepStrictEqual({ ...stored, ...config }, stored))
-      await (await this.manager).streams.update(this.name, config);
+    const wanted = { ...stored, ...config, num_replicas: config.num_replicas ?? stored.num_replicas };
+    if (!isDeepStrictEqual(wanted, stored)) await (await this.manager).streams.update(this.name, wanted);
   }
 
-  /** Creates it if it is missing, and otherwise leaves it as it is. */
+  /** Creates it if it is missing, and otherwise leaves it as it is. Unless told, a cluster keeps it three times. */
   async open(config: Partial<StreamConfig>): Promise<StreamInfo> {
     const { streams } = await this.manager;
-    const create = (): Promise<StreamInfo> =>
-      streams.add({ ...config, name: this.name, subjects: [`${this.prefix}.>`] }).catch((error: unknown) => {
-        if (!hasCode(error, STREAM_EXISTS)) throw error;
-        return streams.info(this.name);
-      });
-    return (await streams.info(this.name).catch(ifMissing)) ?? create();
+    const create = (num_replicas: number): Promise<StreamInfo> =>
+      streams
+        .add({ ...config, num_replicas, name: this.name, subjects: [`${this.prefix}.>`] })
+        .catch((error: unknown) => {
+          // A leaf node also says that it is in a cluster.
+          if (hasCode(error, NO_CLUSTER) && num_replicas > (config.num_replicas ?? 1)) return create(1);
+          if (!hasCode(error, STREAM_EXISTS)) throw error;
+          return streams.info(this.name);
+        });
+    const stored = await streams.info(this.name).catch(ifMissing);
+    return stored ?? create(config.num_replicas ?? (this.nats.info?.cluster ? 3 : 1));
   }
 
   async publish(subject: string, message: unknown): Promise<void> {

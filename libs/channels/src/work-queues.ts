@@ -32,7 +32,7 @@ export class WorkQueues<Message> {
     this.stream = new Stream(nats, name);
   }
 
-  ensure(replicas: number): Promise<void> {
+  ensure(replicas?: number): Promise<void> {
     return this.stream.ensure({
       num_replicas: replicas,
       retention: RetentionPolicy.Workqueue,
