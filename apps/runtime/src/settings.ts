@@ -8,7 +8,7 @@ export const runtimeSettings = commonSettings.extend({
   HANDBRAIN_INSTANCE: z.string().default(() => randomUUID()),
   HANDBRAIN_NATS_REPLICAS: z.coerce.number().int().min(1).max(MAX_REPLICAS).optional(),
   HANDBRAIN_CHANNEL_CAPACITY: z.coerce.number().int().min(1).max(MAX_TURNS).default(100_000),
-  HANDBRAIN_RUNTIME_CAPACITY: z.coerce.number().int().min(1).max(MAX_TURNS).default(250_000),
+  HANDBRAIN_RUNTIME_CAPACITY: z.coerce.number().int().min(1).max(MAX_TURNS).optional(),
   HANDBRAIN_SIGN_OFF_AFTER: duration('7d', '100ms'),
   HANDBRAIN_RETENTION: duration('7d', '100ms'),
   HANDBRAIN_OUTPUT_RETENTION: duration('24h', '100ms'),

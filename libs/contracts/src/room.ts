@@ -9,7 +9,7 @@ interface Tenant {
 
 /**
  * A bound that all share. A tenant may fill nine tenths of what the other tenants leave, and a user half of what the
- * tenant's other users leave of that. So those who flood it stop short of the bound, and a newcomer still gets in.
+ * tenant's other users leave of that. So a few who flood it stop short of the bound, and a newcomer still gets in.
  */
 export class Room {
   private readonly tenants = new Map<string, Tenant>();

@@ -8,12 +8,14 @@ const queue = (agentId: string): string => queueOf(TENANT, agentId, '1', 'defaul
 
 /** Turns go by names such as `a` for a root and `a-1` for its child. Agents `x` and `y` have one slot each. */
 class Desk {
-  readonly dispatcher = new Dispatcher(20_000, 50_000);
   private readonly turns = new Map<string, PendingTurn>();
   private readonly names = new Map<string, string>();
   private offered: string[] = [];
 
-  constructor(directory: Partial<Directory> = {}) {
+  constructor(
+    directory: Partial<Directory> = {},
+    readonly dispatcher = new Dispatcher(20_000, 50_000),
+  ) {
     this.adopt(directory);
   }
 
@@ -121,6 +123,13 @@ describe('pacing', () => {
     expect(assertRoom('cyd')).not.toThrow();
     desk.claim('a');
     expect(assertRoom('bob')).not.toThrow();
+  });
+
+  test("unless it is given, that bound leaves a user all of a channel's capacity", () => {
+    const desk = new Desk({}, new Dispatcher(120_000));
+    desk.add('a');
+    for (const n of range(1, 119_000)) desk.add(`a-${n}`);
+    expect(() => desk.dispatcher.assertRoom({ tenant: TENANT, user: 'ann' })).not.toThrow();
   });
 
   test('the report has an old channel of one turn beside a hundred deeper ones, and only its own tenant', () => {

@@ -26,10 +26,10 @@ export class Dispatcher implements Gate {
   private readonly room: Room;
   private arrivals = 0;
 
-  /** `capacity` is for one user's new roots, and `total` for all turns that wait for a claim. */
+  /** `capacity` is for one user's new roots, and `total` for all turns that wait for a claim, of which a user gets under half. */
   constructor(
     private readonly capacity: number,
-    total = MAX_TURNS,
+    total = Math.max(2.5 * capacity, 250_000),
   ) {
     this.room = new Room(total);
   }
