@@ -37,6 +37,7 @@ const rulesAfter = (mutate: Mutation) => [...new Set(check(viewAfter(mutate)).ma
 // prettier-ignore
 const VIOLATIONS: [rule: string, when: string, Mutation][] = [
   ['task lost', 'an acknowledged root is gone', ({ history }) => history.tasks.pop()],
+  ['task lost', 'a child that ran is gone', ({ again }) => again('first', { task_id: 'vanished' })],
   ['extra task', 'a refused root exists', ({ history }) => set(history.submissions[2], { refused: true })],
   ['extra task', 'nobody submitted a root', ({ history }) => history.submissions.pop()],
   ['never ended', 'a root was never acknowledged', ({ history }) => set(history.submissions[1], { refused: undefined })],
@@ -71,6 +72,7 @@ const VIOLATIONS: [rule: string, when: string, Mutation][] = [
   ['events out of order', 'output is skipped with no gap', ({ replay }) => replay.splice(5, 1)],
   ['event missing', 'a stream falls silent', ({ live }) => live.pop()],
   ['event missing', 'a gap in the output hides a lifecycle event', ({ live }) => live.splice(4, 2, gap(6, 'output'))],
+  ['event missing', 'events are said to be removed', ({ replay }) => replay.splice(5, 1, gap(6, 'events'))],
   ['event changed', 'a reader saw another event under that number', ({ live }) => set(live[7], { type: 'task.waiting' })],
   ['event changed', 'a reader saw an event that is gone', ({ live }) => live.push({ ...(live[0] as Seen), seq: 17 })],
   ['events disagree', 'a task ends without an event', ({ rewrite }) => rewrite(15, { type: 'task.submitted' })],
@@ -104,7 +106,6 @@ const ALLOWED: [string, Mutation][] = [
   ['a step threw before', ({ again }) => again('second', { run: 1, throws: true })],
   ['a stopping worker handed its run on', ({ again, fault }) => [again('second', { pid: 9, at: 1605 }), set(fault, { stopped: 9 })]],
   ['a gap stands for lost output', ({ replay }) => replay.splice(5, 1, gap(6, 'output'))],
-  ['a gap is declared for lifecycle events', ({ live, replay }) => [live.splice(2, 3, gap(5, 'events')), replay.splice(6, 2, gap(8, 'events'))]],
   ['a limit was raised in time', ({ order, history }) => [set(order.limits, { max_tasks: 1 }), history.moves.push({ task_id: TEAM, move: 'resume', sent: 15, limits: { max_tasks: 2 } })]],
   ['a cancel was never confirmed', ({ history, executed }) => [executed('unaware').at++, set(history.moves[0], { confirmed: undefined })]],
   ['a mesh without redundancy resumes soon after the healing', ({ fault }) => set(fault, { began: -9000, redundant: false })],

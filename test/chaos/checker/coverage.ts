@@ -52,7 +52,6 @@ export function coverage(view: View): Record<string, number> {
     'output events': live.flatMap((reading) => reading.events).filter(({ type }) => type === 'output').length,
     'streams resumed': sum(live.map(({ resumed }) => resumed)),
     'gaps in output': events('gap', 'output'),
-    'gaps in lifecycle events': readings.filter((one) => one.events.some(({ detail }) => detail === 'events')).length,
   };
 }
 

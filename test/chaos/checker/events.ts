@@ -2,20 +2,25 @@ import type { Final, Seen } from '../history.js';
 import { groupBy, type Check } from './view.js';
 
 const isLifecycle = ({ type }: Seen): boolean => type !== 'gap' && type !== 'output';
-/** A gap in the output excuses no lifecycle event. */
-const declaresGap = (events: Seen[]): boolean =>
-  events.some(({ type, detail }) => type === 'gap' && detail === 'events');
 const textOf = ({ type, task_id, run, detail, at }: Seen): string => [type, task_id, run, detail, at].join(' ');
 
 /** A gap stands for all numbers up to its own. */
 const inOrder: Check = function* ({ history }) {
   for (const { session_id, events } of history.readings) {
-    const at = events.findIndex(({ seq, type, detail }, i) => {
+    const at = events.findIndex(({ seq, type }, i) => {
       const before = events[i - 1]?.seq ?? 0;
-      return type === 'gap' ? detail === 'output' && seq <= before : seq !== before + 1;
+      return type === 'gap' ? seq <= before : seq !== before + 1;
     });
     if (at >= 0)
       yield ['events out of order', `${session_id}: ${String(events[at]?.seq)} follows ${events[at - 1]?.seq ?? 0}`];
+  }
+};
+
+/** Nothing is old enough to be removed, so only output may be missing. */
+const onlyOutputIsLost: Check = function* ({ history }) {
+  for (const { session_id, events } of history.readings) {
+    const gap = events.find(({ type, detail }) => type === 'gap' && detail !== 'output');
+    if (gap) yield ['event missing', `${session_id}: a gap up to ${gap.seq} is not one in the output`];
   }
 };
 
@@ -26,12 +31,11 @@ const asReplayed: Check = function* ({ history, replays }) {
     const changed = events.find((event) => {
       const now = stored?.get(event.seq);
       if (event.type === 'gap') return false;
-      return now && now.type !== 'gap' ? textOf(now) !== textOf(event) : isLifecycle(event) && !declaresGap(replay);
+      return now && now.type !== 'gap' ? textOf(now) !== textOf(event) : isLifecycle(event);
     });
     if (changed) yield ['event changed', `${session_id}: the replay lacks ${changed.seq}, ${textOf(changed)}`];
     const missed = replay.find((event) => isLifecycle(event) && (seen?.get(event.seq)?.type ?? 'gap') === 'gap');
-    if (missed && !declaresGap(events))
-      yield ['event missing', `${session_id}: a reader never got ${missed.seq}, ${textOf(missed)}`];
+    if (missed) yield ['event missing', `${session_id}: a reader never got ${missed.seq}, ${textOf(missed)}`];
   }
 };
 
@@ -55,7 +59,6 @@ function faultIn({ state, runs, parent_id }: Final, events: Seen[]): string | un
 const complete: Check = function* ({ history, replays }) {
   for (const [session_id, tasks] of groupBy(history.tasks, (task) => task.session_id)) {
     const replay = replays.get(session_id)?.events ?? [];
-    if (declaresGap(replay)) continue;
     const events = groupBy(replay, ({ task_id }) => task_id ?? '');
     for (const task of tasks) {
       const fault = faultIn(task, events.get(task.task_id) ?? []);
@@ -64,4 +67,4 @@ const complete: Check = function* ({ history, replays }) {
   }
 };
 
-export const EVENTS = [inOrder, asReplayed, complete];
+export const EVENTS = [inOrder, onlyOutputIsLost, asReplayed, complete];

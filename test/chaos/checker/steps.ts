@@ -13,6 +13,8 @@ const storedOnce: Check = function* (view) {
     if (execution && view.tasks.has(execution.task_id) && !stored.has(id))
       yield ['step lost', `${nameOf(execution)}: a handler was given ${id}, which is not in the log`];
   }
+  for (const task_id of new Set(executions.map((execution) => execution.task_id)))
+    if (!view.tasks.has(task_id)) yield ['task lost', `${task_id} ran a step, and does not exist`];
   for (const [name, tries] of groupBy(executions, nameOf)) {
     if (new Set(tries.map(({ key }) => key)).size > 1) yield ['key changed', `${name} ran under several keys`];
     const kept = tries.find(({ id }) => stored.has(id));
@@ -48,7 +50,6 @@ const fenced: Check = function* (view) {
   for (const { events } of view.history.readings) {
     const ended = new Set<string>();
     for (const { type, task_id = '', run = 0, detail = '', seq } of events) {
-      if (type === 'gap' && detail === 'events') ended.clear();
       if (type === 'run.ended') ended.add(`${task_id} run ${run}`);
       if (type === 'output' && ended.has(`${task_id} ${detail}`))
         yield ['replaced run', `Event ${seq} is output of ${task_id} from ${detail}, which had ended`];
