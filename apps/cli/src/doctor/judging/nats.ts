@@ -52,7 +52,7 @@ function judgeStream({ name, replicas, cluster }: JetStreamFacts['streams'][numb
   const revive = "Start the servers that are down, and check the cluster's routes.";
   if (!cluster?.leader) return [fault('replicas', `The stream ${name} has no leader.`, revive)];
   if (replicas < 3) {
-    const remedy = 'Set HANDBRAIN_NATS_REPLICAS=3 for each runtime, and restart them.';
+    const remedy = 'If it has three or more, set HANDBRAIN_NATS_REPLICAS=3 for each runtime, and restart them.';
     return [warning('replicas', `The stream ${name} is on only ${replicas} of the cluster's servers.`, remedy)];
   }
   return (cluster.replicas ?? []).flatMap(({ name: peer, offline, current, lag = 0 }) => {

@@ -21,7 +21,11 @@ function judgePrimary(primary: RedisNode, { awaited, kind }: RedisFacts): Findin
   if (online === 0 && kind === 'sentinel') return warning('replicas', `${has}, so none can take over.`, REVIVE);
   if (online > 0 && awaited === 0) {
     const message = `${has}, but state waits for none, so a failover can lose acknowledged work.`;
-    return warning('replicas', message, 'Set HANDBRAIN_REDIS_REPLICAS=1 for state, and restart it.');
+    return warning(
+      'replicas',
+      message,
+      'Give it at least two replicas. Set HANDBRAIN_REDIS_REPLICAS=1 for state, and restart it.',
+    );
   }
   return ok('replicas', `${has}, and state waits for ${awaited}.`);
 }
