@@ -28,7 +28,7 @@ test('before any mesh it says which servers it finds, and installs and makes not
   const old = await project.write('nats-server', '#!/bin/sh\necho "nats-server: v2.12.5"\n');
   await chmod(old, 0o755);
   const env = { PATH: project.dir, HANDBRAIN_CACHE: 'cache', HANDBRAIN_ARTIFACTS: 'nats-server/artifacts' };
-  const run = project.launch(['doctor'], { ...env, HANDBRAIN_NATS_SERVER: '', HANDBRAIN_REDIS_SERVER: '' });
+  const run = project.launch(['doctor'], { ...env, CI: 'true', HANDBRAIN_NATS_SERVER: '', HANDBRAIN_REDIS_SERVER: '' });
   expect(await run.exited).toBe(1);
   expect(run.stdout).toMatch(/^ok +connections +There is no mesh in .handbrain yet/m);
   expect(run.stdout).toMatch(/^fault +versions .*nats-server is version 2.12.5, .*\n +Install NATS 2.12.6/m);

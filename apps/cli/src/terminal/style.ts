@@ -3,8 +3,9 @@ import type { TaskState } from '#sdk';
 
 export type Colors = ReturnType<typeof picocolors.createColors>;
 
-export function isTerminal(stream: NodeJS.WriteStream): boolean {
-  return stream.isTTY && process.env.TERM !== 'dumb';
+/** A pipe has no `isTTY` at all. */
+export function isTerminal({ isTTY = false }: { isTTY?: boolean }): boolean {
+  return isTTY && process.env.TERM !== 'dumb';
 }
 
 /** picocolors' own default would also colour a pipe, wherever CI is set. */
