@@ -4,7 +4,7 @@ import { dependsOn, every, type Mesh } from '#service';
 import { JOURNALING } from './backup/journal.js';
 import { assertRestored, type MeshRecord } from './backup/mesh-record.js';
 import { keys } from './keys.js';
-import { configurationOf } from './redis/configuration.js';
+import { assertNoEviction, assertUrlFits, configurationOf } from './redis/configuration.js';
 import { connectRedis, isConnected, primariesOf, type RedisClient } from './redis/connection.js';
 import { Replicas } from './redis/replicas.js';
 import type { StateSettings } from './settings.js';
@@ -98,12 +98,8 @@ export class Store implements OnModuleInit, OnApplicationShutdown {
 
   private async check(): Promise<void> {
     const nodes = await Promise.all(primariesOf(this.redis).map(configurationOf));
-    if (!this.redis.isCluster && nodes.some(({ isClustered }) => isClustered)) {
-      throw new Error('HANDBRAIN_REDIS_URL: this Redis is a cluster, so the URL must start with redis+cluster://');
-    }
-    const { eviction } = nodes.find(({ eviction = 'noeviction' }) => eviction !== 'noeviction') ?? {};
-    if (eviction)
-      throw new Error(`Redis may evict facts, as its maxmemory-policy is ${eviction}. Set it to noeviction.`);
+    assertUrlFits(this.redis, nodes);
+    assertNoEviction(nodes);
     const { format, partitions } = assertRestored(await this.record());
     assertReadable(format, 'The data in Redis');
     if (partitions !== (this.wantedPartitions ?? partitions)) {

@@ -1,5 +1,5 @@
 import type { Redis } from 'ioredis';
-import { configurationOf, infoOf } from '../redis/configuration.js';
+import { assertUrlFits, configurationOf, infoOf } from '../redis/configuration.js';
 import { connectRedis, primariesOf, type RedisClient, type RedisSettings } from '../redis/connection.js';
 
 const PATIENCE = 5000;
@@ -25,8 +25,7 @@ export class Primaries {
     try {
       await ready(redis);
       const nodes = primariesOf(redis).map(async (node) => {
-        if (!redis.isCluster && (await configurationOf(node)).isClustered)
-          throw new Error('HANDBRAIN_REDIS_URL: this Redis is a cluster, so the URL must start with redis+cluster://');
+        assertUrlFits(redis, [await configurationOf(node)]);
         const standing = await standingOf(node, redis.isCluster);
         if (!standing.startsWith('master')) throw new Error('HANDBRAIN_REDIS_URL: this Redis is a replica');
         if (standing.includes('[')) throw new Error('Redis is moving slots. Try again when it has done so');

@@ -3,7 +3,7 @@ import { readSettings } from '#service';
 import type { ChunkStore } from '../artifacts/chunk-store.js';
 import { storeIn } from '../artifacts/place.js';
 import { keys } from '../keys.js';
-import { configurationOf } from '../redis/configuration.js';
+import { assertNoEviction, configurationOf } from '../redis/configuration.js';
 import { primariesOf, redisSettings, type RedisClient } from '../redis/connection.js';
 import { Replicas } from '../redis/replicas.js';
 import type { Job, Summary } from './backup.js';
@@ -34,7 +34,7 @@ export function restore({ header, read }: Checked, { env, signal, warn }: Job): 
     const { redis } = primaries;
     const store = await place.open({ warn });
     await store.onModuleInit();
-    await assertNoEviction(redis);
+    assertNoEviction(await Promise.all(primariesOf(redis).map(configurationOf)));
     const markers = new Markers(redis, 'restore');
     try {
       await markers.place([keys.restore]);
@@ -50,13 +50,6 @@ export function restore({ header, read }: Checked, { env, signal, warn }: Job): 
       await markers.remove().catch(() => undefined);
     }
   });
-}
-
-async function assertNoEviction(redis: RedisClient): Promise<void> {
-  for (const { eviction = 'noeviction' } of await Promise.all(primariesOf(redis).map(configurationOf))) {
-    if (eviction === 'noeviction') continue;
-    throw new Error(`Redis may evict facts, as its maxmemory-policy is ${eviction}. Set it to noeviction.`);
-  }
 }
 
 /** Takes a target that is empty, or holds only what an interrupted restore left. */

@@ -4,8 +4,8 @@ import { range } from '#contracts';
 import { inTime, readSettings, type Environment } from '#service';
 import { meshIn, type MeshRecord } from '../backup/mesh-record.js';
 import { keys } from '../keys.js';
-import { groupIn, usesTls, type Node } from '../redis/address.js';
-import { connectRedis, redisSettings, type RedisSettings } from '../redis/connection.js';
+import { groupIn, type Node } from '../redis/address.js';
+import { connectRedis, redisSettings, tlsIn, type RedisSettings } from '../redis/connection.js';
 import { addressOf, examineNode, type Door, type RedisNode } from './node.js';
 
 export interface RedisFacts {
@@ -61,8 +61,7 @@ async function meshOf(settings: RedisSettings): Promise<RedisFacts['mesh']> {
 }
 
 async function serversOf(settings: RedisSettings): Promise<Omit<RedisFacts, 'awaited' | 'mesh'>> {
-  const { HANDBRAIN_REDIS_URL: url, HANDBRAIN_REDIS_CA: ca, HANDBRAIN_REDIS_CERT: cert } = settings;
-  const tls = usesTls(url) ? { ca, cert, key: settings.HANDBRAIN_REDIS_KEY } : undefined;
+  const [url, tls] = [settings.HANDBRAIN_REDIS_URL, tlsIn(settings)];
   const group = groupIn(url);
   const { username, password } = group ?? doorIn(url);
   const seen = new Set<string>();

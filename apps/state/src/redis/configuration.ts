@@ -1,4 +1,5 @@
 import type { Redis } from 'ioredis';
+import type { RedisClient } from './connection.js';
 
 /** What decides whether a server keeps what it has acknowledged. */
 export interface Configuration {
@@ -26,4 +27,16 @@ export async function configurationOf(node: Redis): Promise<Configuration> {
     syncs: config?.includes('appendonly') ? config.includes('"yes"') && config.includes('"always"') : undefined,
     isClustered: cluster.cluster_enabled === '1',
   };
+}
+
+export function assertUrlFits({ isCluster }: RedisClient, nodes: Configuration[]): void {
+  if (isCluster || !nodes.some(({ isClustered }) => isClustered)) return;
+  throw new Error('HANDBRAIN_REDIS_URL: this Redis is a cluster, so the URL must start with redis+cluster://');
+}
+
+export function assertNoEviction(nodes: Configuration[]): void {
+  for (const { eviction = 'noeviction' } of nodes) {
+    if (eviction === 'noeviction') continue;
+    throw new Error(`Redis may evict facts, as its maxmemory-policy is ${eviction}. Set it to noeviction.`);
+  }
 }

@@ -30,10 +30,14 @@ const ONE_PRIMARY = {
   reconnectOnError: ({ message }: Error): boolean => message.startsWith('READONLY'),
 };
 
+export function tlsIn(settings: RedisSettings): ConnectionOptions | undefined {
+  const { HANDBRAIN_REDIS_CA: ca, HANDBRAIN_REDIS_CERT: cert, HANDBRAIN_REDIS_KEY: key } = settings;
+  return usesTls(settings.HANDBRAIN_REDIS_URL) ? { ca, cert, key } : undefined;
+}
+
 /** To one server, to the primary that sentinels name, or to a cluster. It reconnects for as long as it takes. */
 export function connectRedis(settings: RedisSettings): RedisClient {
-  const { HANDBRAIN_REDIS_URL: url, HANDBRAIN_REDIS_CA: ca, HANDBRAIN_REDIS_CERT: cert } = settings;
-  const tls = usesTls(url) ? { ca, cert, key: settings.HANDBRAIN_REDIS_KEY } : undefined;
+  const [url, tls] = [settings.HANDBRAIN_REDIS_URL, tlsIn(settings)];
   const group = groupIn(url);
   if (group?.kind === 'cluster') return toCluster(group, tls);
   if (group) return bySentinels(group, tls, settings.HANDBRAIN_REDIS_SENTINEL_PASSWORD);
