@@ -1,4 +1,4 @@
-# A mesh on one machine. deploy/up.sh makes its secrets and starts it. docs/deploy.md says more.
+# A mesh on one machine. deploy/up.sh makes its secrets and starts it. docs/operations/deploying.md says more.
 name: handbrain
 
 x-container: &container

@@ -1,4 +1,4 @@
-# Alert rules for Prometheus. docs/metrics.md describes each metric, and `promtool test rules alerts.test.yml` tests them.
+# Alert rules for Prometheus. docs/reference/telemetry.md describes each metric, and `promtool test rules alerts.test.yml` tests them.
 groups:
   - name: handbrain-services
     rules:

@@ -1,4 +1,4 @@
-# Scrapes each process of docker-compose.yml by itself. docs/metrics.md has the job for `handbrain up`.
+# Scrapes each process of docker-compose.yml by itself. docs/reference/telemetry.md has the job for `handbrain up`.
 global:
   scrape_interval: 15s
   evaluation_interval: 15s

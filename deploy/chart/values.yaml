@@ -1,4 +1,4 @@
-# docs/deploy.md has the steps, and values to start from.
+# docs/operations/deploying.md has the steps, and values to start from.
 
 # Built from deploy/Dockerfile, with its tag or digest.
 image: ''

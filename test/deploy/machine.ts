@@ -20,9 +20,9 @@ export const IMAGE_ENV = Object.fromEntries(
   [...IMAGE.matchAll(/^ENV (\w+)=(.*)/gm)].map((found) => found.slice(1)),
 ) as Variables;
 
-/** The shell blocks under a heading of docs/deploy.md. */
+/** The shell blocks under a heading of docs/operations/deploying.md. */
 export function stepsUnder(heading: string): string[] {
-  const section = read('docs/deploy.md').split(`# ${heading}\n`)[1]?.split('\n##')[0] ?? '';
+  const section = read('docs/operations/deploying.md').split(`# ${heading}\n`)[1]?.split('\n##')[0] ?? '';
   return [...section.matchAll(/```sh\n(.*?)```/gs)].map(([, steps = '']) => steps);
 }
 

@@ -4,7 +4,7 @@ import { expect, test } from '@jest/globals';
 import { CHECKOUT, Project } from '../support/up.js';
 
 test('the guide works as it is written', async () => {
-  const page = await readFile(join(CHECKOUT, 'docs/guide.md'), 'utf8');
+  const page = await readFile(join(CHECKOUT, 'docs/writing-agents/tutorial.md'), 'utf8');
   const project = await Project.create();
   await symlink(join(CHECKOUT, 'dist/bundle/main.js'), join(project.dir, 'handbrain'));
   const PATH = `${project.dir}:${process.env.PATH ?? ''}`;

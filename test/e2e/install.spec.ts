@@ -155,8 +155,8 @@ describe.each(tried)('installed from %s', (name, source) => {
   });
 
   it("passes the manual's test of a team", async () => {
-    const manual = await readFile(join(CHECKOUT, 'docs/testing.md'), 'utf8');
-    await project.write('desk.test.js', /```js\n(.*?)```/s.exec(manual)?.[1] ?? '');
+    const manual = await readFile(join(CHECKOUT, 'docs/writing-agents.md'), 'utf8');
+    await project.write('desk.test.js', /^## Testing.*?```js\n(.*?)```/ms.exec(manual)?.[1] ?? '');
     expect(await run(project.dir, process.execPath, '--test-reporter=tap', 'desk.test.js')).toContain('# pass 1');
   });
 

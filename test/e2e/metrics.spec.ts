@@ -222,7 +222,7 @@ describe('deploy/', () => {
     const { text } = await scrape();
     expect(promtool(['check', 'metrics'], text)).toEqual({ status: 0, output: '' });
     const families = [...text.matchAll(/^# TYPE (handbrain_\w+)/gm)].map(([, name = '']) => name);
-    expect(families.filter((name) => !read('docs/metrics.md').includes(`\`${name}\``))).toEqual([]);
+    expect(families.filter((name) => !read('docs/reference/telemetry.md').includes(`\`${name}\``))).toEqual([]);
 
     const panels = dashboard.panels.flatMap(({ targets = [] }) => targets);
     const variables = dashboard.templating.list.filter(({ type }) => type === 'query');
