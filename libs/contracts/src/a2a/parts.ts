@@ -1,6 +1,6 @@
 import type { Part } from '@a2a-js/sdk';
-import { DEFAULT_MEDIA_TYPE, type Artifact } from '../artifacts.js';
-import type { CapabilityDeclaration } from '../directory.js';
+import { DEFAULT_MEDIA_TYPE, type Artifact } from '../context/artifacts.js';
+import type { CapabilityDeclaration } from '../directory/directory.js';
 import { isObject } from '../dto/index.js';
 
 /** In any `metadata`, the key of what A2A has no field for. */

@@ -1,5 +1,5 @@
 import type { Part } from '@a2a-js/sdk';
-import type { JsonSchema } from '../directory.js';
+import type { JsonSchema } from '../directory/directory.js';
 import { isObject } from '../dto/index.js';
 import { checkerFor } from '../schemas/index.js';
 import { contentOf, parsed, type FileRef } from './parts.js';

@@ -1,5 +1,5 @@
 import type { Artifact, Part } from '@a2a-js/sdk';
-import type { ContextPackage } from '../task.js';
+import type { ContextPackage } from '../tasks/task.js';
 import { contentOf, OURS, oursIn, partOf } from './parts.js';
 
 const RESULT = 'result';

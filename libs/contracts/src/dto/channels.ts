@@ -1,8 +1,8 @@
 import { IsArray, IsDefined, ArrayMaxSize, ValidateBy } from 'class-validator';
-import { keyText, type ChannelKey, type Rate } from '../channels.js';
-import { parseDuration } from '../duration.js';
-import { refuseFaults, type Fault } from '../faults.js';
-import { Refusal } from '../refusal.js';
+import { keyText, type ChannelKey, type Rate } from '../channels/channels.js';
+import { parseDuration } from '../common/duration.js';
+import { refuseFaults, type Fault } from '../common/faults.js';
+import { Refusal } from '../common/refusal.js';
 import { checkTyped, type Reading } from './check.js';
 import { identifier, integer, name, nested, Optional, Required, type Kind } from './fields.js';
 import { FileDto } from './file.js';

@@ -1,6 +1,6 @@
 import { validateSync } from 'class-validator';
-import { lastKey, MAX_FAULTS, pathText, refuseFaults, type Fault, type Path } from '../faults.js';
-import { Refusal } from '../refusal.js';
+import { lastKey, MAX_FAULTS, pathText, refuseFaults, type Fault, type Path } from '../common/faults.js';
+import { Refusal } from '../common/refusal.js';
 import { fieldsOf, type Dto, type Kind } from './declared.js';
 import { explainUnknown } from './unknown-field.js';
 

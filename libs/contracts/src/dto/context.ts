@@ -1,5 +1,5 @@
-import { AVAILABILITIES, type AgentQuery, type Availability } from '../directory.js';
-import { MAX_MEMORY_TEXT, MEMORY_SCOPES, type MemoryProposal, type MemoryScope } from '../memory.js';
+import { AVAILABILITIES, type AgentQuery, type Availability } from '../directory/directory.js';
+import { MAX_MEMORY_TEXT, MEMORY_SCOPES, type MemoryProposal, type MemoryScope } from '../context/memory.js';
 import { identifier, integer, name, oneOf, Optional, Required, text } from './fields.js';
 
 /** All of a search of the directory but its one number, which a URL holds as text. */

@@ -2,10 +2,17 @@ import { applyDecorators } from '@nestjs/common';
 import { ApiProperty } from '@nestjs/swagger';
 import { ArrayMaxSize, IsArray, IsBoolean, IsIn, IsInt, IsNumber, IsOptional, IsString } from 'class-validator';
 import { Length, Matches, Max, Min, ValidateBy, type ValidationArguments } from 'class-validator';
-import { parseDuration } from '../duration.js';
-import type { JsonSchema } from '../directory.js';
-import { nearestHint, quoted } from '../faults.js';
-import { assertFits, IDENTIFIER, IDENTIFIER_RULE, MAX_NAME_LENGTH, MAX_NAMES, MAX_SCHEMA_BYTES } from '../limits.js';
+import { parseDuration } from '../common/duration.js';
+import type { JsonSchema } from '../directory/directory.js';
+import { nearestHint, quoted } from '../common/faults.js';
+import {
+  assertFits,
+  IDENTIFIER,
+  IDENTIFIER_RULE,
+  MAX_NAME_LENGTH,
+  MAX_NAMES,
+  MAX_SCHEMA_BYTES,
+} from '../common/limits.js';
 import { checkerFor, toJsonSchema } from '../schemas/index.js';
 import { Declared, type Dto, type Kind } from './declared.js';
 import { asDuration, asFlag, asInteger, asListOf, asNumber, asText, asWord } from './spellings.js';

@@ -1,4 +1,4 @@
-import type { JsonSchema } from '../directory.js';
+import type { JsonSchema } from '../directory/directory.js';
 import { RatesDto } from './channels.js';
 import { fieldsOf, type Dto } from './declared.js';
 import { PolicyFileDto } from './policy.js';

@@ -1,4 +1,4 @@
-import { REVIEW_DEFAULTS, type InboxRules } from '../inbox.js';
+import { REVIEW_DEFAULTS, type InboxRules } from '../tasks/inbox.js';
 import { duration, flag, name, nested, oneOf, Optional } from './fields.js';
 
 class AddresseeDto {

@@ -1,6 +1,6 @@
-import { quoted } from '../faults.js';
-import { assertFits } from '../limits.js';
-import { BUILT_IN, MAX_PERMISSION_LENGTH } from '../permissions.js';
+import { quoted } from '../common/faults.js';
+import { assertFits } from '../common/limits.js';
+import { BUILT_IN, MAX_PERMISSION_LENGTH } from '../access/permissions.js';
 import { isObject } from './check.js';
 import { checkedBy, type Kind } from './fields.js';
 import { asListOf, asText } from './spellings.js';

@@ -1,5 +1,5 @@
 import { IsDefined } from 'class-validator';
-import type { PlanTask, Sources } from '../plan.js';
+import type { PlanTask, Sources } from '../teams/plan.js';
 import { checkedBy, name, Optional, Required, type Kind } from './fields.js';
 import { ChildSpecDto } from './task.js';
 

@@ -1,7 +1,7 @@
 import { IsDefined, Matches } from 'class-validator';
-import { quoted, refuseFaults, type Fault } from '../faults.js';
-import { IDENTIFIER, IDENTIFIER_RULE } from '../limits.js';
-import { OTHERS, type AgentRules, type NamedRule, type Policy, type Rule } from '../policy.js';
+import { quoted, refuseFaults, type Fault } from '../common/faults.js';
+import { IDENTIFIER, IDENTIFIER_RULE } from '../common/limits.js';
+import { OTHERS, type AgentRules, type NamedRule, type Policy, type Rule } from '../access/policy.js';
 import { checkTyped, type Reading } from './check.js';
 import { checkedBy, listOf, name, nested, Optional, Required, type Kind } from './fields.js';
 import { FileDto } from './file.js';

@@ -1,7 +1,7 @@
 import { IsDefined } from 'class-validator';
-import { quoted, refuseFaults, type Fault } from '../faults.js';
-import { MAX_COST } from '../limits.js';
-import type { Allowance, Quota } from '../quotas.js';
+import { quoted, refuseFaults, type Fault } from '../common/faults.js';
+import { MAX_COST } from '../common/limits.js';
+import type { Allowance, Quota } from '../access/quotas.js';
 import { checkTyped } from './check.js';
 import { duration, integer, listOf, nested, number, Optional, Required } from './fields.js';
 import { FileDto } from './file.js';

@@ -1,6 +1,6 @@
-import type { JsonSchema } from '../directory.js';
-import { IDENTIFIER, MAX_NAME_LENGTH } from '../limits.js';
-import { PERSON, USER, type Acceptance, type Criteria } from '../review.js';
+import type { JsonSchema } from '../directory/directory.js';
+import { IDENTIFIER, MAX_NAME_LENGTH } from '../common/limits.js';
+import { PERSON, USER, type Acceptance, type Criteria } from '../teams/review.js';
 import { checkedBy, flag, jsonSchema, names, nested, number, Optional, type Kind } from './fields.js';
 
 const MAX_REVIEWERS = 20;

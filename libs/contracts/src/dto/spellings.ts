@@ -1,5 +1,5 @@
-import { shortDuration } from '../duration.js';
-import { quoted } from '../faults.js';
+import { shortDuration } from '../common/duration.js';
+import { quoted } from '../common/faults.js';
 
 // How people type values. Each function leaves what it cannot read to the check of its kind.
 

@@ -1,5 +1,5 @@
-import { MAX_COST } from '../limits.js';
-import type { Limits, StopConditions } from '../stop-conditions.js';
+import { MAX_COST } from '../common/limits.js';
+import type { Limits, StopConditions } from '../tasks/stop-conditions.js';
 import { duration, integer, number, Optional } from './fields.js';
 
 export class LimitsDto implements Limits {

@@ -1,5 +1,5 @@
-import { MAX_VALUE_BYTES } from '../limits.js';
-import type { ChildSpec, ContextPackage, RootSpec, TaskSpec } from '../task.js';
+import { MAX_VALUE_BYTES } from '../common/limits.js';
+import type { ChildSpec, ContextPackage, RootSpec, TaskSpec } from '../tasks/task.js';
 import { identifier, integer, json, list, name, names, nested, number, oneOf, Optional, text } from './fields.js';
 import { InboxRulesDto } from './inbox.js';
 import { permissions } from './permissions.js';

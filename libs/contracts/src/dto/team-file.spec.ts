@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { MAX_TEAMS } from '../limits.js';
-import { range } from '../record-fields.js';
+import { MAX_TEAMS } from '../common/limits.js';
+import { range } from '../stored/record-fields.js';
 import { checkTeamFile } from './team-file.js';
 
 test('a tenant with as many teams as it may have can replace one, and not add one', () => {

@@ -1,8 +1,8 @@
-import type { Team, TeamFile } from '../directory.js';
-import { lastKey, MAX_FAULTS, quoted, refuseFaults, type Fault } from '../faults.js';
-import { IDENTIFIER, IDENTIFIER_RULE, MAX_TEAMS } from '../limits.js';
-import { Refusal } from '../refusal.js';
-import { teamFaults, type Surroundings } from '../team-rules.js';
+import type { Team, TeamFile } from '../directory/directory.js';
+import { lastKey, MAX_FAULTS, quoted, refuseFaults, type Fault } from '../common/faults.js';
+import { IDENTIFIER, IDENTIFIER_RULE, MAX_TEAMS } from '../common/limits.js';
+import { Refusal } from '../common/refusal.js';
+import { teamFaults, type Surroundings } from '../teams/team-rules.js';
 import { checkTyped, type Reading } from './check.js';
 import { TeamFileDto } from './team.js';
 

@@ -1,8 +1,8 @@
 import { IsDefined } from 'class-validator';
-import { ORDERINGS, SEMANTICS, type Ordering, type Semantics, type Transport } from '../channels.js';
-import { DISAGREEMENT_RULES, TOPOLOGIES, type Team, type TeamFile } from '../directory.js';
-import type { Sources } from '../plan.js';
-import { HANDOFF_FIELDS, type HandoffField } from '../task.js';
+import { ORDERINGS, SEMANTICS, type Ordering, type Semantics, type Transport } from '../channels/channels.js';
+import { DISAGREEMENT_RULES, TOPOLOGIES, type Team, type TeamFile } from '../directory/directory.js';
+import type { Sources } from '../teams/plan.js';
+import { HANDOFF_FIELDS, type HandoffField } from '../tasks/task.js';
 import { flag, identifier, identifiers, integer, listOf, nested, oneOf, Optional, Required, someOf } from './fields.js';
 import { FileDto } from './file.js';
 import { InboxRulesDto } from './inbox.js';

@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { bare, nearest, quoted } from '../faults.js';
+import { bare, nearest, quoted } from '../common/faults.js';
 import { fieldsOf, type Dto } from './declared.js';
 
 /** Says what to write in place of a field that `dto` lacks. `meant` is the field that it is plainly a slip for. */

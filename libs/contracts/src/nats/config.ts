@@ -1,5 +1,5 @@
 import { createHmac, hash } from 'node:crypto';
-import { LOCAL_WORKER, UP_WORKER } from '../workers.js';
+import { LOCAL_WORKER, UP_WORKER } from '../wire/workers.js';
 import { issuerOf } from './issuer.js';
 import { SERVICE_PERMISSIONS, workerPermissions, type Permissions } from './permissions.js';
 

@@ -1,7 +1,7 @@
-import { PUSH_DUE } from '../push.js';
-import type { StateApi } from '../state-api.js';
-import { GATEWAY, RUNTIME, RUNTIME_REQUESTS, streams, subjects } from '../subjects.js';
-import { TOKEN_REVOKED } from '../tokens.js';
+import { PUSH_DUE } from '../tasks/push.js';
+import type { StateApi } from '../wire/state-api.js';
+import { GATEWAY, RUNTIME, RUNTIME_REQUESTS, streams, subjects } from '../wire/subjects.js';
+import { TOKEN_REVOKED } from '../access/tokens.js';
 
 /** The subjects that a user of NATS may publish and subscribe to. */
 export interface Permissions {

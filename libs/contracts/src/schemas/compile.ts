@@ -2,9 +2,9 @@ import { Ajv, type FuncKeywordDefinition, type Options, type SchemaValidateFunct
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { LRUCache } from 'lru-cache';
 import { stringify } from 'safe-stable-stringify';
-import type { JsonSchema } from '../directory.js';
-import { assertFits, MAX_SCHEMA_BYTES } from '../limits.js';
-import { Refusal } from '../refusal.js';
+import type { JsonSchema } from '../directory/directory.js';
+import { assertFits, MAX_SCHEMA_BYTES } from '../common/limits.js';
+import { Refusal } from '../common/refusal.js';
 import { OutOfTime, within } from './deadline.js';
 import { Pattern } from './patterns.js';
 import { weightOf } from './weight.js';

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { z } from 'zod';
-import type { JsonSchema } from '../directory.js';
-import { range } from '../record-fields.js';
+import type { JsonSchema } from '../directory/directory.js';
+import { range } from '../stored/record-fields.js';
 import { compile } from './compile.js';
 import { checkerFor } from './index.js';
 

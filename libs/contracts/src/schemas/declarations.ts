@@ -1,5 +1,5 @@
-import type { Declaration } from '../directory.js';
-import { assertFits, MAX_DECLARED_BYTES } from '../limits.js';
+import type { Declaration } from '../directory/directory.js';
+import { assertFits, MAX_DECLARED_BYTES } from '../common/limits.js';
 import { compile } from './compile.js';
 
 /** The worker checks this to name the cause, and the registry because a worker can send anything. */

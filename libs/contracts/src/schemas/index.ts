@@ -1,6 +1,6 @@
-import type { JsonSchema } from '../directory.js';
-import { jsonBytes } from '../limits.js';
-import { Refusal } from '../refusal.js';
+import type { JsonSchema } from '../directory/directory.js';
+import { jsonBytes } from '../common/limits.js';
+import { Refusal } from '../common/refusal.js';
 import { compile, type Compiled } from './compile.js';
 import { OutOfTime, within } from './deadline.js';
 

@@ -1,5 +1,5 @@
-import type { JsonSchema } from '../directory.js';
-import { partAt } from '../spilled.js';
+import type { JsonSchema } from '../directory/directory.js';
+import { partAt } from '../context/spilled.js';
 import type { Pattern } from './patterns.js';
 
 const LOCAL_REF = /^#(\/[\w$.-]+)+$/;

@@ -1,6 +1,6 @@
 import { isAlias, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
 import type { Document, Pair, YAMLError } from 'yaml';
-import { quoted, type Path } from '../faults.js';
+import { quoted, type Path } from '../common/faults.js';
 
 /** One document of a YAML or JSON file. */
 export interface Source {
