@@ -3,7 +3,7 @@ import { z } from 'zod';
 
 // What the members hand to each other. A path is relative to the folder.
 
-export const document = z.object({
+const document = z.object({
   path: z.string(),
   /** Its prose, with a line for each paragraph. */
   text: z.string(),

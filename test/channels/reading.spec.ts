@@ -1,6 +1,6 @@
 import { getEventListeners } from 'node:events';
 import { expect, jest, test } from '@jest/globals';
-import { NatsConnectionImpl } from '@nats-io/nats-core/internal';
+import { NatsConnectionImpl } from '@nats-io/transport-node';
 import type { Reading } from 'handbrain/channels';
 import { count, onEachBroker, refusal, Seen, sendAll, take, until } from './broker.js';
 

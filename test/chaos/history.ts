@@ -40,7 +40,7 @@ export interface Submission {
 }
 
 /** A settled root, as a client was shown it. */
-export interface Told {
+interface Told {
   task_id: string;
   at: number;
   state: TaskState;

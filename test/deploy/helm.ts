@@ -6,7 +6,7 @@ import type { Variables } from './machine.js';
 
 export const HELM = which.sync('helm', { nothrow: true });
 
-export interface Probe {
+interface Probe {
   httpGet?: { port: string; path: string };
   tcpSocket?: { port: string };
 }
@@ -25,7 +25,7 @@ export interface PodContainer {
   volumeMounts: { name: string; mountPath: string }[];
 }
 
-export interface Pod {
+interface Pod {
   metadata: { labels: Variables; annotations?: Variables };
   spec: { containers: [PodContainer]; terminationGracePeriodSeconds: number };
 }

@@ -1,7 +1,7 @@
 import { expect } from '@jest/globals';
 import type { Project } from './up.js';
 
-export interface Finding {
+interface Finding {
   check: string;
   level: 'ok' | 'unchecked' | 'warning' | 'fault';
   message: string;

@@ -6,7 +6,7 @@ import { json } from 'node:stream/consumers';
 // Stands in for a model. It speaks OpenAI's Chat Completions and Anthropic's Messages, both streamed, and refuses
 // what they refuse of a conversation's shape. What the model says is up to a function.
 
-export interface Said {
+interface Said {
   role: 'user' | 'assistant' | 'tool';
   text: string;
 }

@@ -1,3 +1,3 @@
-export { Artifacts, type ChunkCalls, type Origin } from './artifacts.js';
+export { Artifacts, type Origin } from './artifacts.js';
 export { fetchForReview } from './fetched.js';
 export { Spill } from './spill.js';

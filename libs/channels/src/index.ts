@@ -1,12 +1,11 @@
-export type { Backlog, Contract, DeadLetter, Inspection } from './api.js';
 export { coalesceWrites } from './broker/coalesce.js';
 export { serversIn } from './broker/servers.js';
 export { ChannelError, isFull } from './error.js';
 export { Inbox } from './inbox.js';
-export { KeyedLog, type Retention } from './keyed-log.js';
+export { KeyedLog } from './keyed-log.js';
 export { MAX_REPLICAS } from './settings.js';
 export { Slots } from './slots.js';
-export { isPassing, type StreamName } from './stream.js';
+export { isPassing } from './stream.js';
 export { Alarm, every, pause, serially } from './timing.js';
 export { ACKS, MAX_ACKS, WorkQueues, type Orders } from './work-queues.js';
 export { WorkConsumer } from './work-consumer.js';

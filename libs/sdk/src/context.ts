@@ -89,7 +89,7 @@ interface MemoryContext {
   propose: (name: string, entry: string | MemoryProposal) => Promise<void>;
 }
 
-export interface SessionContext {
+interface SessionContext {
   /** The session's earlier root tasks, oldest first: the latest `limit` of them (20 by default). */
   history: (options?: { limit?: number }) => Promise<HistoryItem[]>;
   get: (key: string) => Promise<unknown>;

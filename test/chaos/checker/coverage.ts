@@ -4,14 +4,14 @@ import { groupBy, sum, type View } from './view.js';
 const HALTS = ['max_tasks', 'max_runs', 'max_rework', 'max_delegation_depth', 'max_cost', 'quota'];
 
 /** What the load brings about under any faults. */
-export const OF_THE_LOAD = [
+const OF_THE_LOAD = [
   ...['tasks', 'stored steps', 'spilled steps', 'replays', 'failed runs', 'reworks', 'answers', 'resumes'],
   ...['cancels confirmed', 'roots refused by quota', 'events read live', 'events replayed', 'output events'],
   ...HALTS.map((code) => `halts by ${code}`),
 ];
 
 /** What these kinds of fault bring about. */
-export const OF_FAULTS: Partial<Record<string, string[]>> = {
+const OF_FAULTS: Partial<Record<string, string[]>> = {
   'kill-worker': ['lost runs', 'steps begun again'],
   'freeze-worker': ['lost runs'],
   'kill-gateway': ['streams resumed'],

@@ -1,7 +1,7 @@
 import type { Fault } from '../history.js';
 import { groupBy, type Check, type View } from './view.js';
 
-export interface Recovery {
+interface Recovery {
   fault: Fault;
   /** Infinity if something never went on. */
   millis: number;
@@ -13,7 +13,7 @@ export interface Recovery {
  * Work has resumed once every partition has completed the probe that it got as the fault began, and every run that the
  * fault lost has started again. The probes sent after the healing count too, as a part that comes back may disturb.
  */
-export function recoveries({ history }: View): Recovery[] {
+function recoveries({ history }: View): Recovery[] {
   const ids = new Map(history.submissions.map(({ ref, task_id }) => [ref, task_id]));
   const told = new Map(history.told.map(({ task_id, at }) => [task_id, at]));
   const retries = history.tasks.flatMap(({ task_id, runs }) =>

@@ -12,7 +12,7 @@ import { AGENTS, CAPPED, QUOTAS, TEAMS, TENANT, USERS } from '../clients/scenari
 import { Link } from './link.js';
 import { Service } from './service.js';
 
-export const COUNTS = { gateway: 2, runtime: 2, state: 2, registry: 1, worker: 3 };
+const COUNTS = { gateway: 2, runtime: 2, state: 2, registry: 1, worker: 3 };
 export type Role = keyof typeof COUNTS;
 export const ROLES = Object.keys(COUNTS) as Role[];
 

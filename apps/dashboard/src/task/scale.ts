@@ -5,7 +5,7 @@ const MOST_FOLDS = 3;
 /** A fold is drawn at least this long, or the instant before a long run would look longer than the run. */
 const LEAST_DRAWN_MILLIS = 1000;
 
-export interface Fold {
+interface Fold {
   from: number;
   to: number;
 }

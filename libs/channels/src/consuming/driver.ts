@@ -8,7 +8,7 @@ import { AUDIENCE, type Arrival } from './feed.js';
 import type { Lane } from './lane.js';
 import type { Holder } from './place-log.js';
 
-export interface Attempt {
+interface Attempt {
   attempt: number;
   epoch: number;
   suspendUntil: (time: number) => void;

@@ -34,7 +34,7 @@ export const asNumber = ofText((text) => {
   return readNumber(text);
 });
 
-export function twoReadings(text: string): Error {
+function twoReadings(text: string): Error {
   const [fraction, whole] = ['.', ''].map((mark) => Number(text.replace(/[.,]/, mark)));
   return new Error(`${text} may mean ${fraction ?? ''} or ${whole ?? ''}: write one of those`);
 }

@@ -6,7 +6,7 @@ import { permissions } from './permissions.js';
 import { CriteriaDto, reviewers } from './review.js';
 import { LimitsDto, StopConditionsDto } from './stop-conditions.js';
 
-export class TaskSpecDto extends CriteriaDto implements TaskSpec {
+class TaskSpecDto extends CriteriaDto implements TaskSpec {
   @Optional(identifier, 'What to do. Any agent that declares it may be chosen.')
   capability?: string;
 

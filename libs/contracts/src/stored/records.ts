@@ -134,7 +134,7 @@ export interface TurnRecord {
   emitted?: number;
 }
 
-export interface JournalMarks {
+interface JournalMarks {
   length: number;
   /** Entries up to here belong to earlier rounds. */
   round_start: number;
@@ -176,7 +176,7 @@ export interface Link {
 }
 
 /** Outside work that nobody waits for any more. It stays until a worker says that it has canceled it. */
-export interface Cancellation {
+interface Cancellation {
   route: Route;
   handle: unknown;
   /** How often a worker has been asked, and when one is next. */

@@ -10,37 +10,37 @@ export interface StateChange {
   agent_id?: string;
 }
 
-export interface RunEnded {
+interface RunEnded {
   type: 'run.ended';
   outcome: Exclude<RunOutcome, 'submitted'>;
   error?: string;
 }
 
-export interface QuestionAsked extends Question {
+interface QuestionAsked extends Question {
   type: 'question.asked';
 }
 
-export interface QuestionAnswered {
+interface QuestionAnswered {
   type: 'question.answered';
   question_id: string;
   by: string;
 }
 
 /** A person is to review one version of the result. */
-export interface ReviewRequested {
+interface ReviewRequested {
   type: 'review.requested';
   version: number;
   to: string;
 }
 
 /** An agent that was offered the task has declined it, or has not answered. */
-export interface OfferRefused {
+interface OfferRefused {
   type: 'offer.refused';
   agent_id: string;
   reason: Reason;
 }
 
-export interface OutputEmitted {
+interface OutputEmitted {
   type: 'output';
   text: string;
 }
@@ -77,7 +77,7 @@ export type TaskEvent = EventBody &
   };
 
 /** Stands for events that can no longer be read, or for a cursor that is not this session's. */
-export interface Gap extends Envelope {
+interface Gap extends Envelope {
   type: 'gap';
   detail: string;
   task_id: null;

@@ -34,7 +34,7 @@ export interface PushProgress {
 }
 
 /** One gateway's sole right to call a webhook. */
-export interface PushLease {
+interface PushLease {
   name: string;
   lease: string;
 }

@@ -5,7 +5,7 @@ import { INPUT, needsOf, parseSource, type PlanTask, type Sources } from './plan
 import { PERSON, USER } from './review.js';
 
 /** Each task of the team holds a copy of its plan. */
-export const MAX_PLAN_TASKS = 200;
+const MAX_PLAN_TASKS = 200;
 
 export const agentReviewers = ({ reviewer = [] }: PlanTask): string[] =>
   [reviewer].flat().filter((one) => one !== PERSON && !one.startsWith(USER));

@@ -4,7 +4,7 @@ import { lineKey, type Turn } from './turn.js';
 
 /** A channel is in the last of these that any of its turns is in. */
 export const CHANNEL_STATES = ['parked', 'live', 'suspended'] as const;
-export type ChannelState = (typeof CHANNEL_STATES)[number];
+type ChannelState = (typeof CHANNEL_STATES)[number];
 
 /** One tenant's channels of one class in one partition. */
 export interface ClassCensus {
@@ -20,7 +20,7 @@ export interface ClassCensus {
 }
 
 /** One team's turns in one work queue. */
-export interface QueueCensus {
+interface QueueCensus {
   tenant: string;
   queue: string;
   team: string;

@@ -25,7 +25,7 @@ export const isAgent = (d: Draft, name: string): boolean =>
 export const leads = ({ task_id, link, team }: Pick<TaskRecord, 'task_id' | 'link' | 'team'>): boolean =>
   !link || team?.task_id === task_id;
 
-export const notAMember = (name: string, team: Team | undefined): Refusal =>
+const notAMember = (name: string, team: Team | undefined): Refusal =>
   new Refusal('not_a_member', `Team "${team?.name ?? ''}" has no member "${name}"`);
 
 export function assertLed(terms: Terms, team: Team | undefined): void {

@@ -39,7 +39,7 @@ export interface Server {
   stop: (signal?: NodeJS.Signals) => Promise<void>;
 }
 
-export interface Place {
+interface Place {
   dir: string;
   port: number;
   password: string;

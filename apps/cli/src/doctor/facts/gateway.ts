@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { inTime, pemFile, readSettings, type Environment } from '#service';
 
-export interface Answer {
+interface Answer {
   status: number;
   /** Empty if the answer is not a JSON object. */
   body: { status?: unknown; code?: string; detail?: string; role?: string; expires_at?: string | null };
