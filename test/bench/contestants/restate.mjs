@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
+import { poster } from '../harness/load.mjs';
 
 const require = createRequire(import.meta.url);
 const versionOf = (name) => require(`../node_modules/@restatedev/${name}/package.json`).version;
@@ -35,7 +36,7 @@ export default {
 
   describe: () =>
     `${versionOf('restate-server')} with SDK ${versionOf('restate-sdk')}: ` +
-    `${settings.RESTATE_DEFAULT_NUM_PARTITIONS} partitions, fsync on, a virtual object with one ctx.run`,
+    `${settings.RESTATE_DEFAULT_NUM_PARTITIONS} partitions, fsync on, a virtual object with one ctx.run, services for the team`,
 
   async start({ programs }) {
     if (Object.keys(networkInterfaces()).some((name) => name !== 'lo')) {
@@ -54,13 +55,11 @@ export default {
     await programs.until('the service is registered', () => succeeds(`${ADMIN}/deployments`, { uri: SERVICE }));
     await programs.until('the service answers', () => succeeds(`${INGRESS}/echo/first/run`, {}));
 
+    const post = poster(programs, INGRESS, headers);
     return {
-      url: INGRESS,
       pids: { server, service },
-      echo: {
-        request: (input) => ({ path: `/echo/${randomUUID()}/run`, headers, body: JSON.stringify(input) }),
-        result: (output) => output,
-      },
+      task: (input) => post(`/echo/${randomUUID()}/run`, input),
+      team: (input) => post('/leader/run', input),
     };
   },
 };

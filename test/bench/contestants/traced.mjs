@@ -6,6 +6,7 @@ const sink = join(import.meta.dirname, '../handlers/collector.mjs');
 /** Handbrain with every trace exported, to a collector that only throws it away. */
 export default {
   name: 'Traced',
+  rivals: ['Handbrain'],
 
   describe: () => 'is Handbrain, exporting every span over OTLP',
 

@@ -1,10 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import echo from './handbrain.mjs';
-
-const agent = (name, run) => ({ agent_id: name, capabilities: [{ name, run }] });
+import { now } from '../harness/clock.mjs';
+import basic, { agent } from './handbrain.mjs';
 
 export default [
-  echo,
+  ...basic,
 
   agent('leader', async (children, ctx) => {
     const part = async (_, nth) => {
@@ -20,6 +19,18 @@ export default [
   agent('sleeper', async (_, ctx) => ({ result: await ctx.sleep('nap', '1h') })),
 
   agent('slow', (input) => delay(200, { result: input })),
+
+  /** Emits on a schedule, whatever that takes, and says in each text when it was due. */
+  agent('talker', async ({ first, every, from, until }, ctx) => {
+    let count = 0;
+    for (let due = first; due < until; due += every) {
+      // What was due before it started is left out, unless it is measured.
+      if (count === 0 && due < Math.min(from, now())) continue;
+      while (now() < due) await delay(due - now());
+      void ctx.emit(`${count++} ${due.toFixed(2)} of some progress output\n`);
+    }
+    return { result: count };
+  }),
 
   agent('failing', () => Promise.reject(new Error('It always fails'))),
 

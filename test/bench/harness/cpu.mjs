@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 const TICK_US = 1e6 / Number(execFileSync('getconf', ['CLK_TCK'], { encoding: 'utf8' }));
 
 /** User and system time of all threads, and of children that have ended, such as Redis's rewrites of its log. */
-function microseconds(pid) {
+export function microseconds(pid) {
   const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
   const afterName = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   return afterName.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0) * TICK_US;

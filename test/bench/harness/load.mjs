@@ -1,29 +1,41 @@
-import { randomUUID } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Pool } from 'undici';
 import { meterCpu } from './cpu.mjs';
 
 const INPUT_BYTES = 200;
-const ANSWER_MS = 35_000;
+export const ANSWER_MS = 35_000;
 
-/** Different for each task, so that another task's result cannot pass for its own. */
-const newInput = () => ({ text: randomUUID().padEnd(INPUT_BYTES - '{"text":""}'.length, '.') });
+/** Different for each task, so that another task's result cannot pass for its own, and nothing gains by compression. */
+const newInput = () => ({
+  text: randomBytes(INPUT_BYTES)
+    .toString('base64url')
+    .slice(0, INPUT_BYTES - '{"text":""}'.length),
+});
 
-async function call(pool, { request, result }) {
+/** Gives a function that posts JSON and reads the answer. Each request that is under way has its own connection. */
+export function poster(programs, url, headers) {
+  const pool = new Pool(url, { headersTimeout: ANSWER_MS, bodyTimeout: ANSWER_MS });
+  programs.beforeStop(() => pool.destroy());
+  return async (path, value) => {
+    const { statusCode, body } = await pool.request({ method: 'POST', path, headers, body: JSON.stringify(value) });
+    if (statusCode >= 300) throw new Error(`POST ${path}: HTTP ${statusCode} ${await body.text()}`);
+    return body.json();
+  };
+}
+
+/** An operation takes an input and resolves to the result, which must be the same. */
+export async function check(operation) {
   const input = newInput();
-  const { statusCode, body } = await pool.request({ method: 'POST', ...request(input) });
-  const text = await body.text();
-  if (statusCode >= 300 || result(JSON.parse(text))?.text !== input.text) {
-    throw new Error(`A task did not return its input: HTTP ${statusCode} ${text}`);
-  }
+  const result = await operation(input);
+  if (result?.text !== input.text) throw new Error(`A task did not return its input, but ${JSON.stringify(result)}`);
 }
 
 /**
- * Keeps `inFlight` callers busy, each on its own connection and waiting for one result before it asks for the next.
+ * Keeps `inFlight` callers busy, each waiting for one result before it asks for the next.
  * Counts the tasks that end in the `seconds` after the warm-up. One wrong answer, at any time, fails the run.
  */
-export async function drive(system, operation, { inFlight, warmup, seconds, signal }) {
-  const pool = new Pool(system.url, { connections: inFlight, headersTimeout: ANSWER_MS, bodyTimeout: ANSWER_MS });
+export async function drive(operation, { pids, inFlight, warmup, seconds, signal }) {
   const over = new AbortController();
   const running = AbortSignal.any([signal, over.signal]);
   let latencies = [];
@@ -31,7 +43,7 @@ export async function drive(system, operation, { inFlight, warmup, seconds, sign
   async function caller() {
     while (!running.aborted) {
       const sent = performance.now();
-      await call(pool, operation);
+      await check(operation);
       latencies.push(performance.now() - sent);
     }
   }
@@ -39,7 +51,7 @@ export async function drive(system, operation, { inFlight, warmup, seconds, sign
   async function measure() {
     await delay(warmup * 1000, undefined, { signal: running });
     latencies = [];
-    const cpuPer = meterCpu({ ...system.pids, load: process.pid });
+    const cpuPer = meterCpu({ ...pids, load: process.pid });
     const began = performance.now();
     await delay(seconds * 1000, undefined, { signal: running });
     over.abort();
@@ -53,6 +65,5 @@ export async function drive(system, operation, { inFlight, warmup, seconds, sign
     return measured;
   } finally {
     over.abort();
-    await pool.destroy();
   }
 }

@@ -1,22 +1,32 @@
 import { parseArgs } from 'node:util';
 
-/** Files in contestants/. The first is compared with each of the others. */
-const CONTESTANTS = ['handbrain', 'traced', 'restate'];
+/** Files in contestants/, workloads/ and mesh/. The heavy loads come first, as one task at a time would take minutes to warm the JIT. */
+const CONTESTANTS = ['handbrain', 'wide', 'traced', 'restate', 'bullmq'];
+const WORKLOADS = ['task', 'team', 'latency'];
+const MESH = ['startup', 'progress', 'workers', 'stored', 'tree', 'waiting', 'steady', 'overload', 'soak', 'dashboard'];
 
-/** Files in mesh/. */
-const MESH = ['teams', 'waiting', 'steady', 'overload', 'soak', 'dashboard'];
+const PARTS = [...CONTESTANTS, ...WORKLOADS, ...MESH, 'channels'];
+const ON_REQUEST = ['traced', 'tree', 'waiting', 'steady', 'overload', 'soak', 'dashboard', 'channels'];
+const usual = (names) => names.filter((name) => !ON_REQUEST.includes(name));
 
-const CASES = ['workers-1', 'workers-1000', 'services-1', 'services-1000'];
-
-const PARTS = [...CONTESTANTS, 'channels', ...MESH];
+const CASES = {
+  progress: ['shared', 'apart'],
+  overload: ['workers-1', 'workers-1000', 'services-1', 'services-1000'],
+};
 
 const NUMBERS = {
   runs: { preset: 5, most: 50, help: 'runs of each contestant or size of tree, interleaved, or loads of a page' },
   seconds: { preset: 10, most: 600, help: 'seconds measured, for each workload in a run' },
-  warmup: { preset: 15, most: 600, help: 'seconds of the same load before that, or of rest before --idle' },
-  concurrency: { preset: 256, most: 100_000, help: "slots of Handbrain's worker" },
+  warmup: { preset: 10, most: 600, help: 'seconds of the same load before that, or of rest before --idle' },
+  concurrency: {
+    preset: 256,
+    most: 100_000,
+    help: 'slots of the worker in wide, BullMQ and the parts that have no peer',
+  },
+  readers: { preset: 1000, most: 10_000, help: 'progress: open streams' },
+  stored: { preset: 500_000, most: 5_000_000, help: 'stored: how many tasks' },
   keys: { preset: 1_000_000, most: 5_000_000, help: 'live channels' },
-  children: { preset: 2000, most: 9999, help: 'teams, dashboard: children of the large tree' },
+  children: { preset: 2000, most: 9999, help: 'tree, dashboard: children of the large tree' },
   tasks: { preset: 100_000, most: 1_000_000, help: 'waiting, dashboard: how many tasks wait, or are stored' },
   idle: { preset: 120, most: 1200, help: 'waiting: seconds for which CPU is measured' },
   rate: { preset: 100, most: 5000, help: 'steady: tasks a second' },
@@ -31,9 +41,26 @@ const NUMBERS = {
 const USAGE = [
   'Usage: npm run bench -- [options]\n',
   ...Object.entries(NUMBERS).map(([name, { preset, help }]) => `  ${`--${name} N`.padEnd(17)}${help} (${preset})`),
-  `  --only NAMES     some of ${PARTS.join(', ')}, between commas`,
-  `  --cases NAMES    overload: some of ${CASES.join(', ')} (the bottleneck, and how many users)`,
+  '  --only NAMES     parts, between commas. Workloads alone run on the usual contestants, and contestants alone run all.',
+  `                     contestants: ${usual(CONTESTANTS).join(', ')}`,
+  `                     workloads: ${WORKLOADS.join(', ')}`,
+  `                     without a peer: ${usual(MESH).join(', ')}`,
+  `                     only on request: ${ON_REQUEST.join(', ')}`,
+  '  --cases NAMES    cases of a part, between commas',
+  `                     progress: ${CASES.progress.join(', ')} (all readers on one session, or each on its own)`,
+  `                     overload: ${CASES.overload.join(', ')} (the bottleneck, and how many users)`,
 ].join('\n');
+
+function namesIn(flag, text, known) {
+  const names = text?.split(',');
+  if (names?.some((name) => !known.includes(name))) throw new Error(`--${flag} takes some of ${known.join(', ')}`);
+  return names;
+}
+
+const among = (names, chosen) => names.filter((name) => chosen.includes(name));
+
+/** The usual ones, if none of them was chosen. */
+const amongOrUsual = (names, chosen) => (among(names, chosen).length > 0 ? among(names, chosen) : usual(names));
 
 export function readOptions() {
   const flags = Object.fromEntries(
@@ -44,11 +71,9 @@ export function readOptions() {
     console.log(USAGE);
     process.exit(0);
   }
-  const chosen = values.only?.split(',') ?? PARTS;
-  const isChosen = (name) => chosen.includes(name);
-  if (!chosen.every((name) => PARTS.includes(name))) throw new Error(`--only takes some of ${PARTS.join(', ')}`);
-  const cases = values.cases?.split(',') ?? CASES;
-  if (!cases.every((name) => CASES.includes(name))) throw new Error(`--cases takes some of ${CASES.join(', ')}`);
+  const parts = namesIn('only', values.only, PARTS) ?? usual(PARTS);
+  const cases = namesIn('cases', values.cases, Object.values(CASES).flat()) ?? [];
+  const isContest = among([...CONTESTANTS, ...WORKLOADS], parts).length > 0;
 
   const numbers = Object.entries(NUMBERS).map(([name, { preset, most }]) => {
     const value = Number(values[name] ?? preset);
@@ -57,9 +82,10 @@ export function readOptions() {
   });
   return {
     ...Object.fromEntries(numbers),
-    contestants: CONTESTANTS.filter(isChosen),
-    channels: isChosen('channels'),
-    cases,
-    mesh: MESH.filter(isChosen),
+    contestants: isContest ? amongOrUsual(CONTESTANTS, parts) : [],
+    workloads: amongOrUsual(WORKLOADS, parts),
+    channels: parts.includes('channels'),
+    mesh: among(MESH, parts),
+    cases: { progress: amongOrUsual(CASES.progress, cases), overload: amongOrUsual(CASES.overload, cases) },
   };
 }

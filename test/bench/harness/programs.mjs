@@ -6,6 +6,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 
 const START_MS = 60_000;
 const STOP_MS = 30_000;
+const POLL_MS = 10;
 const OUTPUT_KEPT = 2000;
 
 // A setting left in the caller's shell must not change what is measured.
@@ -16,6 +17,7 @@ const cleanEnv = Object.fromEntries(
 /** The processes of one run. `signal` aborts when the benchmark is interrupted or one of them ends. */
 class Programs {
   #started = [];
+  #clients = [];
   #ended = new AbortController();
   #dir;
 
@@ -51,7 +53,7 @@ class Programs {
       } catch (error) {
         problem = `: ${error.message}`;
       }
-      await delay(100, undefined, { signal: this.signal });
+      await delay(POLL_MS, undefined, { signal: this.signal });
     }
     throw new Error(`Gave up waiting until ${what}${problem}`);
   }
@@ -60,7 +62,13 @@ class Programs {
     return this.#started.map(({ name, output }) => output && `\n\nLast output of ${name}:\n${output.trim()}`).join('');
   }
 
+  /** For a client, which is to leave before its server does. */
+  beforeStop(close) {
+    this.#clients.push(close);
+  }
+
   async stop() {
+    await Promise.allSettled(this.#clients.map((close) => close()));
     for (const { child, closed } of this.#started.toReversed()) {
       child.kill('SIGTERM');
       const timer = setTimeout(() => child.kill('SIGKILL'), STOP_MS);

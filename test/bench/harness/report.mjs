@@ -4,6 +4,10 @@ import { median } from './statistics.mjs';
 export const spread = (values, digits) =>
   `${Math.min(...values).toFixed(digits)} to ${Math.max(...values).toFixed(digits)}`;
 
+/** The median, and then the lowest and the highest. */
+export const summary = (values, digits, unit) =>
+  `${median(values).toFixed(digits)} ${unit} (${spread(values, digits)})`;
+
 export const print = (label, figure) => console.log(`  ${label.padEnd(34)}${figure}`);
 
 export function printMachine() {
@@ -21,32 +25,30 @@ export function printSetup(contestants, options) {
 }
 
 /** The load generator is shown, but is no part of a contestant's total. */
-function describeCpu(samples) {
+export function describeCpu(samples, per = 'task') {
   const { load, ...own } = Object.fromEntries(
     Object.keys(samples[0].cpu).map((name) => [name, Math.round(median(samples.map(({ cpu }) => cpu[name])))]),
   );
   const total = Object.values(own).reduce((sum, used) => sum + used);
   const parts = Object.entries(own).map(([name, used]) => `${name} ${used}`);
-  return `${total} µs CPU per task = ${parts.join(' + ')}; load generator ${load}`;
+  return `${total} µs CPU per ${per} = ${parts.join(' + ')}; load generator ${load}`;
 }
 
-export function printResults(workload, contestants, samples) {
-  const { title, unit, digits, better } = workload;
-  const rows = contestants.map((contestant) => {
-    const own = samples.filter((sample) => sample.workload === workload && sample.contestant === contestant);
-    return { name: contestant.name, values: own.map(({ value }) => value), cpu: describeCpu(own) };
-  });
-
+/** Each row is a contestant with its `samples`, and is compared with those of its `rivals` that ran. */
+export function printResults({ title, unit, per, digits, better }, rows) {
+  const valuesOf = ({ samples }) => samples.map(({ value }) => value);
   console.log(`\n${title} (medians; ${better} is better)`);
-  for (const { name, values, cpu } of rows) {
-    const figure = `${median(values).toFixed(digits).padStart(7)} ${unit} (${spread(values, digits)})`;
-    console.log(`  ${name.padEnd(10)}${figure.padEnd(34)} ${cpu}`);
+  for (const row of rows) {
+    const figure = summary(valuesOf(row), digits, unit);
+    console.log(`  ${row.name.padEnd(11)}${figure.padEnd(31)} ${describeCpu(row.samples, per)}`);
   }
-  const [first, ...peers] = rows;
-  for (const peer of peers) {
-    const ratio = (median(first.values) / median(peer.values)).toFixed(2);
-    const byRun = first.values.map((value, run) => value / peer.values[run]);
-    console.log(`  ${first.name} is ${ratio} × ${peer.name} (${spread(byRun, 2)}, run by run)`);
+  for (const row of rows) {
+    for (const rival of rows.filter(({ name }) => row.rivals?.includes(name))) {
+      const [own, other] = [row, rival].map(valuesOf);
+      const ratio = (median(own) / median(other)).toFixed(2);
+      const byRun = own.map((value, run) => value / other[run]);
+      console.log(`  ${row.name} is ${ratio} × ${rival.name} (${spread(byRun, 2)}, run by run)`);
+    }
   }
 }
 

@@ -1,5 +1,5 @@
-// Measures what must not grow with the size of a tree, with the number of tasks or with time. Started by bench.mjs.
-import handbrain from '../contestants/handbrain.mjs';
+// Runs the parts that measure Handbrain alone. Started by bench.mjs.
+import { versions } from '../contestants/handbrain.mjs';
 import { printMachine } from '../harness/report.mjs';
 import { withMesh } from './mesh.mjs';
 
@@ -8,13 +8,15 @@ const stopping = new AbortController();
 for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stopping.abort(new Error('Interrupted')));
 
 try {
-  console.log(`\n${handbrain.name} ${handbrain.describe(options)}`);
+  console.log(`\nHandbrain ${versions(options)}`);
   printMachine();
   for (const name of options.mesh) {
-    const { measure, settings, cases } = await import(`./${name}.mjs`);
+    // A part either has `measure`, which is given a mesh, or `run`, which starts what it needs.
+    const { measure, settings, cases, run } = await import(`./${name}.mjs`);
     for (const one of cases?.(options) ?? [{ env: settings?.(options) }]) {
       const chosen = { ...options, ...one };
-      await withMesh(chosen, stopping.signal, (mesh) => measure(mesh, chosen));
+      if (run) await run(chosen, stopping.signal);
+      else await withMesh(chosen, stopping.signal, (mesh) => measure(mesh, chosen));
     }
   }
 } catch (error) {

@@ -3,16 +3,21 @@ import { join } from 'node:path';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import { Redis } from 'ioredis';
-import handbrain from '../contestants/handbrain.mjs';
+import handbrain, { handlers } from '../contestants/handbrain.mjs';
 import { withPrograms } from '../harness/programs.mjs';
-
-const agents = join(import.meta.dirname, '../handlers/mesh.mjs');
 
 /** Runs a job on a new `handbrain up` with one worker, and lets it look into Redis and the broker. */
 export function withMesh(options, interrupted, job) {
   return withPrograms('Handbrain', interrupted, async (programs, dir) => {
-    const { url, headers, pids } = await handbrain.start({ ...options, dir, programs, agents });
-    const identity = JSON.parse(await readFile(join(dir, '.handbrain/identity.json'), 'utf8'));
+    const system = await handbrain.start({
+      agents: handlers('mesh'),
+      slots: options.concurrency,
+      ...options,
+      dir,
+      programs,
+    });
+    const { url, headers, data } = system;
+    const identity = JSON.parse(await readFile(join(data, 'identity.json'), 'utf8'));
     const login = { user: 'handbrain', pass: identity.nats.password };
     const nats = await connect({ servers: `127.0.0.1:${identity.nats.port}`, ...login });
     const redis = new Redis({ host: '127.0.0.1', ...identity.redis });
@@ -60,14 +65,14 @@ export function withMesh(options, interrupted, job) {
       );
 
     async function folders() {
-      const top = join(dir, '.handbrain/artifacts');
+      const top = join(data, 'artifacts');
       const tenants = await readdir(top).catch(() => []);
       return (await Promise.all(tenants.map((tenant) => readdir(join(top, tenant))))).flat().length;
     }
 
     try {
       const inside = { redis, redisBytes, nats, broker, messages, folders, listed };
-      await job({ url, headers, dir, pids, signal, programs, send, call, run, count, ...inside });
+      return await job({ ...system, dir, signal, programs, send, call, run, count, ...inside });
     } finally {
       redis.disconnect();
       await nats.close();

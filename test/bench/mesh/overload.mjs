@@ -24,16 +24,14 @@ const BOTTLENECKS = {
 
 /** Each gets a mesh of its own. */
 export const cases = (options) =>
-  options.cases.map((name) => {
+  options.cases.overload.map((name) => {
     const [bottleneck, users] = name.split('-');
     return { name, users: Number(users), ...BOTTLENECKS[bottleneck](options) };
   });
 
 /** Tasks a second, with callers that wait for their results. */
-async function capacityOf({ url, headers, pids, signal }, { capability, warmup, seconds }) {
-  const request = (input) => ({ path: '/v1/tasks?wait=30s', headers, body: JSON.stringify({ capability, input }) });
-  const operation = { request, result: (task) => task.output?.result };
-  return (await drive({ url, pids }, operation, { inFlight: 256, warmup, seconds, signal })).rate;
+async function capacityOf({ operation, pids, signal }, { capability, warmup, seconds }) {
+  return (await drive(operation(capability), { pids, inFlight: 256, warmup, seconds, signal })).rate;
 }
 
 const tokenOf = async ({ call }, user) => (await call('POST', '/v1/tokens', { user })).token;

@@ -6,8 +6,8 @@ export default {
   unit: 'ms',
   digits: 2,
   better: 'lower',
-  async measure(system, options) {
-    const { latencies, cpu } = await drive(system, system.echo, { ...options, inFlight: 1 });
+  async measure({ task, pids }, options) {
+    const { latencies, cpu } = await drive(task, { ...options, pids, inFlight: 1 });
     return { value: median(latencies), cpu };
   },
 };

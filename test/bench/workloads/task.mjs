@@ -7,8 +7,8 @@ export default {
   unit: 'tasks/s',
   digits: 0,
   better: 'higher',
-  async measure(system, options) {
-    const { rate, cpu } = await drive(system, system.echo, { ...options, inFlight });
+  async measure({ task, pids }, options) {
+    const { rate, cpu } = await drive(task, { ...options, pids, inFlight });
     return { value: rate, cpu };
   },
 };

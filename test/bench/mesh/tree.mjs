@@ -1,4 +1,5 @@
 import { meterCpu } from '../harness/cpu.mjs';
+import { interleave } from '../harness/interleave.mjs';
 import { print, spread } from '../harness/report.mjs';
 import { median } from '../harness/statistics.mjs';
 import { repeat, sum } from './mesh.mjs';
@@ -9,8 +10,8 @@ const SMALL_AT_ONCE = 3;
 
 export async function measure(mesh, { children, runs }) {
   const shapes = [
-    { size: SMALL, trees: Math.ceil(children / SMALL), samples: [] },
-    { size: children, trees: 1, samples: [] },
+    { size: SMALL, trees: Math.ceil(children / SMALL) },
+    { size: children, trees: 1 },
   ];
   async function sample({ size, trees }) {
     const [cpuPer, began] = [meterCpu(mesh.pids), performance.now()];
@@ -20,20 +21,18 @@ export async function measure(mesh, { children, runs }) {
   }
 
   for (const warmUp of [...shapes, ...shapes]) await sample(warmUp);
-  for (let run = 1; run <= runs; run++) {
-    for (const shape of run % 2 ? shapes : shapes.toReversed()) shape.samples.push(await sample(shape));
-  }
+  const samples = await interleave(runs, shapes, sample);
 
   console.log(`\nOne child: delegated, run and accepted (medians of ${runs} runs)`);
   for (const [what, title] of Object.entries({ wall: 'Wall time', cpu: 'CPU' })) {
-    const [small, large] = shapes.map(({ samples }) => samples.map((one) => one[what]));
+    const [small, large] = samples.map((own) => own.map((one) => one[what]));
     print(`${title} in trees of ${SMALL}`, `${median(small).toFixed(0)} µs (${spread(small, 0)})`);
     print(`${title} in a tree of ${children}`, `${median(large).toFixed(0)} µs (${spread(large, 0)})`);
     const byRun = large.map((value, run) => value / small[run]);
     print('Ratio', `${(median(large) / median(small)).toFixed(2)} (${spread(byRun, 2)}, run by run)`);
   }
-  for (const { size, samples } of shapes) {
-    const part = (name) => `${name} ${median(samples.map(({ parts }) => parts[name])).toFixed(0)}`;
+  for (const [nth, { size }] of shapes.entries()) {
+    const part = (name) => `${name} ${median(samples[nth].map(({ parts }) => parts[name])).toFixed(0)}`;
     print(`CPU by process, at ${size}`, Object.keys(mesh.pids).map(part).join(' + '));
   }
 }
