@@ -53,7 +53,7 @@ export class Bidding {
       lines.map(async ({ partition, line }): Promise<Bid[]> => {
         const [tenure, tree] = [this.tenures.get(partition), this.lines.bidFor(partition, line)];
         // A line is given up only once the end of its tree's last turn is on disk.
-        const stored = tenure && (await this.committer.commit({ tenure, writes: '' }));
+        const stored = tenure && (await this.committer.commit({ tenure, writes: [] }));
         return stored ? [{ partition, epoch: tenure.epoch, line, tree }] : [];
       }),
     );

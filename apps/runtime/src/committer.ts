@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { chunks, type Commit } from '#contracts';
+import { chunks, encodeWrites, type Commit, type Write } from '#contracts';
 import { batched, MAX_REQUEST_TEXT, Mesh, pause } from '#service';
 
 /** The right to write to one partition. */
@@ -19,10 +19,14 @@ export interface Tenure {
 @Injectable()
 export class Committer {
   /** Resolves, in the order of the calls, to whether the writes are on disk. */
-  readonly commit = batched<{ tenure: Tenure; writes: string }, boolean>(async (items) => {
-    const texts = new Map<Tenure, string>();
-    for (const { tenure, writes } of items) texts.set(tenure, (texts.get(tenure) ?? '') + writes);
-    const commits = [...texts].flatMap(([tenure, text]) => commitsOf(tenure, text));
+  readonly commit = batched<{ tenure: Tenure; writes: Write[] }, boolean>(async (items) => {
+    const all = new Map<Tenure, Write[]>();
+    for (const { tenure, writes } of items) {
+      const earlier = all.get(tenure);
+      if (earlier) for (const write of writes) earlier.push(write);
+      else all.set(tenure, writes);
+    }
+    const commits = [...all].flatMap(([tenure, writes]) => commitsOf(tenure, encodeWrites(writes)));
     for (const request of chunks(commits, ({ commit }) => commit.writes.length + 100, MAX_REQUEST_TEXT))
       await this.send(request);
     return items.map(({ tenure }) => !tenure.signal.aborted);

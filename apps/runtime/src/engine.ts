@@ -1,6 +1,6 @@
 import { assertReadable, isSettled, isTaskId, noSuchTask, recordsOf, Refusal, rootOf } from '#contracts';
 import { sessionField, sessionKeyOf, taskView, teamOf, treeField } from '#contracts';
-import type { Command, Load, Loaded, Records, TraceContext, TreeRecord } from '#contracts';
+import type { Command, Load, Loaded, Records, TraceContext, TreeRecord, Write } from '#contracts';
 import { decide, type Decision, type Facts, type Removal, type World } from '#core';
 import { artifactsOn, batched, fetchForReview, persist, type Mesh } from '#service';
 import { tracer } from '#telemetry/tracing';
@@ -15,7 +15,7 @@ import type { History } from './metrics/history.js';
 import type { Outbox } from './outbox.js';
 import type { RuntimeSettings } from './settings.js';
 import { withTraces } from './traces.js';
-import { floorWrites, indexWrites, noteWrites, recordWrites, removalWrites } from './writes.js';
+import { floorWrites, writesOf } from './writes.js';
 
 const SMALL_TREE = 64 * 1024;
 
@@ -110,23 +110,18 @@ export class Engine {
     const { tenure } = this;
     if (tenure.signal.aborted) throw moved(tenure);
     if (tracer) decision = withTraces(decision, facts.tree, command, cause);
-    const writes = recordWrites('tree', tree.id, decision.tree);
-    tree.bytes += writes.length;
     for (const [field, record] of decision.tree) tree.records.set(field, record);
     for (const field of [sessionField.session, sessionField.state]) {
       if (decision.session.has(field)) session.records.set(field, decision.session.get(field));
     }
-    const all =
-      writes +
-      recordWrites('session', session.id, decision.session) +
-      indexWrites(facts.tree, decision.tasks) +
-      noteWrites(facts.tree, decision) +
-      (decision.removal ? this.remove(session, tree, decision.removal) : '');
+    const { writes, bytes } = writesOf(tree.id, facts.tree, decision);
+    tree.bytes += bytes;
+    if (decision.removal) writes.push(...this.remove(session, tree, decision.removal));
     const settles = decision.events.some(
       (event) => event.task_id === tree.id && 'state' in event && isSettled(event.state),
     );
     const settled = settles && tree.bytes < SMALL_TREE ? taskView(facts.tree, tree.id) : undefined;
-    const committed = committer.commit({ tenure, writes: all });
+    const committed = committer.commit({ tenure, writes });
     dispatch.follow(tenure.partition, decision, committed, facts.tree);
     const channel = { key: session.id, owner: facts.session.get(sessionField.session)?.owner };
     const published = committed.then((stored) => {
@@ -170,16 +165,15 @@ export class Engine {
 
   private readonly enter: Enter = (debit) => this.persist(() => this.shared.enter(debit));
 
-  /** Gives the writes, and empties the entries in place, as the commands that wait their turn already hold them. */
-  private remove(session: Cached, tree: Cached, removal: Removal): string {
-    const writes = removalWrites(recordsOf(tree.records), tree.id, removal);
+  /** Empties the entries in place, as the commands that wait their turn already hold them. Gives the floor's writes. */
+  private remove(session: Cached, tree: Cached, removal: Removal): Write[] {
     tree.records.clear();
     tree.bytes = 0;
     const { floor } = this;
-    if (removal.last_event === undefined) return writes;
+    if (removal.last_event === undefined) return [];
     session.records.clear();
     this.floor = Math.max(floor, removal.last_event);
-    return this.floor > floor ? writes + floorWrites(floor, this.floor) : writes;
+    return this.floor > floor ? floorWrites(floor, this.floor) : [];
   }
 
   private complainOf({ task_id }: Command, head?: TreeRecord): (error: unknown) => void {

@@ -11,11 +11,13 @@ import { RuntimeController } from './runtime.controller.js';
 import { runtimeSettings, SETTINGS } from './settings.js';
 import { WorkRelay } from './work-relay.js';
 
-/** The runtime decides. It runs no agent code, and keeps nothing that state does not have. */
-export async function startRuntime(env: Environment): Promise<Service> {
+/** The runtime decides. It runs no agent code, and keeps nothing that state does not have, which may run beside it. */
+export async function startRuntime(env: Environment, state?: Service): Promise<Service> {
   const settings = readSettings(runtimeSettings, env);
   await startTracing(RUNTIME, env);
-  return startMicroservice(await Mesh.join(RUNTIME, settings), {
+  const mesh = await Mesh.join(RUNTIME, settings);
+  mesh.bus.beside = state?.ask;
+  return startMicroservice(mesh, {
     controllers: [RuntimeController],
     providers: [
       { provide: SETTINGS, useValue: settings },

@@ -2,6 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { KeyedLog, WorkQueues } from '#channels';
 import {
   chunks,
+  isMilestone,
   MESSAGE_FORMAT,
   jsonBytes,
   streams,
@@ -71,7 +72,7 @@ export class Outbox {
       const output = batch.filter((event) => event.type === 'output');
       if (output.length > 0) kept.push(log.append(key, output).catch(complain));
       const live: LiveEvents = { owner, events: batch, settled: batch.at(-1) === events.at(-1) ? settled : undefined };
-      mesh.broadcast(subjects.events(key), live);
+      mesh.broadcast(subjects.events(key, batch.some(isMilestone) ? 'milestone' : 'step'), live);
     }
     if (kept.length > 0) await Promise.all(kept);
   }

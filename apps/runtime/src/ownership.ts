@@ -1,7 +1,8 @@
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { isPassing } from '#channels';
-import { partitionOf, Refusal, RUNTIME_REQUESTS, subjects, type RuntimeRequest } from '#contracts';
-import { every, Mesh, MeshServer, Workers } from '#service';
+import { isTaskId, partAt, partitionOf, Refusal, RUNTIME_REQUESTS, subjects } from '#contracts';
+import type { Command, RuntimeRequest } from '#contracts';
+import { every, Mesh, MeshServer, Workers, type Reply } from '#service';
 import { Committer } from './committer.js';
 import { DirectoryCopy } from './directory-copy.js';
 import { Dispatch } from './dispatch.js';
@@ -10,6 +11,7 @@ import { History } from './metrics/history.js';
 import { Outbox } from './outbox.js';
 import { Partition } from './partition.js';
 import { reclaimOutput } from './reclaim.js';
+import type { Sender } from './senders.js';
 import { SETTINGS, type RuntimeSettings } from './settings.js';
 
 export const patternOf = (request: RuntimeRequest): string => `runtime.${request}`;
@@ -85,6 +87,15 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
     const partition = this.partitions.get(number);
     if (partition && this.isLeased) return partition;
     throw new Refusal('unavailable', `This runtime cannot be sure that it owns partition ${number}`);
+  }
+
+  /** A request to one partition may hold commands for any other of this runtime's. */
+  answer(addressed: Partition, command: Command, sender: Sender): Promise<Reply> {
+    const taskId = partAt(command, ['task_id']);
+    const number = typeof taskId === 'string' && isTaskId(taskId) ? addressed.of(taskId) : addressed.partition;
+    const partition = this.partitions.get(number);
+    if (partition?.isOpen) return partition.answer(command, sender);
+    return Promise.resolve({ err: { code: 'unavailable', message: `This runtime does not own partition ${number}` } });
   }
 
   /** The partitions that it serves, and is sure of. */

@@ -99,6 +99,11 @@ export class Partition implements Tenure {
     mesh.broadcast(subjects.resync, partition);
   }
 
+  /** The partition that a task is in. */
+  of(taskId: string): number {
+    return partitionOf(taskId, this.count);
+  }
+
   lose(): void {
     this.ending.abort();
   }
@@ -149,7 +154,7 @@ export class Partition implements Tenure {
   private async decide(command: Command, sender: Sender, cause?: TraceContext): Promise<unknown> {
     if (sender === GATEWAY) return this.engine.execute(command, undefined, cause);
     // It would be decided on a second copy of its tree, and written to the wrong place.
-    if (partitionOf(command.task_id, this.count) !== this.partition) throw noSuchTask(command.task_id);
+    if (this.of(command.task_id) !== this.partition) throw noSuchTask(command.task_id);
     return this.engine.execute(command, (tree) => assertServes(sender, command as WorkerCommand, tree), cause);
   }
 

@@ -24,8 +24,14 @@ export class RuntimeController {
   async commands(@Payload() commands: Command[], @Ctx() context: NatsContext): Promise<Reply[]> {
     const subject = context.getSubject();
     const sender = await senderOn(subject, this.workers);
-    const partition = this.ownership.partition(partitionIn(subject));
-    return Promise.all(commands.map((command) => partition.answer(command, sender)));
+    const addressed = this.ownership.partition(partitionIn(subject));
+    return Promise.all(commands.map((command) => this.ownership.answer(addressed, command, sender)));
+  }
+
+  /** So that a sender can put its commands for all of them into one request. */
+  @MessagePattern(patternOf('owned'))
+  owned(): number[] {
+    return this.ownership.owned();
   }
 
   @MessagePattern(patternOf('heartbeat'))

@@ -42,27 +42,32 @@ end
 text = (redis.call('GETDEL', staged) or '') .. text
 
 ${PUSH_FUNCTIONS}
-  local find, sub, at, newly_due = string.find, string.sub, 1, 0
+local find, sub, at, newly_due = string.find, string.sub, 2, 0
 while at <= #text do
-  local line_end, words = find(text, '\\n', at, true), {}
+  local line_end, words, count = find(text, '\\n', at, true) or #text + 1, {'', '', '', ''}, 0
   repeat
-    local word_end = math.min(find(text, '\\t', at, true) or line_end, line_end)
-    words[#words + 1] = sub(text, at, word_end - 1)
+    local word_end = find(text, '\\t', at, true) or line_end
+    if word_end > line_end then word_end = line_end end
+    count = count + 1
+    words[count] = sub(text, at, word_end - 1)
     at = word_end + 1
   until word_end == line_end
-  if words[1] == 'add' then
-    redis.call('ZADD', prefix .. 'index:' .. words[2], '0', words[3])
+  if words[1] == 'tree' or words[1] == 'session' then
+    redis.call('HSET', prefix .. words[1] .. ':' .. words[2], unpack(words, 3, count))
+    if words[1] == 'tree' then newly_due = newly_due + mark_pushes(words[2]) end
+  elseif words[1] == 'add' then
+    redis.call('ZADD', prefix .. 'index:' .. words[2], unpack(words, 3, count))
     if sub(words[2], 1, ${AUDIT_INDEX.length}) == '${AUDIT_INDEX}' then redis.call('SADD', prefix .. 'trails', words[2]) end
   elseif words[1] == 'count' then
-    for i = 3, #words, 2 do redis.call('HINCRBY', prefix .. 'counts:' .. words[2], words[i], words[i + 1]) end
+    for i = 3, count, 2 do redis.call('HINCRBY', prefix .. 'counts:' .. words[2], words[i], words[i + 1]) end
   elseif words[1] == 'note' then
     redis.call('ZADD', prefix .. 'index:' .. words[2], '0', words[3])
     redis.call('ZREMRANGEBYRANK', prefix .. 'index:' .. words[2], 0, -${NOTES + 1})
   elseif words[1] == 'remove' then
-    redis.call('ZREM', prefix .. 'index:' .. words[2], words[3])
+    redis.call('ZREM', prefix .. 'index:' .. words[2], unpack(words, 3, count))
   elseif words[1] == 'drop-tree' then
     redis.call('UNLINK', prefix .. 'tree:' .. words[2])
-      for _, name in ipairs(pushes_of(words[2])) do drop_push(words[2], name) end
+    for _, name in ipairs(pushes_of(words[2])) do drop_push(words[2], name) end
     ${NOW}
     redis.call('ZADD', prefix .. 'index:${index.artifacts}', 'XX', now + ${ARTIFACTS_STAY}, words[2] .. ' ' .. words[3])
   elseif words[1] == 'drop-session' then
@@ -71,12 +76,9 @@ while at <= #text do
     redis.call('HDEL', prefix .. 'session:' .. words[2], words[3])
   elseif words[1] == 'drop-events' then
     drop_events(prefix .. 'session:' .. words[2], prefix .. 'removed:' .. words[2], tonumber(words[3]), tonumber(words[4]))
-  else
-    redis.call('HSET', prefix .. words[1] .. ':' .. words[2], unpack(words, 3))
-      if words[1] == 'tree' then newly_due = newly_due + mark_pushes(words[2]) end
-    end
   end
-  return 1 + newly_due`;
+end
+return 1 + newly_due`;
 
 const commits = counter('handbrain_commits_total', 'Commits, each of one or more decisions.', ['partition', 'result']);
 const durations = histogram(

@@ -38,8 +38,9 @@ export * from './stored/pending-turns.js';
 export * from './stored/record-fields.js';
 export type * from './stored/records.js';
 export * from './stored/stored-events.js';
+export * from './stored/writes.js';
 
-export type * from './tasks/events.js';
+export * from './tasks/events.js';
 export * from './tasks/ids.js';
 export * from './tasks/inbox.js';
 export * from './tasks/overview.js';

@@ -1,14 +1,11 @@
 import type { NatsConnection } from '@nats-io/transport-node';
 import { Inbox, isFull, type Orders } from '#channels';
-import { chunks, GATEWAY, Refusal, sessionKeyOf, streams, subjects } from '#contracts';
+import { GATEWAY, Refusal, sessionKeyOf, streams, subjects } from '#contracts';
 import type { ArtifactsApi, Command, RegistryApi, ReplyTo, StateApi } from '#contracts';
 import { inSpan, spans, traced } from '#telemetry/tracing';
 import { MeshClient } from './client.js';
 import { channelMetrics } from './metrics/channels.js';
-import type { Reply } from './replies.js';
-
-/** In UTF-16 units, each at most 3 bytes on the wire, so that a request fits NATS's default limit of 1 MiB. */
-export const MAX_REQUEST_TEXT = 300_000;
+import { Owners } from './owners.js';
 
 type Sent<C> = C extends unknown ? Omit<C, 'worker'> : never;
 
@@ -19,17 +16,19 @@ export interface WorkRequest extends Orders {
   environment: string;
 }
 
-interface Asked {
-  json: string;
-  resolve: (response: never) => void;
-  reject: (error: unknown) => void;
-}
+/** Asks a service on the same thread, without NATS. */
+export type Ask = (subject: string, request: unknown) => Promise<unknown>;
+
+/** What every task waits for. Leases go by NATS even so: while that is down, the workers' silence proves nothing. */
+const DIRECT: (keyof StateApi)[] = ['commit', 'load'];
 
 /** The requests that one service can make of the others. */
 export class Bus {
   readonly inbox: Inbox;
   readonly client: MeshClient;
-  private asked = new Map<number, Asked[]>();
+  readonly owners: Owners;
+  /** Set if state runs on this thread. */
+  beside?: Ask;
 
   constructor(
     nats: NatsConnection,
@@ -37,10 +36,13 @@ export class Bus {
   ) {
     this.inbox = new Inbox(nats, streams.inbox);
     this.client = new MeshClient(nats, subjects.replies(sender));
+    this.owners = new Owners(this.client, sender);
   }
 
   state<K extends keyof StateApi>(name: K, request: Parameters<StateApi[K]>[0]): Promise<ReturnType<StateApi[K]>> {
-    return this.client.request({ service: 'state service', via: subjects.state(name) }, JSON.stringify(request));
+    const via = subjects.state(name);
+    if (this.beside && DIRECT.includes(name)) return this.beside(via, request) as Promise<ReturnType<StateApi[K]>>;
+    return this.client.request({ service: 'state service', via }, JSON.stringify(request));
   }
 
   registry<K extends keyof RegistryApi>(
@@ -61,24 +63,17 @@ export class Bus {
 
   /** Renews the claims, and answers with those that have ended. */
   heartbeat(partition: number, turns: string[]): Promise<string[]> {
-    const via = subjects.runtime(this.sender, partition, 'heartbeat');
-    return this.client.request({ service: 'runtime', via }, JSON.stringify(turns));
+    return this.owners.request(partition, 'heartbeat', JSON.stringify(turns));
   }
 
   /** Has any partition's owner act for a worker on one of its work queues. */
   work(partition: number, request: WorkRequest): Promise<null> {
-    const via = subjects.runtime(this.sender, partition, 'work');
-    return this.client.request({ service: 'runtime', via }, JSON.stringify(request));
+    return this.owners.request(partition, 'work', JSON.stringify(request));
   }
 
-  /** Sends a command to the partition's owner. Those of one turn of the event loop share a request. */
+  /** Sends a command to the partition's owner. */
   ask<C extends Sent<Command>>(partition: number, command: C): Promise<ReplyTo<C>> {
-    return new Promise((resolve, reject) => {
-      if (this.asked.size === 0) setImmediate(() => this.flush());
-      const asked = this.asked.get(partition) ?? [];
-      this.asked.set(partition, asked);
-      asked.push({ json: JSON.stringify(command), resolve, reject });
-    });
+    return this.owners.command(partition, JSON.stringify(command));
   }
 
   /** As `ask`, but if the owner is away or busy, the command waits for it in its session's channel of the inbox. */
@@ -105,29 +100,6 @@ export class Bus {
       { service: 'registry', via: subjects.registry(this.sender, 'post') },
       request.toString(),
     );
-  }
-
-  private flush(): void {
-    const { asked } = this;
-    this.asked = new Map();
-    for (const [partition, all] of asked) {
-      for (const batch of chunks(all, ({ json }) => json.length + 1, MAX_REQUEST_TEXT))
-        void this.send(partition, batch);
-    }
-  }
-
-  private async send(partition: number, batch: Asked[]): Promise<void> {
-    const to = { service: 'runtime', via: subjects.runtime(this.sender, partition, 'commands') };
-    try {
-      const replies = await this.client.request<Reply[]>(to, `[${batch.map(({ json }) => json).join()}]`);
-      batch.forEach(({ resolve, reject }, i) => {
-        const { err, response } = replies[i] ?? {};
-        if (err) reject(new Refusal(err.code, err.message, err.wait));
-        else resolve(response as never);
-      });
-    } catch (error) {
-      for (const { reject } of batch) reject(error);
-    }
   }
 }
 

@@ -1,6 +1,5 @@
 import { ClientProxy, type ReadPacket, type WritePacket } from '@nestjs/microservices';
 import { createInbox, type Msg, type NatsConnection } from '@nats-io/transport-node';
-import { firstValueFrom } from 'rxjs';
 import { MESSAGE_FORMAT, Refusal } from '#contracts';
 import { assemble } from './replies.js';
 
@@ -48,7 +47,12 @@ export class MeshClient extends ClientProxy {
 
   /** Takes JSON, so that a caller that must know the size of its request serializes it only once. */
   request<T>(to: Address, json: string): Promise<T> {
-    return firstValueFrom(this.send<T>(to, json));
+    // As `send`, without an Observable for each request.
+    return new Promise((resolve, reject) => {
+      this.publish({ pattern: to, data: json }, ({ err, response }) =>
+        err ? reject(err as Error) : resolve(response as T),
+      );
+    });
   }
 
   connect(): Promise<void> {
@@ -70,22 +74,26 @@ export class MeshClient extends ClientProxy {
     return Promise.reject(new Error('Events are sent by Mesh.broadcast'));
   }
 
-  protected publish({ pattern, data }: ReadPacket<string>, settle: (packet: WritePacket) => void): () => void {
+  protected publish({ pattern, data }: ReadPacket<string>, hear: (packet: WritePacket) => void): () => void {
     const { service, via } = pattern as Address;
     const id = (this.sent++).toString(36);
     const reply = `${this.replies}.${id}`;
     const request = (extra: string): Buffer =>
       Buffer.from(`{"format":${MESSAGE_FORMAT},"id":"${id}",${extra}"data":${data}}`);
-    if (!this.connected) settle(unavailable(DISCONNECTED));
-    else if (typeof via === 'string') this.nats.publish(via, request(''), { reply });
-    else via(request(`"reply_to":"${reply}",`)).catch((err: unknown) => settle({ err }));
-
-    const timer = setTimeout(() => settle(unavailable(`The ${service} did not answer in time`)), TIMEOUT);
-    this.pending.set(reply, { service, parts: [], settle });
-    return () => {
+    const forget = (): void => {
       clearTimeout(timer);
       this.pending.delete(reply);
     };
+    const settle = (packet: WritePacket): void => {
+      forget();
+      hear(packet);
+    };
+    const timer = setTimeout(() => settle(unavailable(`The ${service} did not answer in time`)), TIMEOUT);
+    this.pending.set(reply, { service, parts: [], settle });
+    if (!this.connected) settle(unavailable(DISCONNECTED));
+    else if (typeof via === 'string') this.nats.publish(via, request(''), { reply });
+    else via(request(`"reply_to":"${reply}",`)).catch((err: unknown) => settle({ err }));
+    return forget;
   }
 
   private receive(message: Msg): void {

@@ -1,6 +1,7 @@
 import { Module, type DynamicModule, type LoggerService, type ModuleMetadata } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { throwError } from 'rxjs';
+import type { Ask } from './bus.js';
 import { Mesh } from './mesh.js';
 import { errorPacket } from './replies.js';
 import { MeshServer } from './server.js';
@@ -10,6 +11,7 @@ export interface Service {
   close: () => Promise<void>;
   /** See `Mesh.failed`. */
   failed?: Promise<never>;
+  ask?: Ask;
 }
 
 @Module({})
@@ -44,5 +46,5 @@ export async function startMicroservice(mesh: Mesh, { controllers, providers = [
     await close();
     throw error;
   }
-  return { close, failed: mesh.failed };
+  return { close, failed: mesh.failed, ask: strategy.ask };
 }

@@ -1,10 +1,12 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { ServerNats } from '@nestjs/microservices';
+import { NatsContext, ServerNats } from '@nestjs/microservices';
 import type { Msg, NatsConnection, Subscription } from '@nats-io/transport-node';
-import { assertUnderstood, mayReplyTo, senderOf } from '#contracts';
+import { isObservable, lastValueFrom } from 'rxjs';
+import { assertUnderstood, mayReplyTo, Refusal, senderOf } from '#contracts';
+import type { Ask } from './bus.js';
 import type { Mesh } from './mesh.js';
 import { counter } from './metrics/registry.js';
-import { sendReply, type Reply, type Request } from './replies.js';
+import { errorPacket, sendReply, type Reply, type Request } from './replies.js';
 
 const GRACE = 2000;
 
@@ -13,17 +15,35 @@ const requests = counter('handbrain_service_requests_total', 'Requests that came
 /** Nest's NATS transport, on the service's one connection. Its instances share requests as a queue group. */
 export class MeshServer extends ServerNats {
   private readonly listening = new Set<Subscription>();
+  private readonly answering = new Set<Promise<void>>();
 
   constructor(private readonly mesh: Mesh) {
-    super({
-      deserializer: {
-        deserialize(message: Msg) {
-          const request = message.json<Request>();
-          assertUnderstood(request.format, `A message on ${message.subject}`);
-          return { ...request, pattern: message.subject };
-        },
-      },
-    });
+    super({});
+  }
+
+  readonly ask: Ask = async (subject, request) => {
+    const { err, response } = await this.answer(subject, subject, request);
+    if (err) throw new Refusal(err.code, err.message, err.wait);
+    return response;
+  };
+
+  /** Has a pattern's handler answer, with Nest's filters and interceptors around it. */
+  private async answer(pattern: string, subject: string, data: unknown): Promise<Reply> {
+    try {
+      const handler = this.getHandlerByPattern(pattern);
+      if (!handler) return { err: errorPacket(new Error(`Nothing handles ${pattern}`), this.mesh.log) };
+      const result: unknown = await handler(data, new NatsContext([subject, undefined]));
+      return { response: isObservable(result) ? await lastValueFrom(result) : result };
+    } catch (packet) {
+      return { err: packet as Reply['err'] };
+    }
+  }
+
+  override async handleMessage(pattern: string, message: Msg): Promise<void> {
+    const { format, data } = message.json<Request>();
+    assertUnderstood(format, `A message on ${message.subject}`);
+    const reply = await this.answer(pattern, message.subject, data);
+    if (message.reply) sendReply(this.mesh.nats, message.reply, reply);
   }
 
   /** Sends a subject's requests to the handler of a pattern, for as long as the signal lasts. */
@@ -55,14 +75,12 @@ export class MeshServer extends ServerNats {
     if (!this.mesh.connected) return;
     const drained = Promise.allSettled([...this.listening].map((subscription) => subscription.drain()));
     await Promise.race([drained, delay(GRACE, undefined, { ref: false })]);
-    await this.waitForHandlersInFlight(GRACE);
+    await Promise.race([Promise.all(this.answering), delay(GRACE, undefined, { ref: false })]);
   }
 
-  override getPublisher({ reply }: Msg): (packet: Reply) => boolean {
-    return (packet) => {
-      if (reply) sendReply(this.mesh.nats, reply, packet);
-      return true;
-    };
+  private track(answer: Promise<void>): void {
+    this.answering.add(answer);
+    void answer.then(() => this.answering.delete(answer));
   }
 
   private subscribe(subject: string, pattern: string, queue?: string): Subscription {
@@ -76,7 +94,7 @@ export class MeshServer extends ServerNats {
       callback: (error, message) => {
         if (!error) received.inc();
         if (error) complain(error);
-        else if (isAnswerable(message)) this.handleMessage(pattern, message).catch(complain);
+        else if (isAnswerable(message)) this.track(this.handleMessage(pattern, message).catch(complain));
         else log.warn(`Dropped a request of ${senderOf(message.subject)}, as its reply subject is not its own`);
       },
     });

@@ -2,9 +2,8 @@ import { once } from 'node:events';
 import { MessageChannel, Worker, type MessagePort } from 'node:worker_threads';
 import type { Environment, Service } from '#service';
 import { askForMetrics } from './metrics-link.js';
-import type { SERVICES } from './services.js';
 
-export type ThreadPlan = [name: keyof typeof SERVICES, env: Environment][];
+export type ThreadPlan = Record<'runtime' | 'state', Environment>;
 
 export interface ThreadData {
   plan: ThreadPlan;
@@ -12,7 +11,7 @@ export interface ThreadData {
 }
 
 /**
- * Runs services on a thread of their own, and closes them in the order given. With all four on one thread, that
+ * Runs the runtime and state on a thread of their own. With all four services on one thread, that
  * thread would be what limits the mesh. A later error on the thread ends the process, as it would without one.
  */
 export async function startInThread(plan: ThreadPlan): Promise<Service> {

@@ -166,11 +166,11 @@ async function startServices(
     HANDBRAIN_PORT: String(port),
     HANDBRAIN_TOKEN: token,
   };
-  const plan: ThreadPlan = [
+  const plan: ThreadPlan = {
     // Under a fixed name the runtime takes its partitions back at once, instead of waiting out its old leases.
-    ['runtime', { ...envOf('runtime'), HANDBRAIN_INSTANCE: 'up' }],
-    ['state', { ...envOf('state'), HANDBRAIN_REDIS_URL: redisUrl }],
-  ];
+    runtime: { ...envOf('runtime'), HANDBRAIN_INSTANCE: 'up' },
+    state: { ...envOf('state'), HANDBRAIN_REDIS_URL: redisUrl },
+  };
   const [{ url }] = await Promise.all([
     parts.hold('gateway', unlessAborted(SERVICES.gateway(gatewayEnv), closing)),
     parts.hold('registry', unlessAborted(SERVICES.registry(envOf('registry')), closing)),

@@ -176,7 +176,7 @@ export class Handler implements A2ARequestHandler {
       event.type === 'question.asked'
         ? rootOf(event.task_id) === id
         : 'state' in event && event.task_id === id && isAtRest(event.state);
-    const listener = this.call.feed.listen(sessionKeyOf(id), hold, matters);
+    const listener = this.call.feed.listen(sessionKeyOf(id), hold, matters, 'milestone');
     for (;;) {
       const overview = await whileHeld(hold, () => overviewOf(this.call, id));
       if (isSettled(overview.task.state) || isInterrupted(statusOf(standingIn(overview))) || listener.closed)

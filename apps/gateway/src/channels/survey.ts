@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { CHANNEL_CLASSES, GATEWAY, partitionOf, range, subjects } from '#contracts';
+import { CHANNEL_CLASSES, partitionOf, range } from '#contracts';
 import type { ChannelBacklog, ChannelClass, ChannelClassName, ChannelReport, Me, PartitionBacklogs } from '#contracts';
 import { Mesh } from '#service';
 import { Backend } from '../backend.js';
@@ -67,10 +67,8 @@ export class Survey {
   /** By partition, with nothing where no owner answered in time. */
   private async askOwners(tenant: string): Promise<Owners> {
     const partitions = range(0, (await this.backend.partitionCount()) - 1);
-    const ask = (partition: number): Promise<PartitionBacklogs> => {
-      const to = { service: 'runtime', via: subjects.runtime(GATEWAY, partition, 'backlogs') };
-      return this.mesh.bus.client.request(to, JSON.stringify({ tenant }));
-    };
+    const ask = (partition: number): Promise<PartitionBacklogs> =>
+      this.mesh.bus.owners.request(partition, 'backlogs', JSON.stringify({ tenant }));
     return Promise.all(partitions.map((partition) => this.within(OWNER_PATIENCE, ask(partition))));
   }
 

@@ -5,10 +5,17 @@ import { Backend } from '../backend.js';
 import type { Hold } from './holds.js';
 import { Listener, type Matters } from './listener.js';
 
+interface Subscription {
+  key: string;
+  listeners: Set<Listener>;
+  unsubscribe: () => void;
+}
+
 /** Live events. All readers of a session share one plain subscription, which goes when the last of them does. */
 @Injectable()
 export class Feed {
-  private readonly sessions = new Map<string, { listeners: Set<Listener>; unsubscribe: () => void }>();
+  /** By subject. */
+  private readonly subscriptions = new Map<string, Subscription>();
 
   constructor(
     private readonly mesh: Mesh,
@@ -20,13 +27,14 @@ export class Feed {
   }
 
   /** Listens until the hold ends. */
-  listen(key: string, hold: Hold, matters: Matters = () => true): Listener {
-    const session = this.sessions.get(key) ?? this.subscribe(key);
+  listen(key: string, hold: Hold, matters: Matters = () => true, kind: 'milestone' | '*' = '*'): Listener {
+    const subject = subjects.events(key, kind);
+    const session = this.subscriptions.get(subject) ?? this.subscribe(key, subject);
     const listener = new Listener(matters, () => {
       session.listeners.delete(listener);
       if (session.listeners.size > 0) return;
       session.unsubscribe();
-      this.sessions.delete(key);
+      this.subscriptions.delete(subject);
     });
     session.listeners.add(listener);
     if (hold.ended) listener.close();
@@ -34,13 +42,14 @@ export class Feed {
     return listener;
   }
 
-  private subscribe(key: string): { listeners: Set<Listener>; unsubscribe: () => void } {
+  private subscribe(key: string, subject: string): Subscription {
     const listeners = new Set<Listener>();
-    const unsubscribe = this.mesh.listen(subjects.events(key), (live: LiveEvents) => {
+    const unsubscribe = this.mesh.listen(subject, (live: LiveEvents) => {
       for (const listener of listeners) listener.hear(live);
     });
-    this.sessions.set(key, { listeners, unsubscribe });
-    return { listeners, unsubscribe };
+    const subscription = { key, listeners, unsubscribe };
+    this.subscriptions.set(subject, subscription);
+    return subscription;
   }
 
   private sample(): void {
@@ -49,11 +58,12 @@ export class Feed {
       channelMetrics.channels.inc({ class: 'events', partition, state: 'live' }, by);
     if (partitions === 0) return;
     for (const partition of range(0, partitions - 1)) count(partition, 0);
-    for (const key of this.sessions.keys()) count(partitionOf(key, partitions), 1);
+    const keys = new Set([...this.subscriptions.values()].map(({ key }) => key));
+    for (const key of keys) count(partitionOf(key, partitions), 1);
   }
 
   private resync(affected: (key: string) => boolean): void {
-    for (const [key, { listeners }] of this.sessions) {
+    for (const { key, listeners } of this.subscriptions.values()) {
       if (affected(key)) for (const listener of listeners) listener.missed();
     }
   }

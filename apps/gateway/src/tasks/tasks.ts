@@ -2,7 +2,17 @@ import { hash, randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { stringify } from 'safe-stable-stringify';
-import { CONTEXT_CAP, isAtRest, isSettled, isTaskId, noSuchTask, rootIds, rootOf, sessionKeyOf } from '#contracts';
+import {
+  callsAPerson,
+  CONTEXT_CAP,
+  isAtRest,
+  isSettled,
+  isTaskId,
+  noSuchTask,
+  rootIds,
+  rootOf,
+  sessionKeyOf,
+} from '#contracts';
 import type { Bearer, CreateCommand, EventRecord, Move, RootSpec, Said, Snapshot, Task, TaskRef } from '#contracts';
 import { Spill } from '#service';
 import { Backend } from '../backend.js';
@@ -13,8 +23,6 @@ import { Intake } from './intake.js';
 
 /** The same for two bodies that differ only in spacing or the order of their keys. */
 const digest = (value: object): string => hash('sha256', stringify(value)).slice(0, 32);
-
-const CALLS_A_PERSON: EventRecord['type'][] = ['question.asked', 'review.requested', 'task.halted'];
 
 /** How long a caller will wait, and the response whose closing ends the wait. */
 export interface Waiting {
@@ -79,10 +87,10 @@ export class Tasks {
     const hold = this.holds.take(reply);
     const deadline = performance.now() + millis;
     const matters = (event: EventRecord): boolean =>
-      CALLS_A_PERSON.includes(event.type)
+      callsAPerson(event)
         ? rootOf(event.task_id) === rootOf(ref.task_id)
         : 'state' in event && event.task_id === ref.task_id && isSettled(event.state);
-    const listener = this.feed.listen(sessionKeyOf(ref.task_id), hold, matters);
+    const listener = this.feed.listen(sessionKeyOf(ref.task_id), hold, matters, 'milestone');
     try {
       for (let seen = await look(); ; seen = await this.backend.snapshot(ref)) {
         const left = deadline - performance.now();

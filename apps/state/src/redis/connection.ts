@@ -23,7 +23,6 @@ const ONCE = {
 
 const ONE_PRIMARY = {
   ...ONCE,
-  enableAutoPipelining: true,
   enableOfflineQueue: false,
   retryStrategy: retry,
   // After a hosted server's failover, its name leads to the new primary.
@@ -35,6 +34,18 @@ export function tlsIn(settings: RedisSettings): ConnectionOptions | undefined {
   return usesTls(settings.HANDBRAIN_REDIS_URL) ? { ca, cert, key } : undefined;
 }
 
+/** Writes the commands of one tick together, so that they share an fsync. The client's own pipelining holds each batch until the last is answered. */
+class Corked extends Redis {
+  override sendCommand(...command: Parameters<Redis['sendCommand']>): unknown {
+    const { stream } = this;
+    if (this.status === 'ready' && stream.writableCorked === 0) {
+      stream.cork();
+      process.nextTick(() => stream.uncork());
+    }
+    return super.sendCommand(...command);
+  }
+}
+
 /** To one server, to the primary that sentinels name, or to a cluster. It reconnects for as long as it takes. */
 export function connectRedis(settings: RedisSettings): RedisClient {
   const [url, tls] = [settings.HANDBRAIN_REDIS_URL, tlsIn(settings)];
@@ -43,11 +54,14 @@ export function connectRedis(settings: RedisSettings): RedisClient {
   if (group) return bySentinels(group, tls, settings.HANDBRAIN_REDIS_SENTINEL_PASSWORD);
   // Node sends no server name by itself, and hosted servers route by it. It may not be an address.
   const host = tls && hostOf(new URL(url));
-  return new Redis(url, { ...ONE_PRIMARY, tls: tls && { ...tls, servername: host && !isIP(host) ? host : undefined } });
+  return new Corked(url, {
+    ...ONE_PRIMARY,
+    tls: tls && { ...tls, servername: host && !isIP(host) ? host : undefined },
+  });
 }
 
 function bySentinels({ nodes, name, username, password }: Group, tls?: ConnectionOptions, theirs?: string): Redis {
-  return new Redis({
+  return new Corked({
     ...ONE_PRIMARY,
     connectTimeout: ASKING,
     username,
@@ -66,7 +80,6 @@ function bySentinels({ nodes, name, username, password }: Group, tls?: Connectio
   });
 }
 
-// No pipelining, as the client would group a script that counts its own keys by that count.
 function toCluster({ nodes, username, password }: Group, tls?: ConnectionOptions): Cluster {
   return new Cluster(nodes, {
     redisOptions: { ...ONCE, username, password, tls },

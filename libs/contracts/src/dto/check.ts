@@ -2,6 +2,7 @@ import { validateSync } from 'class-validator';
 import { lastKey, MAX_FAULTS, pathText, refuseFaults, type Fault, type Path } from '../common/faults.js';
 import { Refusal } from '../common/refusal.js';
 import { fieldsOf, type Dto, type Kind } from './declared.js';
+import { passes } from './passes.js';
 import { explainUnknown } from './unknown-field.js';
 
 type Fields = Record<string, unknown>;
@@ -65,6 +66,7 @@ function checkFields(dto: Dto<object>, given: Fields, path: Path, walk: Walk): F
     if (fields[name] === undefined) told.push(name);
   }
 
+  if (told.length === 0 && passes(dto, fields)) return fields;
   const errors = validateSync(Object.assign(new dto(), fields), { forbidUnknownValues: false, stopAtFirstError: true });
   for (const { property, value, constraints = {} } of errors) {
     if (told.includes(property)) continue;

@@ -71,7 +71,7 @@ export const SERVICE_PERMISSIONS = {
       ],
       deny: [...REGISTRY_ONLY, ...RUNTIME_ONLY],
     },
-    subscribe: { allow: [to(GATEWAY), subjects.events('*'), 'hb.news.*'] },
+    subscribe: { allow: [to(GATEWAY), subjects.events('*', '*'), 'hb.news.*'] },
   },
   runtime: {
     publish: {
@@ -79,7 +79,7 @@ export const SERVICE_PERMISSIONS = {
         REPLIES,
         subjects.notices('*'),
         subjects.cancels('*'),
-        subjects.events('*'),
+        subjects.events('*', '*'),
         subjects.lineMoved,
         subjects.resync,
         ...RUNTIME_ONLY,
@@ -120,7 +120,9 @@ export const SERVICE_PERMISSIONS = {
  * answers on whatever subject a request names, and so would publish for it anywhere.
  */
 export function workerPermissions(worker: string): Permissions {
-  const ofRuntime = (['commands', 'heartbeat', 'work'] as const).map((one) => subjects.runtime(worker, '*', one));
+  const ofRuntime = (['commands', 'heartbeat', 'work', 'owned'] as const).map((one) =>
+    subjects.runtime(worker, '*', one),
+  );
   const ofRegistry = (['register', 'post'] as const).map((one) => subjects.registry(worker, one));
   return {
     publish: { allow: [...ofRuntime, ...ofRegistry, from(worker, 'artifacts.*')] },

@@ -1,3 +1,4 @@
+import { isSettled } from './task.js';
 import type { Question, Reason, RunOutcome, Task, TaskState } from './task.js';
 
 export interface StateChange {
@@ -50,6 +51,14 @@ export type EventBody =
 
 /** An event inside the mesh. `seq` counts up in its session, without holes. */
 export type EventRecord = EventBody & { seq: number; at: number; task_id: string; run_id?: string; turn_id?: string };
+
+const CALLS_A_PERSON: EventRecord['type'][] = ['question.asked', 'review.requested', 'task.halted'];
+
+export const callsAPerson = ({ type }: EventRecord): boolean => CALLS_A_PERSON.includes(type);
+
+/** Whether it may end a wait for a task. */
+export const isMilestone = (event: EventRecord): boolean =>
+  callsAPerson(event) || ('state' in event && isSettled(event.state));
 
 /** What is published of one decision. */
 export interface LiveEvents {

@@ -41,9 +41,12 @@ export const DEFAULT_LIMITS: Limits = {
   max_retries: 2,
 };
 
+/** Every turn is held to these, so they are read once. */
+const USUAL = new Map([DEFAULT_LIMITS.budget, DEFAULT_LIMITS.deadline].map((text = '') => [text, parseDuration(text)]));
+
 /** A limit as a number: milliseconds for a duration, and Infinity for none. */
 export const amountOf = (limit: string | number | undefined): number =>
-  typeof limit === 'string' ? parseDuration(limit) : (limit ?? Infinity);
+  typeof limit === 'string' ? (USUAL.get(limit) ?? parseDuration(limit)) : (limit ?? Infinity);
 
 /** What a task and all below it have used. */
 export interface Usage {

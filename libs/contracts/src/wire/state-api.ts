@@ -20,32 +20,13 @@ import type { Package, Page, Task } from '../tasks/task.js';
 import type { TokensApi } from '../access/tokens.js';
 import type { Ownership } from '../access/visibility.js';
 
-export type Write =
-  /** Field, JSON, field, JSON, ... */
-  | [kind: 'session' | 'tree', id: string, ...fields: string[]]
-  /** `note` adds to an index that keeps only its latest members. */
-  | [kind: 'add' | 'remove' | 'note', index: string, member: string]
-  /** Field, number to add, field, number to add, ... */
-  | [kind: 'count', tenant: string, ...counts: string[]]
-  /** Deletes a tree, and makes its artifacts due. */
-  | [kind: 'drop-tree', root_id: string, tenant: string]
-  | [kind: 'drop-session', key: string]
-  | [kind: 'drop-field', key: string, field: string]
-  /** Deletes a span of a session's events, and notes that it is gone. */
-  | [kind: 'drop-events', key: string, ...span: Span];
-
-/** A line of tab-separated words. No word holds a tab or a line break, as JSON escapes both. */
-export function encodeWrite(write: Write): string {
-  return `${write.join('\t')}\n`;
-}
-
 /** Applied whole or not at all, and only for the partition's current owner. */
 export interface Commit {
   partition: number;
   epoch: number;
   /** Counts from 1 in each epoch, so that a commit can be sent again safely. */
   number: number;
-  /** Encoded writes. */
+  /** As `encodeWrites` gives them. */
   writes: string;
   /** The writes go on in the next commit, and none is applied before the last has come. */
   more: boolean;

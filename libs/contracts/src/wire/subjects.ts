@@ -13,7 +13,7 @@ export const ADMIN = { tenant: 'default', user: 'admin' };
 
 const LITERAL = /^[\w.-]{1,256}$/;
 
-export const RUNTIME_REQUESTS = ['commands', 'heartbeat', 'work', 'backlogs'] as const;
+export const RUNTIME_REQUESTS = ['commands', 'heartbeat', 'work', 'owned', 'backlogs'] as const;
 export type RuntimeRequest = (typeof RUNTIME_REQUESTS)[number];
 
 export const subjects = {
@@ -27,8 +27,8 @@ export const subjects = {
   replies: (receiver: string): string => `hb.to.${receiver}.reply`,
   notices: (worker: string): string => `hb.to.${worker}.notice`,
   cancels: (worker: string): string => `hb.to.${worker}.cancel`,
-  /** A session's events, live. */
-  events: (key: string): string => `hb.events.${key}`,
+  /** A session's events, live. Whoever only waits need not hear of steps: see `isMilestone`. */
+  events: (key: string, kind: 'milestone' | 'step' | '*' = 'milestone'): string => `hb.events.${key}.${kind}`,
   /** Names the root that now holds a user's line. */
   lineMoved: 'hb.news.line',
   directoryChanged: 'hb.news.directory',

@@ -1,0 +1,71 @@
+import { chunks, Refusal, subjects, type RuntimeRequest } from '#contracts';
+import type { MeshClient } from './client.js';
+import type { Reply } from './replies.js';
+
+/** In UTF-16 units, each at most 3 bytes on the wire, so that a request fits NATS's default limit of 1 MiB. */
+export const MAX_REQUEST_TEXT = 300_000;
+
+interface Asked {
+  json: string;
+  resolve: (response: never) => void;
+  reject: (error: unknown) => void;
+}
+
+/** Requests to the partitions' owners. The commands of one turn of the event loop share one for each runtime. */
+export class Owners {
+  private asked = new Map<number, Asked[]>();
+  /** For each partition, the one under whose subject its owner is asked. It is learnt anew after any failure. */
+  private doors = new Map<number, number>();
+
+  constructor(
+    private readonly client: MeshClient,
+    private readonly sender: string,
+  ) {}
+
+  request<T>(partition: number, request: RuntimeRequest, json: string): Promise<T> {
+    return this.client.request({ service: 'runtime', via: subjects.runtime(this.sender, partition, request) }, json);
+  }
+
+  command<T>(partition: number, json: string): Promise<T> {
+    return new Promise((resolve, reject) => {
+      if (this.asked.size === 0) setImmediate(() => this.flush());
+      const door = this.doors.get(partition) ?? this.learn(partition);
+      const asked = this.asked.get(door) ?? [];
+      this.asked.set(door, asked);
+      asked.push({ json, resolve, reject });
+    });
+  }
+
+  /** Until the answer has come, the partition is its own door. */
+  private learn(partition: number): number {
+    const { doors } = this;
+    doors.set(partition, partition);
+    this.request<number[]>(partition, 'owned', 'null').then(
+      (owned) => owned.forEach((one) => doors.set(one, Math.min(...owned))),
+      () => doors.delete(partition),
+    );
+    return partition;
+  }
+
+  private flush(): void {
+    const { asked } = this;
+    this.asked = new Map();
+    for (const [door, all] of asked)
+      for (const batch of chunks(all, ({ json }) => json.length + 1, MAX_REQUEST_TEXT)) void this.send(door, batch);
+  }
+
+  private async send(door: number, batch: Asked[]): Promise<void> {
+    try {
+      const replies = await this.request<Reply[]>(door, 'commands', `[${batch.map(({ json }) => json).join()}]`);
+      batch.forEach(({ resolve, reject }, i) => {
+        const { err, response } = replies[i] ?? {};
+        if (err?.code === 'unavailable') this.doors = new Map();
+        if (err) reject(new Refusal(err.code, err.message, err.wait));
+        else resolve(response as never);
+      });
+    } catch (error) {
+      this.doors = new Map();
+      for (const { reject } of batch) reject(error);
+    }
+  }
+}
