@@ -251,8 +251,9 @@ describe.each(Object.entries(programs))('on NATS %s', (_, program) => {
       expect(await stranger.claim(work)).toBe('not_found');
     }
     expect([...pulling.heard, ...waiting.heard].filter(({ data }) => data.length > 0)).toEqual([]);
-    expect(await own.claim(work, 1 - work.partition)).toBe('not_found');
-    expect(await own.claim(work)).toBe('done');
+    // Under another partition's subject it is still decided in its own, whose owner then knows of the claim.
+    expect(await own.claim(work, 1 - work.partition)).toBe('done');
+    expect(await own.heartbeat(work)).toEqual([]);
 
     const unacknowledged = () =>
       mesh.inNats(async ({ consumers }) => (await consumers.info(streams.work.name, work.queue)).num_ack_pending);
