@@ -1,3 +1,4 @@
+// `handbrain`. Whatever is named here is promised, and api/ has the shapes.
 export { defineAgent } from './agent.js';
 export type { Agent, Capability, Offer, ReviewInput, Schema } from './agent.js';
 export { createClient } from './client/client.js';
@@ -8,36 +9,23 @@ export type { ToolServer } from './tools.js';
 export { estimateTokens } from '#contracts';
 export type {
   AgentListing,
-  Artifact,
-  AuditEntry,
-  ChannelKey,
-  ChannelReport,
   ChildSpec,
   ContextPackage,
   Fact,
   Handoff,
-  HistoryItem,
   InboxItem,
   Judgement,
-  MemoryEntry,
   Message,
   OfferAnswer,
   Output,
-  Package,
   Page,
   Policy,
-  Quota,
-  Rate,
   RootSpec,
-  Run,
-  Session,
   SessionEvent,
   Task,
   TaskState,
-  TaskSummary,
   TeamFile,
   Tool,
   ToolResult,
-  TreeNode,
   Why,
 } from '#contracts';

@@ -1,3 +1,4 @@
+// `handbrain/testing`. Whatever is named here is promised.
 export { loadAgents } from '#adapters';
-export type { TestEvent, TestMesh, TestMeshOptions } from './api.js';
+export type { TestMesh, TestMeshOptions } from './api.js';
 export { createTestMesh } from './test-mesh.js';
