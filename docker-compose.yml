@@ -149,6 +149,7 @@ configs:
       appendonly yes
       appendfsync always
       hash-max-listpack-value 1024
+      auto-aof-rewrite-min-size 256mb
       maxmemory-policy noeviction
       save ""
   grafana-source:

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { TASK_STATES, type Task, type TaskState } from '#contracts';
+import { FORMAT, TASK_STATES, type Task, type TaskState } from '#contracts';
 import { Api, runsOf } from '../support/api.js';
 import { backupOf, FIXTURE, fixtureText, launch, sealed, succeeds } from '../support/backups.js';
 import { Project, type Up } from '../support/up.js';
@@ -50,6 +51,13 @@ test('the fixture is as it was made, with a task in each of the 13 states', asyn
   expect(sealed(await fixtureText())).toBe(read('mesh.jsonl'));
   const states = [...read('mesh.jsonl').matchAll(/:index:(\w+):default"/g)].map(([, name]) => name);
   expect(new Set(TASK_STATES.filter((state) => states.includes(state))).size).toBe(13);
+});
+
+test("the data is marked as this release's, so that an older one refuses what this one writes", async () => {
+  const file = join(project.dir, 'later.jsonl.gz');
+  await succeeds(launch(project, ['backup', file]));
+  const [header = ''] = gunzipSync(readFileSync(file)).toString().split('\n', 1);
+  expect(JSON.parse(header)).toMatchObject({ format: FORMAT, partitions: 2 });
 });
 
 test('the API gives all that it gave then', async () => {

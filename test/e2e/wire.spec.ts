@@ -253,7 +253,7 @@ describe.each(Object.entries(programs))('on NATS %s', (_, program) => {
     expect([...pulling.heard, ...waiting.heard].filter(({ data }) => data.length > 0)).toEqual([]);
     // Under another partition's subject it is still decided in its own, whose owner then knows of the claim.
     expect(await own.claim(work, 1 - work.partition)).toBe('done');
-    expect(await own.heartbeat(work)).toEqual([]);
+    expect(await own.heartbeat(work)).toBe('done');
 
     const unacknowledged = () =>
       mesh.inNats(async ({ consumers }) => (await consumers.info(streams.work.name, work.queue)).num_ack_pending);

@@ -4,7 +4,7 @@ import { open, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import type { Cluster, Redis } from 'ioredis';
-import { indexEntries, recordsOf, sessionKeyOf, type SessionRecord, type TaskRecord } from '#contracts';
+import { indexEntries, recordsOf, sessionKeyOf, unpackRecord, type SessionRecord, type TaskRecord } from '#contracts';
 import { CHECKOUT, type Launched, type Project } from './up.js';
 
 export type Environment = Record<string, string | undefined>;
@@ -91,14 +91,14 @@ export function disagreementsIn(contents: Contents): string[] {
     if (kind === 'index' && !/^(audit|artifacts|memory|floor|refusals)/.test(id))
       for (const member of Object.keys(value)) found.add(`${key} ${member}`);
     if (kind !== 'tree' && kind !== 'session') continue;
-    const records = new Map(Object.entries(value).map(([field, json]) => [field, JSON.parse(json) as unknown]));
+    const records = new Map(Object.entries(value).map(([field, json]) => [field, unpackRecord(field, json)]));
     if (kind === 'session') {
       for (const [field, root] of records)
         if (field.startsWith('root:') && !contents[`${prefix}tree:${String(root)}`]) faults.push(`${key} ${field}`);
       continue;
     }
     const { session = '{}' } = (contents[`${prefix}session:${sessionKeyOf(id)}`] ?? {}) as Record<string, string>;
-    const { seq = 0 } = JSON.parse(session) as Partial<SessionRecord>;
+    const { seq = 0 } = unpackRecord('session', session) as Partial<SessionRecord>;
     if ((records.get('span') as [number, number])[1] > seq) faults.push(`${key} is ahead of its session`);
     for (const [field, task] of records) {
       if (!/^task(-\d+)?$/.test(field)) continue;

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Load, Loaded } from '#contracts';
+import { unpackRecord, type Load, type Loaded } from '#contracts';
 
 const MAX_ENTRIES = 10_000;
 const MAX_BYTES = 32 << 20;
@@ -59,7 +59,7 @@ export class Cache {
     do {
       const page = await this.load({ kind, id: entry.id, cursor });
       for (const [field, json] of page.fields) {
-        entry.records.set(field, JSON.parse(json));
+        entry.records.set(field, unpackRecord(field, json));
         entry.bytes += json.length;
       }
       cursor = page.cursor;

@@ -1,4 +1,4 @@
-import { chunks, sessionField, type SessionRecord } from '#contracts';
+import { chunks, sessionField, unpackRecord, type SessionRecord } from '#contracts';
 import type { Shared } from './engine.js';
 
 const AT_ONCE = 256;
@@ -11,7 +11,7 @@ export async function reclaimOutput(
 ): Promise<void> {
   const isIdle = async (key: string): Promise<boolean> => {
     const json = new Map((await load({ kind: 'session', id: key })).fields).get(sessionField.session);
-    const { open = 0, at = 0 } = JSON.parse(json ?? '{}') as Partial<SessionRecord>;
+    const { open = 0, at = 0 } = unpackRecord(sessionField.session, json ?? '{}') as Partial<SessionRecord>;
     return open === 0 && at + retention < Date.now();
   };
   const { keys, drop } = await outbox.output.list();

@@ -5,6 +5,7 @@ import {
   indexWrites,
   must,
   packAct,
+  packRecord,
   sessionField,
   sessionKeyOf,
   sortable,
@@ -19,11 +20,11 @@ export function writesOf(rootId: string, tree: Records, decision: Decision): { w
   const key = sessionKeyOf(rootId);
   let bytes = 0;
   for (const [field, record] of decision.tree) {
-    const json = JSON.stringify(record);
+    const json = packRecord(field, record);
     bytes += json.length;
     writes.push(['tree', rootId, field, json]);
   }
-  for (const [field, record] of decision.session) writes.push(['session', key, field, JSON.stringify(record)]);
+  for (const [field, record] of decision.session) writes.push(['session', key, field, packRecord(field, record)]);
   for (const { before, after } of decision.tasks)
     for (const write of indexWrites(tree, before, after)) writes.push(write);
   addNotes(writes, tree, decision);

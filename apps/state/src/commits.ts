@@ -42,40 +42,38 @@ end
 text = (redis.call('GETDEL', staged) or '') .. text
 
 ${PUSH_FUNCTIONS}
-local find, sub, at, newly_due = string.find, string.sub, 2, 0
+local at, newly_due = 1, 0
 while at <= #text do
-  local line_end, words, count = find(text, '\\n', at, true) or #text + 1, {'', '', '', ''}, 0
-  repeat
-    local word_end = find(text, '\\t', at, true) or line_end
-    if word_end > line_end then word_end = line_end end
-    count = count + 1
-    words[count] = sub(text, at, word_end - 1)
-    at = word_end + 1
-  until word_end == line_end
-  if words[1] == 'tree' or words[1] == 'session' then
-    redis.call('HSET', prefix .. words[1] .. ':' .. words[2], unpack(words, 3, count))
-    if words[1] == 'tree' then newly_due = newly_due + mark_pushes(words[2]) end
-  elseif words[1] == 'add' then
-    redis.call('ZADD', prefix .. 'index:' .. words[2], unpack(words, 3, count))
-    if sub(words[2], 1, ${AUDIT_INDEX.length}) == '${AUDIT_INDEX}' then redis.call('SADD', prefix .. 'trails', words[2]) end
-  elseif words[1] == 'count' then
-    for i = 3, count, 2 do redis.call('HINCRBY', prefix .. 'counts:' .. words[2], words[i], words[i + 1]) end
-  elseif words[1] == 'note' then
-    redis.call('ZADD', prefix .. 'index:' .. words[2], '0', words[3])
-    redis.call('ZREMRANGEBYRANK', prefix .. 'index:' .. words[2], 0, -${NOTES + 1})
-  elseif words[1] == 'remove' then
-    redis.call('ZREM', prefix .. 'index:' .. words[2], unpack(words, 3, count))
-  elseif words[1] == 'drop-tree' then
-    redis.call('UNLINK', prefix .. 'tree:' .. words[2])
-    for _, name in ipairs(pushes_of(words[2])) do drop_push(words[2], name) end
+  local kind, key, count, from = struct.unpack('sss', text, at)
+  count = tonumber(count)
+  local words = {struct.unpack(string.rep('s', count), text, from)}
+  at = words[count + 1]
+  if kind == 'tree' then
+    redis.call('HSET', prefix .. 'tree:' .. key, unpack(words, 1, count))
+    newly_due = newly_due + mark_pushes(key)
+  elseif kind == 'session' then
+    redis.call('HSET', prefix .. 'session:' .. key, unpack(words, 1, count))
+  elseif kind == 'add' then
+    redis.call('ZADD', prefix .. 'index:' .. key, unpack(words, 1, count))
+    if string.sub(key, 1, ${AUDIT_INDEX.length}) == '${AUDIT_INDEX}' then redis.call('SADD', prefix .. 'trails', key) end
+  elseif kind == 'remove' then
+    redis.call('ZREM', prefix .. 'index:' .. key, unpack(words, 1, count))
+  elseif kind == 'count' then
+    for i = 1, count, 2 do redis.call('HINCRBY', prefix .. 'counts:' .. key, words[i], words[i + 1]) end
+  elseif kind == 'note' then
+    redis.call('ZADD', prefix .. 'index:' .. key, '0', words[1])
+    redis.call('ZREMRANGEBYRANK', prefix .. 'index:' .. key, 0, -${NOTES + 1})
+  elseif kind == 'drop-tree' then
+    redis.call('UNLINK', prefix .. 'tree:' .. key)
+    for _, name in ipairs(pushes_of(key)) do drop_push(key, name) end
     ${NOW}
-    redis.call('ZADD', prefix .. 'index:${index.artifacts}', 'XX', now + ${ARTIFACTS_STAY}, words[2] .. ' ' .. words[3])
-  elseif words[1] == 'drop-session' then
-    redis.call('UNLINK', prefix .. 'session:' .. words[2], prefix .. 'removed:' .. words[2])
-  elseif words[1] == 'drop-field' then
-    redis.call('HDEL', prefix .. 'session:' .. words[2], words[3])
-  elseif words[1] == 'drop-events' then
-    drop_events(prefix .. 'session:' .. words[2], prefix .. 'removed:' .. words[2], tonumber(words[3]), tonumber(words[4]))
+    redis.call('ZADD', prefix .. 'index:${index.artifacts}', 'XX', now + ${ARTIFACTS_STAY}, key .. ' ' .. words[1])
+  elseif kind == 'drop-session' then
+    redis.call('UNLINK', prefix .. 'session:' .. key, prefix .. 'removed:' .. key)
+  elseif kind == 'drop-field' then
+    redis.call('HDEL', prefix .. 'session:' .. key, words[1])
+  elseif kind == 'drop-events' then
+    drop_events(prefix .. 'session:' .. key, prefix .. 'removed:' .. key, tonumber(words[1]), tonumber(words[2]))
   end
 end
 return 1 + newly_due`;

@@ -1,5 +1,5 @@
 import type { OnApplicationShutdown, OnModuleInit } from '@nestjs/common';
-import { assertReadable, FORMAT, partitionOf, recordsOf, Refusal, type Records } from '#contracts';
+import { assertReadable, FORMAT, partitionOf, recordsOf, Refusal, unpackRecord, type Records } from '#contracts';
 import { dependsOn, every, type Mesh } from '#service';
 import { JOURNALING } from './backup/journal.js';
 import { assertRestored, type MeshRecord } from './backup/mesh-record.js';
@@ -89,7 +89,7 @@ export class Store implements OnModuleInit, OnApplicationShutdown {
   ): Promise<[string, unknown][]> {
     const values = names.length > 0 ? await this.redis.hmget(this.keyOf(kind, id), ...names) : [];
     meter?.(values.reduce((sum, json) => sum + (json?.length ?? 0), 0));
-    return names.flatMap((name, i) => (values[i] ? [[name, JSON.parse(values[i])] as [string, unknown]] : []));
+    return names.flatMap((name, i) => (values[i] ? [[name, unpackRecord(name, values[i])] as [string, unknown]] : []));
   }
 
   async read(kind: 'session' | 'tree', id: string, names: string[]): Promise<Records> {
@@ -106,6 +106,8 @@ export class Store implements OnModuleInit, OnApplicationShutdown {
       throw new Error(`HANDBRAIN_PARTITIONS: this mesh was created with ${partitions}, and the number cannot change`);
     }
     this.partitions = partitions;
+    // Older records are read as they are, but an older release must not read what this one writes.
+    if (format < FORMAT) await this.redis.set(keys.mesh, JSON.stringify({ format: FORMAT, partitions }));
     // So that it knows the replicas before one goes missing, though nothing is written.
     this.replicas.caughtUp().catch((error: unknown) => this.mesh.complain(this.outage(error as Error)));
     const syncs = nodes.every((node) => node.syncs !== false);

@@ -38,6 +38,7 @@ export * from './stored/pending-turns.js';
 export * from './stored/record-fields.js';
 export type * from './stored/records.js';
 export * from './stored/stored-events.js';
+export * from './stored/packing.js';
 export * from './stored/writes.js';
 
 export * from './tasks/events.js';

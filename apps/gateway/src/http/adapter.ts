@@ -17,6 +17,7 @@ export function adapterFor({ log }: Mesh, settings: GatewaySettings): FastifyAda
     requestTimeout: MAX_REQUEST_MILLIS,
     clientErrorHandler: refuseConnection,
     forceCloseConnections: true,
+    skipMiddie: true,
     // What a name counts as one character may be an emoji with its selector, of 21 in a path.
     routerOptions: { maxParamLength: MAX_NAME_LENGTH * 21 },
     frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) => sendProblem(reply, error, log),

@@ -56,7 +56,7 @@ test.each([
   ['plain text', Buffer.from(whole), 'not a backup of Handbrain'],
   ["another program's gzip", gzipSync('{"version":1}\n'), 'not a backup of Handbrain'],
   ['a newer layout', sealed({ version: 2, partitions: 'many' }), 'has version 2, but this release reads up to 1'],
-  ['newer records', sealed({ format: 2 }), 'has format 2, but this release reads up to 1'],
+  ['newer records', sealed({ format: 3 }), 'has format 3, but this release reads up to 2'],
   ['no partitions', sealed({ partitions: 0 }), 'first line is not a header'],
 ])('it refuses %s', async (_, bytes, message) => {
   await expect(read(bytes)).rejects.toThrow(message);

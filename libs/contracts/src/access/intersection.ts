@@ -25,6 +25,8 @@ function inside(patterns: string[], outer: string[]): string[] {
 
 /** What all of the terms allow, as users see it. */
 export function intersectionOf(terms: Term[]): Omit<Permissions, 'granted'> {
+  const [only] = terms;
+  if (terms.length === 1 && only?.allow && !only.deny && !only.except) return { allow: only.allow, deny: [] };
   const [first = ['*'], ...others] = terms.flatMap(({ allow }) => (allow ? [allow] : []));
   const common = others.reduce(
     (ours, theirs) => [...new Set([...inside(ours, theirs), ...inside(theirs, ours)])],

@@ -94,9 +94,13 @@ function ruleFor<Entry extends { name: string }>(
 
 export const narrows = ({ allow, deny, except }: Term): boolean => (allow ?? deny ?? except) !== undefined;
 
+const builtIn = (agent: string): Term => ({ term: 'agent', name: agent, allow: BUILT_IN });
+
 /** The terms that a policy sets for a party. */
-export function termsUnder({ people, teams, agents, resources = [] }: Policy = {}, party: Party): Term[] {
+export function termsUnder(policy: Policy | undefined, party: Party): Term[] {
   const { user, team, agent } = party;
+  if (!policy) return agent === undefined ? [] : [builtIn(agent)];
+  const { people, teams, agents, resources = [] } = policy;
   const terms: Term[] = [{ term: 'person', name: user, ...ruleFor(people, user, (rule) => rule) }];
   if (team !== undefined) terms.push({ term: 'team', name: team, ...ruleFor(teams, team, (rule) => rule) });
   if (agent !== undefined) {
@@ -165,7 +169,7 @@ export function assertPersonMay(latest: PolicyVersion | undefined, user: string,
 
 /** What a run is bound by. One that no policy or scope bound has no pin. */
 export const pinOf = (pins: Pin[] | undefined, run: number, agent: string): Pin =>
-  pins?.findLast((pin) => pin.run <= run) ?? { run, terms: [{ term: 'agent', name: agent, allow: BUILT_IN }] };
+  pins?.findLast((pin) => pin.run <= run) ?? { run, terms: [builtIn(agent)] };
 
 export const grantedTo = (grants: PermissionGrant[] = [], run: number): string[] =>
   grants.filter((grant) => grant.run <= run && run <= (grant.last_run ?? run)).map(({ permission }) => permission);

@@ -1,5 +1,5 @@
-/** The version of stored records. */
-export const FORMAT = 1;
+/** The version of stored records. In 1 none was packed. */
+export const FORMAT = 2;
 
 /** The version of messages between services. It rises apart from the other, so that storage can change under old workers. */
 export const MESSAGE_FORMAT = 1;

@@ -19,7 +19,10 @@ export function pendingTurn(tree: Records, { task_id, route }: TaskRecord, turn:
   const { tenant, owner, session_id, team } = must(tree, treeField.tree);
   const root = must(tree, treeField.spec(rootOf(task_id)));
   const key = team?.transport?.internal?.channel_key ?? 'session_environment';
-  const limits = [team, root].flatMap((level) => level?.stop_conditions?.max_parallel ?? []);
+  const limit = Math.min(
+    team?.stop_conditions?.max_parallel ?? Infinity,
+    root.stop_conditions?.max_parallel ?? Infinity,
+  );
   return {
     turn_id: turn.turn_id,
     queue: turn.queue,
@@ -32,7 +35,7 @@ export function pendingTurn(tree: Records, { task_id, route }: TaskRecord, turn:
     environment: root.environment ?? DEFAULT_ENVIRONMENT,
     ordered_by: key !== 'session_or_user' ? key : root.session_id === undefined ? 'user' : 'session',
     priority: must(tree, treeField.spec(task_id)).priority ?? root.priority ?? 0,
-    max_parallel: limits.length > 0 ? Math.min(...limits) : DEFAULT_MAX_PARALLEL,
+    max_parallel: limit < Infinity ? limit : DEFAULT_MAX_PARALLEL,
     paced: turn.paced,
     starts: turn.starts,
     suspect: turn.suspect,

@@ -38,7 +38,10 @@ export const sessionField = {
 };
 
 /** Within its tree, a task goes by the end of its id: nothing for the root, `-3` for a child. */
-const local = (taskId: string): string => /-.*/.exec(taskId)?.[0] ?? '';
+const local = (taskId: string): string => {
+  const at = taskId.indexOf('-');
+  return at < 0 ? '' : taskId.slice(at);
+};
 
 export const treeField = {
   tree: 'tree' as Field<TreeRecord>,

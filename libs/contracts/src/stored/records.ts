@@ -134,7 +134,7 @@ export interface TurnRecord {
   emitted?: number;
 }
 
-interface JournalMarks {
+export interface JournalMarks {
   length: number;
   /** Entries up to here belong to earlier rounds. */
   round_start: number;

@@ -23,27 +23,31 @@ class Latest<Value> extends Map<string, Map<string, Value>> {
     return fields;
   }
 
-  /** A line for each key, with the words that `wordsOf` gives for its fields. */
-  lines(kind: string, wordsOf: (field: string, value: Value) => string | undefined): string {
+  /** Lines for each key, with the words that `add` gives for its fields. */
+  lines(kind: string, add: (words: string[], field: string, value: Value) => unknown): string {
     let text = '';
     for (const [key, fields] of this) {
-      let count = 0;
+      const words: string[] = [];
       for (const [field, value] of fields) {
-        const words = wordsOf(field, value);
-        if (words === undefined) continue;
-        text += count++ % (MAX_WORDS / 2) === 0 ? `\n${kind}\t${key}\t${words}` : `\t${words}`;
+        add(words, field, value);
+        if (words.length >= MAX_WORDS) text += line(kind, key, words.splice(0));
       }
+      if (words.length > 0) text += line(kind, key, words);
     }
     return text;
   }
 }
 
-const pair = (field: string, value: string | number): string => `${field}\t${value}`;
+/** Each word ends with a NUL, which JSON escapes. Lua splits such text in one call, and text with tabs word by word. */
+function line(kind: string, key: string, words: (string | number)[]): string {
+  let text = `${kind}\0${key}\0${words.length}\0`;
+  for (const word of words) text += `${word}\0`;
+  return text;
+}
 
-/**
- * Gives text with the effect that the writes have in order. Redis pays by the command, so all that goes to one key
- * shares a line of tab-separated words. No word holds a tab or a line break, as JSON escapes both.
- */
+const pair = (words: string[], field: string, value: string | number): number => words.push(field, String(value));
+
+/** Text with the effect that the writes have in order. Redis pays by the command, so one key's share a line. */
 export function encodeWrites(writes: Iterable<Write>): string {
   const records = { session: new Latest<string>(), tree: new Latest<string>() };
   const members = new Latest<boolean>();
@@ -65,12 +69,12 @@ export function encodeWrites(writes: Iterable<Write>): string {
         break;
       default:
         // What is dropped may have been written just before, and may be written again.
-        text += `${recordLines()}\n${write.join('\t')}`;
+        text += recordLines() + line(write[0], write[1], write.slice(2));
         records.session.clear();
         records.tree.clear();
     }
   }
   text += recordLines() + counts.lines('count', pair);
-  text += members.lines('remove', (member, stays) => (stays ? undefined : member));
-  return text + members.lines('add', (member, stays) => (stays ? `0\t${member}` : undefined));
+  text += members.lines('remove', (words, member, stays) => stays || words.push(member));
+  return text + members.lines('add', (words, member, stays) => stays && words.push('0', member));
 }

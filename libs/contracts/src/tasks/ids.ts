@@ -1,4 +1,5 @@
 import { hash, randomUUID } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import { Refusal } from '../common/refusal.js';
 
 // An id names what is above it, so nothing needs a look-up to be routed:
@@ -79,7 +80,13 @@ export function partitionOf(id: string, partitions: number): number {
   return parseInt(id.slice(0, 6), 32) % partitions;
 }
 
+/** Each turn asks, and the answer takes a hash. */
+const queues = new LRUCache<string, string>({ max: 10_000 });
+
 /** Names the work queue that all workers of one agent version and environment share. */
 export function queueOf(tenant: string, agentId: string, version: string, environment: string): string {
-  return digest([tenant, agentId, version, environment], 16);
+  const key = `${tenant}\n${agentId}\n${version}\n${environment}`;
+  let queue = queues.get(key);
+  if (queue === undefined) queues.set(key, (queue = digest([tenant, agentId, version, environment], 16)));
+  return queue;
 }

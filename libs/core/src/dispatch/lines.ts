@@ -1,6 +1,6 @@
 import { rootOf, type Bid } from '#contracts';
 import { insert, remove, type Order } from './sorted.js';
-import { byPriority, lineKey, userOf, workKey, type Hold, type Turn } from './turn.js';
+import { byPriority, lineKey, userLineOf, workKey, type Hold, type Turn } from './turn.js';
 
 interface Tree {
   /** The turn that it joined with. */
@@ -75,13 +75,16 @@ export class Lines {
     }
     this.changed.clear();
     for (const line of lines) if (line.begun > 0) this.overtake(line, recall);
-    return [...lines].flatMap(({ trees: [tree] }) => {
-      if (!tree || (!tree.holds && tree.first.ordered_by === 'user')) return [];
+    const passing: Turn[] = [];
+    for (const { trees } of lines) {
+      const tree = trees[0];
+      if (!tree || (!tree.holds && tree.first.ordered_by === 'user')) continue;
       tree.holds = true;
       const turns = tree.held.splice(0, tree.first.max_parallel - tree.out);
       tree.out += turns.length;
-      return turns;
-    });
+      for (const turn of turns) passing.push(turn);
+    }
+    return passing;
   }
 
   /** For a turn that is held. */
@@ -157,6 +160,6 @@ export class Lines {
   }
 
   private bid(turn: Turn): void {
-    if (turn.ordered_by === 'user') this.toBid.set(lineOf(turn), { partition: turn.partition, line: userOf(turn) });
+    if (turn.ordered_by === 'user') this.toBid.set(lineOf(turn), { partition: turn.partition, line: userLineOf(turn) });
   }
 }

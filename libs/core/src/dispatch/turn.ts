@@ -38,8 +38,12 @@ export function workKey({ ordered_by, user, session_id, environment }: Turn): Ch
 
 /** The same as text, which is unique across tenants. */
 export function lineKey(turn: Turn): string {
-  if (turn.ordered_by === 'user') return userOf(turn);
+  if (turn.ordered_by === 'user') return userLineOf(turn);
   return `${sessionKeyOf(turn.turn_id)}${turn.ordered_by === 'session' ? '' : `/${turn.environment}`}`;
 }
 
-export const userOf = ({ tenant, user }: Pick<Turn, 'tenant' | 'user'>): string => JSON.stringify([tenant, user]);
+/** As state knows it. */
+export const userLineOf = ({ tenant, user }: Turn): string => JSON.stringify([tenant, user]);
+
+/** A tenant's name has no space. */
+export const userOf = ({ tenant, user }: Pick<Turn, 'tenant' | 'user'>): string => `${tenant} ${user}`;

@@ -20,7 +20,7 @@ export function denialsToCall(
   const delegator = person === undefined ? delegatorOf(d, task) : undefined;
   const user = person ?? party.user;
   // A team's boundary is on what is done in it, and not on who leads it.
-  const terms = delegator?.terms ?? termsUnder({ ...policy, teams: [] }, { ...party, user });
+  const terms = delegator?.terms ?? termsUnder(policy && { ...policy, teams: [] }, { team: party.team, user });
   const lacks = (permission: string): Denial | undefined => denialOf(terms, permission, delegator?.granted);
   const toTeam = team === undefined ? undefined : lacks(`team:${team}`);
   const direct = delegator ? { agent: delegator.agent, team: delegator.team } : { user };

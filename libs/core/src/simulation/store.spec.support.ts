@@ -1,4 +1,6 @@
-import { EMPTY_DIRECTORY, must, range, recordsOf, rootOf, treeField } from '#contracts';
+import { deepStrictEqual } from 'node:assert';
+import { EMPTY_DIRECTORY, indexEntries, indexWrites, must, packRecord, range, recordsOf } from '#contracts';
+import { rootOf, treeField, unpackRecord } from '#contracts';
 import type { Command, Directory, DirectoryEntry, Records, TaskRecord } from '#contracts';
 import { decide, type Decision, type Facts, type Gate, type World } from '../index.js';
 
@@ -8,6 +10,18 @@ export const SESSION = 'chat';
 /** A value as it comes back from storage or the wire, frozen so that any change to it throws. */
 export const stored = <T>(value: T): T =>
   JSON.parse(JSON.stringify(value), (_key, inner: unknown) => Object.freeze(inner)) as T;
+
+const packed = (field: string, record: unknown): unknown => stored(unpackRecord(field, packRecord(field, record)));
+
+/** The writes skip what they take to be unchanged, and must still lead to the entries that the task now has. */
+function assertIndexed(tree: Records, { before, after }: Decision['tasks'][number]): void {
+  const entries = before ? indexEntries(tree, before) : new Map<string, string>();
+  for (const [kind, name, member = ''] of indexWrites(tree, before, after)) {
+    if (kind === 'add') entries.set(name, String(member));
+    else if (entries.get(name) === member) entries.delete(name);
+  }
+  deepStrictEqual([...entries].sort(), [...indexEntries(tree, after)].sort());
+}
 
 export function agent(agent_id: string, rest: Partial<DirectoryEntry> = {}): DirectoryEntry {
   const served = { online: true, workers: ['w'], slots: 3, load: 0 };
@@ -71,8 +85,9 @@ export class Store {
 
   execute(command: Command): Decision {
     const decision = this.decide(command);
-    for (const [field, record] of decision.session) this.session.set(field, stored(record));
-    for (const [field, record] of decision.tree) this.tree(command.task_id).set(field, stored(record));
+    for (const [field, record] of decision.session) this.session.set(field, packed(field, record));
+    for (const [field, record] of decision.tree) this.tree(command.task_id).set(field, packed(field, record));
+    for (const change of decision.tasks) assertIndexed(recordsOf(this.tree(command.task_id)), change);
     return decision;
   }
 }

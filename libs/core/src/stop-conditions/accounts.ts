@@ -10,15 +10,22 @@ export interface Account extends AccountRecord {
 
 export function accountOf(d: Draft, holder: Readonly<TaskRecord>): Account | undefined {
   const record = d.tree.get(treeField.account(holder.task_id));
-  return record && { ...record, holder };
+  if (!record) return undefined;
+  // By name, here and in `update`: each turn does this a dozen times, and a spread is many times slower.
+  const { limits, tasks, runs, cost, millis, running, since, progress } = record;
+  return { limits, tasks, runs, cost, millis, running, since, progress, holder };
 }
 
 /** Those that a task counts against, from its own up to the root's. */
 export const accountsOver = (d: Draft, task: Readonly<TaskRecord>): Account[] =>
-  lineageOf(d, task).flatMap((holder) => accountOf(d, holder) ?? []);
+  lineageOf(d, task)
+    .map((holder) => accountOf(d, holder))
+    .filter((account) => account !== undefined);
 
-export function update(d: Draft, { holder, ...record }: Account, change: Partial<AccountRecord>): void {
-  d.tree.put(treeField.account(holder.task_id), { ...record, ...change });
+export function update(d: Draft, account: Account, change: Partial<AccountRecord>): void {
+  const { limits, tasks, runs, cost, millis, running, since, progress, holder } = account;
+  const record: AccountRecord = { limits, tasks, runs, cost, millis, running, since, progress };
+  d.tree.put(treeField.account(holder.task_id), Object.assign(record, change));
 }
 
 export const limitIn = ({ holder, limits }: Account, name: keyof Limits): number =>
@@ -42,7 +49,7 @@ export function narrow(d: Draft, holder: Readonly<TaskRecord>, given: StopCondit
 }
 
 /** Without the error of binary fractions, in which three calls of 0.1 would not fit 0.3. */
-export const sum = (a: number, b: number): number => Number((a + b).toFixed(9));
+export const sum = (a: number, b: number): number => (Number.isInteger(a + b) ? a + b : Number((a + b).toFixed(9)));
 
 export function charge(d: Draft, task: Readonly<TaskRecord>, what: 'tasks' | 'runs' | 'cost', amount: number): void {
   for (const account of accountsOver(d, task)) update(d, account, { [what]: sum(account[what], amount) });

@@ -11,6 +11,8 @@ appendonly yes
 appendfsync always
 maxmemory-policy noeviction
 save ""
+# A rewrite copies all the data. By default a busy mesh would do that every few seconds.
+auto-aof-rewrite-min-size 256mb
 # Small trees and sessions then take one allocation each.
 hash-max-listpack-value 1024
 `,
