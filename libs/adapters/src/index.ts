@@ -1,4 +1,4 @@
 export type { Deferred } from './adapter.js';
-export { loadAgents, readAgents } from './load.js';
-export { checkAgents } from './module.js';
+export { loadAgents, readAgents } from './loading/load.js';
+export { checkAgents } from './loading/module.js';
 export { toolboxOf } from './tools/toolbox.js';

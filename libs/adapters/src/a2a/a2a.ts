@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { Agent, Capability } from '#sdk';
 import type { Adapter } from '../adapter.js';
-import { agentFields, capabilityFields, capabilityList } from '../declaration.js';
-import { endpointFields, httpUrl, orUrl } from '../environment.js';
-import { fitsOf } from '../schema.js';
-import { timeoutField } from '../timeout.js';
+import { agentFields, capabilityFields, capabilityList } from '../fields/declaration.js';
+import { endpointFields, httpUrl, orUrl } from '../fields/endpoint.js';
+import { fitsOf } from '../fields/schema.js';
+import { timeoutField } from '../outside/timeout.js';
 import { handlerOf } from './handler.js';
 import { Remote } from './remote.js';
 import { capabilitiesOf } from './skills.js';

@@ -3,8 +3,8 @@ import { DefaultAgentCardResolver } from '@a2a-js/sdk/client';
 import { quoted } from '#contracts';
 import { parsed } from '#contracts/a2a';
 import { isObject } from '#contracts/dto';
-import { failureOf } from '../failures.js';
-import { fetchFor, type Endpoint } from '../fetch.js';
+import { failureOf } from '../outside/failures.js';
+import { fetchFor, type Endpoint } from '../outside/fetch.js';
 import { callable } from './origins.js';
 
 const MAX_CARD_BYTES = 1 << 20;

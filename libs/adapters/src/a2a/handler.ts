@@ -1,8 +1,8 @@
 import type { Capability, Context, Step } from '#sdk';
-import { Busy } from '../failures.js';
-import { outsideStep } from '../outside-step.js';
-import { PermanentError } from '../permanent-error.js';
-import type { Fits } from '../schema.js';
+import { Busy } from '../outside/failures.js';
+import { outsideStep } from '../outside/outside-step.js';
+import { PermanentError } from '../outside/permanent-error.js';
+import type { Fits } from '../fields/schema.js';
 import { RemoteTask, type Known, type Terms } from './remote-task.js';
 import { resultOf } from './results.js';
 import type { Question } from './standing.js';

@@ -1,6 +1,6 @@
 import { addAbortListener } from 'node:events';
 import { Role, type Message, type StreamResponse, type Task } from '@a2a-js/sdk';
-import { within } from '../timeout.js';
+import { within } from '../outside/timeout.js';
 import type { Remote } from './remote.js';
 
 /** How long a send may go on after a cancel. Without its answer there is no id, and no way to end the work. */

@@ -3,9 +3,9 @@ import { MAX_SPILLED_BYTES } from '#contracts';
 import { OURS, partOf, partOfFile, SKILL, textPart } from '#contracts/a2a';
 import { isObject } from '#contracts/dto';
 import type { Context } from '#sdk';
-import { wholeHandoff } from '../handoff.js';
-import { PermanentError } from '../permanent-error.js';
-import { briefOf, isWords, reworkOf, wordsOf } from '../prompt.js';
+import { wholeHandoff } from '../briefing/handoff.js';
+import { PermanentError } from '../outside/permanent-error.js';
+import { briefOf, isWords, reworkOf, wordsOf } from '../briefing/prompt.js';
 import { extensionOf, skillsOf } from './skills.js';
 
 export type Content = Pick<Message, 'parts' | 'metadata'>;

@@ -1,4 +1,4 @@
-import { isOwn, type Endpoint } from '../fetch.js';
+import { isOwn, type Endpoint } from '../outside/fetch.js';
 
 // A remote must not aim a worker at what only the worker can reach.
 

@@ -3,7 +3,7 @@ import { Part, type AgentCard, type Task, type TaskStatus } from '@a2a-js/sdk';
 import { jsonBytes, parseDuration, sessionKeyOf, withoutSecrets } from '#contracts';
 import { isObject } from '#contracts/dto';
 import type { Context } from '#sdk';
-import { tooLong, within } from '../timeout.js';
+import { tooLong, within } from '../outside/timeout.js';
 import { Line, type Heard, type Outgoing, type Way } from './line.js';
 import { answerOf, requestOf } from './messages.js';
 import type { Remote } from './remote.js';

@@ -3,10 +3,10 @@ import { ClientFactory, JsonRpcTransportFactory, RestTransportFactory, type Clie
 import { A2AError } from '@a2a-js/sdk/errors';
 import { quoted } from '#contracts';
 import { activeTrace, inSpan, spans } from '#telemetry/tracing';
-import { Busy, failureOf, refusalIn } from '../failures.js';
-import { fetchFor, isOwn, type Endpoint } from '../fetch.js';
-import { PermanentError } from '../permanent-error.js';
-import { within } from '../timeout.js';
+import { Busy, failureOf, refusalIn } from '../outside/failures.js';
+import { fetchFor, isOwn, type Endpoint } from '../outside/fetch.js';
+import { PermanentError } from '../outside/permanent-error.js';
+import { within } from '../outside/timeout.js';
 import { readCard } from './card.js';
 import { howToAllow } from './origins.js';
 

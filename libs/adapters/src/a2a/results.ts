@@ -9,11 +9,11 @@ import {
 } from '#contracts';
 import { filesIn, packageOf, parsed, type FilePart, type FileRef } from '#contracts/a2a';
 import type { Context, ContextPackage } from '#sdk';
-import { failureOf, refusalIn } from '../failures.js';
-import { fetchFor, isOwn } from '../fetch.js';
-import { PermanentError } from '../permanent-error.js';
-import type { Fits } from '../schema.js';
-import { limitOf } from '../timeout.js';
+import { failureOf, refusalIn } from '../outside/failures.js';
+import { fetchFor, isOwn } from '../outside/fetch.js';
+import { PermanentError } from '../outside/permanent-error.js';
+import type { Fits } from '../fields/schema.js';
+import { limitOf } from '../outside/timeout.js';
 import { meantBy } from './origins.js';
 import type { Remote } from './remote.js';
 

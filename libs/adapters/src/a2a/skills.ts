@@ -4,7 +4,7 @@ import type { z } from 'zod';
 import { IDENTIFIER } from '#contracts';
 import { EXTENSION, wantsMessage } from '#contracts/a2a';
 import { isObject } from '#contracts/dto';
-import { capabilityFields } from '../declaration.js';
+import { capabilityFields } from '../fields/declaration.js';
 
 const MAX_SKILLS = 200;
 const MAX_DESCRIPTION_LENGTH = 1000;

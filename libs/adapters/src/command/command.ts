@@ -4,14 +4,14 @@ import { isObject } from '#contracts/dto';
 import type { Capability, Context } from '#sdk';
 import { activeTrace } from '#telemetry/tracing';
 import type { Adapter } from '../adapter.js';
-import { agentFields, capabilityFields, capabilityList } from '../declaration.js';
-import { envelopeOf, toPackage } from '../envelope.js';
-import { environment, programFields } from '../environment.js';
-import { outsideStep } from '../outside-step.js';
-import { PermanentError } from '../permanent-error.js';
-import { briefOf, wordsOf } from '../prompt.js';
-import { fitsOf, type Fits } from '../schema.js';
-import { timeoutField, within } from '../timeout.js';
+import { agentFields, capabilityFields, capabilityList } from '../fields/declaration.js';
+import { envelopeOf, toPackage } from '../briefing/envelope.js';
+import { environment, programFields } from '../fields/environment.js';
+import { outsideStep } from '../outside/outside-step.js';
+import { PermanentError } from '../outside/permanent-error.js';
+import { briefOf, wordsOf } from '../briefing/prompt.js';
+import { fitsOf, type Fits } from '../fields/schema.js';
+import { timeoutField, within } from '../outside/timeout.js';
 import { runProgram } from './program.js';
 
 const fields = agentFields

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { addAbortListener, once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { withoutSecrets } from '#contracts';
-import { PermanentError } from '../permanent-error.js';
+import { PermanentError } from '../outside/permanent-error.js';
 import { ProcessGroup } from './process-group.js';
 
 const MAX_LINE_LENGTH = 4000;

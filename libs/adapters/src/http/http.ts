@@ -4,16 +4,16 @@ import { isObject } from '#contracts/dto';
 import type { Capability, Context, ContextPackage } from '#sdk';
 import { activeTrace, inSpan, news, note, spans } from '#telemetry/tracing';
 import type { Adapter } from '../adapter.js';
-import { agentFields, capabilityFields, capabilityList } from '../declaration.js';
-import { envelopeOf, toPackage } from '../envelope.js';
-import { endpointFields, orUrl } from '../environment.js';
-import { failureOf, refusalIn } from '../failures.js';
-import { fetchFor } from '../fetch.js';
-import { outsideStep } from '../outside-step.js';
-import { PermanentError } from '../permanent-error.js';
-import { asText } from '../prompt.js';
-import { fitsOf, type Fits } from '../schema.js';
-import { timeoutField, within } from '../timeout.js';
+import { agentFields, capabilityFields, capabilityList } from '../fields/declaration.js';
+import { envelopeOf, toPackage } from '../briefing/envelope.js';
+import { endpointFields, orUrl } from '../fields/endpoint.js';
+import { failureOf, refusalIn } from '../outside/failures.js';
+import { fetchFor } from '../outside/fetch.js';
+import { outsideStep } from '../outside/outside-step.js';
+import { PermanentError } from '../outside/permanent-error.js';
+import { asText } from '../briefing/prompt.js';
+import { fitsOf, type Fits } from '../fields/schema.js';
+import { timeoutField, within } from '../outside/timeout.js';
 
 const endpoint = endpointFields
   .extend({

@@ -2,8 +2,8 @@ import type { LanguageModelV3CallOptions, LanguageModelV3FinishReason } from '@a
 import { parseDuration, withoutSecrets } from '#contracts';
 import type { Context, Step } from '#sdk';
 import { inSpan, news, note, spans } from '#telemetry/tracing';
-import { PermanentError } from '../permanent-error.js';
-import { within } from '../timeout.js';
+import { PermanentError } from '../outside/permanent-error.js';
+import { within } from '../outside/timeout.js';
 import { faultOf } from './faults.js';
 import type { Limits } from './fields.js';
 import { digest } from './names.js';

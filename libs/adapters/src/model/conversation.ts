@@ -2,8 +2,8 @@ import type { LanguageModelV3Message, LanguageModelV3ToolResultPart } from '@ai-
 import type { JsonSchema } from '#contracts';
 import { isObject } from '#contracts/dto';
 import type { Capability, Context, ContextPackage } from '#sdk';
-import { PermanentError } from '../permanent-error.js';
-import { asText } from '../prompt.js';
+import { PermanentError } from '../outside/permanent-error.js';
+import { asText } from '../briefing/prompt.js';
 import { call } from './call.js';
 import { Children } from './children.js';
 import type { ModelFile } from './fields.js';

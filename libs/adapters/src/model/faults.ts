@@ -1,6 +1,6 @@
 import { APICallError } from '@ai-sdk/provider';
 import { partAt } from '#contracts';
-import { retryAfter } from '../failures.js';
+import { retryAfter } from '../outside/failures.js';
 
 /** What a failed call means. */
 export interface Fault {

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { MAX_HISTORY, MAX_NAME_LENGTH } from '#contracts';
-import { agentFields, capabilityFields, capabilityList } from '../declaration.js';
-import { endpointFields, filledIn, httpUrl, secret } from '../environment.js';
-import { timeoutField } from '../timeout.js';
+import { agentFields, capabilityFields, capabilityList } from '../fields/declaration.js';
+import { endpointFields, httpUrl } from '../fields/endpoint.js';
+import { filledIn, secret } from '../fields/environment.js';
+import { timeoutField } from '../outside/timeout.js';
 
 const BASE_URLS = {
   anthropic: 'https://api.anthropic.com/v1',

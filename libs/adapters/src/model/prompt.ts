@@ -1,7 +1,7 @@
 import type { LanguageModelV3Message } from '@ai-sdk/provider';
 import type { Context } from '#sdk';
-import { wholeHandoff } from '../handoff.js';
-import { asText } from '../prompt.js';
+import { wholeHandoff } from '../briefing/handoff.js';
+import { asText } from '../briefing/prompt.js';
 import type { Limits } from './fields.js';
 
 export const said = (role: 'user' | 'assistant', text: string): LanguageModelV3Message => ({

@@ -1,5 +1,5 @@
 import type { LanguageModelV3 } from '@ai-sdk/provider';
-import { fetchFor, MAX_BODY_BYTES } from '../fetch.js';
+import { fetchFor, MAX_BODY_BYTES } from '../outside/fetch.js';
 import type { Limits, ModelFile, Price } from './fields.js';
 
 /** More than any format wraps around one token. */

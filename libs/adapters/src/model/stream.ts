@@ -6,7 +6,7 @@ import type {
   LanguageModelV3ToolCallPart,
 } from '@ai-sdk/provider';
 import { MAX_SPILLED_BYTES, parseDuration } from '#contracts';
-import { PermanentError } from '../permanent-error.js';
+import { PermanentError } from '../outside/permanent-error.js';
 import type { Model } from './provider.js';
 
 type Words = LanguageModelV3TextPart | LanguageModelV3ReasoningPart;

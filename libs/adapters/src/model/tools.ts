@@ -2,7 +2,7 @@ import type { LanguageModelV3FunctionTool } from '@ai-sdk/provider';
 import { z } from 'zod';
 import type { JsonSchema } from '#contracts';
 import type { Context, ToolResult } from '#sdk';
-import { inspect } from '../declaration.js';
+import { inspect } from '../fields/declaration.js';
 import { digest, naming } from './names.js';
 
 /** What a model may call. It is told what `use` gives or throws. */

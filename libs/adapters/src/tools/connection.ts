@@ -11,7 +11,7 @@ import { z } from 'zod';
 import { Refusal, refusalOr, type JsonSchema, type ToolOutcome } from '#contracts';
 import { checkerFor } from '#contracts/schemas';
 import type { ToolServer } from '#sdk';
-import { PermanentError } from '../permanent-error.js';
+import { PermanentError } from '../outside/permanent-error.js';
 import { HttpTransport, ProgramTransport } from './transports.js';
 
 /** A program of the old revision may meet the new one's greeting with silence. */

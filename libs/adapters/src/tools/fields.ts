@@ -2,8 +2,9 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { IDENTIFIER, IDENTIFIER_RULE } from '#contracts';
 import type { Agent } from '#sdk';
-import { endpointFields, programFields } from '../environment.js';
-import { timeoutField } from '../timeout.js';
+import { endpointFields } from '../fields/endpoint.js';
+import { programFields } from '../fields/environment.js';
+import { timeoutField } from '../outside/timeout.js';
 
 const timeout = timeoutField.optional();
 const program = z.strictObject({ ...programFields.shape, cwd: z.string().min(1).optional(), timeout });

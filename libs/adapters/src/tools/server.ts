@@ -10,8 +10,8 @@ import {
 } from '#contracts';
 import type { ToolServer } from '#sdk';
 import { activeTrace, inSpan, news, note, spans } from '#telemetry/tracing';
-import { PermanentError } from '../permanent-error.js';
-import { within } from '../timeout.js';
+import { PermanentError } from '../outside/permanent-error.js';
+import { within } from '../outside/timeout.js';
 import { Connection, type Progress } from './connection.js';
 
 /** For a request that does no work of a tool's. */

@@ -1,6 +1,6 @@
 import type { Toolbox } from '#contracts';
 import type { Agent } from '#sdk';
-import { PermanentError } from '../permanent-error.js';
+import { PermanentError } from '../outside/permanent-error.js';
 import type { Server } from './server.js';
 
 /** Nothing is loaded, started or connected to before a run needs it. */

@@ -10,8 +10,8 @@ import {
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import { withoutSecrets } from '#contracts';
 import { ProcessGroup } from '../command/process-group.js';
-import { environment } from '../environment.js';
-import { fetchFor, type Endpoint } from '../fetch.js';
+import { environment } from '../fields/environment.js';
+import { fetchFor, type Endpoint } from '../outside/fetch.js';
 
 const MAX_TAIL_LENGTH = 1000;
 

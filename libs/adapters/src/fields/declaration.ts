@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { AVAILABILITIES, IDENTIFIER, IDENTIFIER_RULE, MAX_NAME_LENGTH } from '#contracts';
 import { isObject } from '#contracts/dto';
-import { toolsField } from './tools/fields.js';
+import { toolsField } from '../tools/fields.js';
 
 // The fields that agent modules and adapter files have in common.
 

@@ -11,7 +11,7 @@ import { AgentEvent, DefaultRequestHandler, InMemoryTaskStore, type ExecutionEve
 import { jsonRpcHandler, restHandler, UserBuilder } from '@a2a-js/sdk/server/express';
 import { afterEach } from '@jest/globals';
 import express from 'express';
-import { loadAgents } from './index.js';
+import { loadAgents } from '../index.js';
 
 const endings: (() => unknown)[] = [];
 afterEach(() => {

@@ -1,8 +1,8 @@
 import { describe, expect, it } from '@jest/globals';
 import type { Policy, RootSpec, TeamFile } from '#contracts';
 import type { Context } from '#sdk';
-import { agent, gate, thrownBy } from './agents.spec.support.js';
-import { createTestMesh, type TestMesh } from './index.js';
+import { agent, gate, thrownBy } from '../agents.spec.support.js';
+import { createTestMesh, type TestMesh } from '../index.js';
 
 const use = (ctx: Context, permission: string, name = permission) =>
   thrownBy(ctx.step(name, () => 'used', { permission }));

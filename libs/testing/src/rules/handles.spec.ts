@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import type { Agent, Context } from '#sdk';
-import { agent, gate } from './agents.spec.support.js';
-import { createTestMesh } from './index.js';
+import { agent, gate } from '../agents.spec.support.js';
+import { createTestMesh } from '../index.js';
 
 function builder(work: (ctx: Context) => unknown, failures = 0) {
   const asked: unknown[] = [];

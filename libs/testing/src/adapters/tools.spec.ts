@@ -4,8 +4,8 @@ import { setImmediate as nextLoop } from 'node:timers/promises';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import getPort from 'get-port';
 import type { Agent, Context, ToolResult } from '#sdk';
-import { agent, thrownBy } from './agents.spec.support.js';
-import { createTestMesh, type TestMesh, type TestMeshOptions } from './index.js';
+import { agent, thrownBy } from '../agents.spec.support.js';
+import { createTestMesh, type TestMesh, type TestMeshOptions } from '../index.js';
 import { startToolServer, type ToolServer } from './tool-server.spec.support.js';
 
 const EVERYTHING = 'node_modules/@modelcontextprotocol/server-everything/dist/index.js';

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
-import { createTestMesh } from './index.js';
+import { createTestMesh } from '../index.js';
 import { adapterFile, listen } from './remote.spec.support.js';
 
 const containing = (text: string): unknown => expect.stringContaining(text);

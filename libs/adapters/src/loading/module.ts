@@ -1,8 +1,8 @@
 import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
 import type { Agent } from '#sdk';
-import { agentFields, capabilityFields, capabilityList, inspect } from './declaration.js';
-import { toolsField } from './tools/fields.js';
+import { agentFields, capabilityFields, capabilityList, inspect } from '../fields/declaration.js';
+import { toolsField } from '../tools/fields.js';
 
 const code = z.custom((value) => typeof value === 'function', 'must be a function');
 const agent = agentFields.extend({

@@ -1,7 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import type { Context } from '#sdk';
-import { agent } from './agents.spec.support.js';
-import { createTestMesh } from './index.js';
+import { agent } from '../agents.spec.support.js';
+import { createTestMesh } from '../index.js';
 
 const writer = agent('writer', (ctx) => (ctx.feedback?.startsWith('Cite') ? 'sourced' : 'unsourced'));
 const echo = agent('echo', (_, input) => input);

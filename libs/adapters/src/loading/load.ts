@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { dirname, extname, resolve } from 'node:path';
 import type { Agent } from '#sdk';
 import { loadAdapterFile } from './adapter-file.js';
-import type { Deferred } from './adapter.js';
+import type { Deferred } from '../adapter.js';
 import { loadModule } from './module.js';
-import { withToolsIn } from './tools/fields.js';
+import { withToolsIn } from '../tools/fields.js';
 
 /** Reads an agent module or an adapter file. An error names the file, and the field if one is at fault. */
 export async function loadAgents(file: string): Promise<Agent[]> {

@@ -1,8 +1,8 @@
 import { describe, expect, it } from '@jest/globals';
 import { z } from 'zod';
 import type { Context } from '#sdk';
-import { agent, gate, thrownBy } from './agents.spec.support.js';
-import { createTestMesh } from './index.js';
+import { agent, gate, thrownBy } from '../agents.spec.support.js';
+import { createTestMesh } from '../index.js';
 
 describe.each([false, true])('with replay: %s', (replay) => {
   async function start(work: (ctx: Context) => unknown, stop_conditions = {}, patience?: string) {

@@ -2,8 +2,8 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import type { Permissions, Task } from '#contracts';
 import type { Context } from '#sdk';
-import { agent, thrownBy } from './agents.spec.support.js';
-import { createTestMesh } from './index.js';
+import { agent, thrownBy } from '../agents.spec.support.js';
+import { createTestMesh } from '../index.js';
 
 const AGENTS = ['a', 'b', 'c'];
 const PROBES = ['tool:db', 'tool:db:drop', 'tool:dbx', 'tool:web', 'pay', 'pay:refund', 'memory:read:outer'];

@@ -1,7 +1,7 @@
 import { setImmediate as nextLoop } from 'node:timers/promises';
 import { afterEach, describe, expect, jest, test } from '@jest/globals';
 import type { Task } from '#sdk';
-import { createTestMesh } from './index.js';
+import { createTestMesh } from '../index.js';
 import { adapterFile, gate, listen, stockServer, type Stock, type Work } from './remote.spec.support.js';
 
 afterEach(() => {

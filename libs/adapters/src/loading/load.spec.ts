@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, jest, test } from '@jest/globals';
 import type { Context } from '#sdk';
-import { loadAgents } from './index.js';
+import { loadAgents } from '../index.js';
 
 let folder: string;
 beforeEach(async () => {

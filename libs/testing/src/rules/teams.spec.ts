@@ -1,7 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import type { Agent, TeamFile } from '#sdk';
-import { agent, thrownBy } from './agents.spec.support.js';
-import { createTestMesh } from './index.js';
+import { agent, thrownBy } from '../agents.spec.support.js';
+import { createTestMesh } from '../index.js';
 
 const PEERS: TeamFile = {
   team: {

@@ -5,14 +5,14 @@ import { z } from 'zod';
 import { MAX_FAULTS, MAX_FILE_BYTES, quoted, type Path } from '#contracts';
 import { parseDocuments, type Source } from '#contracts/yaml';
 import type { Agent } from '#sdk';
-import type { Adapter, Deferred } from './adapter.js';
+import type { Adapter, Deferred } from '../adapter.js';
 
 /** Each is loaded when a file needs it, as its libraries take long to load. */
 const ADAPTERS: Record<string, () => Promise<{ adapter: Adapter }>> = {
-  a2a: () => import('./a2a/a2a.js'),
-  command: () => import('./command/command.js'),
-  http: () => import('./http/http.js'),
-  model: () => import('./model/model.js'),
+  a2a: () => import('../a2a/a2a.js'),
+  command: () => import('../command/command.js'),
+  http: () => import('../http/http.js'),
+  model: () => import('../model/model.js'),
 };
 
 /** The keys whose values are text, though YAML may take them for numbers. */
