@@ -1,7 +1,6 @@
-import { randomUUID } from 'node:crypto';
-import { realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { writeFile } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
+import { cannot, isSpecial, replaceFile } from '../files/replace.js';
 import { stopSignal, unlessAborted } from '../hosting/signals.js';
 import { safeText } from '../terminal/text.js';
 
@@ -25,23 +24,10 @@ async function* asSafeText(bytes: Bytes): AsyncGenerator<string> {
 }
 
 export async function toFile(bytes: Bytes, file: string): Promise<void> {
-  try {
-    const existing = await stat(file).catch(() => undefined);
-    // A device or a pipe must not be replaced.
-    if (existing && !existing.isFile()) await writeFile(file, bytes);
-    else await replace(existing ? await realpath(file) : file, bytes, existing?.mode);
-  } catch (cause) {
-    const { syscall, message } = cause as NodeJS.ErrnoException;
-    throw syscall ? new Error(`Cannot write ${file}: ${message.replace(/, .*/s, '')}`, { cause }) : cause;
-  }
-}
-
-async function replace(file: string, bytes: Bytes, mode?: number): Promise<void> {
-  const partial = join(dirname(file), `.handbrain-${randomUUID()}.part`);
-  try {
-    await unlessAborted(writeFile(partial, bytes, { mode, flush: true }), stopSignal());
-    await rename(partial, file);
-  } finally {
-    await rm(partial, { force: true });
-  }
+  const writing = (await isSpecial(file))
+    ? writeFile(file, bytes)
+    : replaceFile(file, (partial, mode) =>
+        unlessAborted(writeFile(partial, bytes, { mode, flush: true }), stopSignal()),
+      );
+  await writing.catch(cannot(`write ${file}`));
 }

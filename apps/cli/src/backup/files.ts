@@ -1,22 +1,14 @@
-import { randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { open, realpath, rename, rm, stat, writeFile, type FileHandle } from 'node:fs/promises';
+import { open, realpath, rm, stat, writeFile, type FileHandle } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { Readable, type Writable } from 'node:stream';
+import { cannot, isSpecial, partIn, replaceFile } from '../files/replace.js';
 
 const PIECE_BYTES = 1 << 16;
 
 /** It holds users' data and webhooks' credentials. */
 const createPrivate = (path: string): Promise<FileHandle> => open(path, 'wx+', 0o600);
-const partIn = (folder: string): string => join(folder, `.handbrain-${randomUUID()}.part`);
-
-const cannot =
-  (what: string) =>
-  (cause: unknown): never => {
-    const { syscall, message } = cause as NodeJS.ErrnoException;
-    throw syscall ? new Error(`Cannot ${what}: ${message.replace(/, .*/s, '')}`, { cause }) : cause;
-  };
 
 export async function writeTo<T>(file: string, write: (stream: Writable) => Promise<T>): Promise<T> {
   if (file !== '-') return toFile(file, write).catch(cannot(`write ${file}`));
@@ -25,20 +17,14 @@ export async function writeTo<T>(file: string, write: (stream: Writable) => Prom
 }
 
 async function toFile<T>(file: string, write: (stream: Writable) => Promise<T>): Promise<T> {
-  const existing = await stat(file).catch(() => undefined);
-  // A device or a pipe must not be replaced.
-  if (existing && !existing.isFile()) return write((await open(file, 'w')).createWriteStream());
-  const target = existing ? await realpath(file) : file;
-  const partial = partIn(dirname(target));
-  try {
-    const result = await write((await createPrivate(partial)).createWriteStream());
+  if (await isSpecial(file)) return write((await open(file, 'w')).createWriteStream());
+  const result = await replaceFile(file, async (partial) => {
+    const written = await write((await createPrivate(partial)).createWriteStream());
     await sync(partial);
-    await rename(partial, target);
-    await sync(dirname(target));
-    return result;
-  } finally {
-    await rm(partial, { force: true });
-  }
+    return written;
+  });
+  await sync(dirname(await realpath(file)));
+  return result;
 }
 
 async function sync(path: string): Promise<void> {

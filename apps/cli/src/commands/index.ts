@@ -1,38 +1,29 @@
 import type { Command } from 'commander';
+import { addAudit } from '../access/audit.js';
+import { addDashboard } from '../access/dashboard.js';
+import { addPolicy } from '../access/policy.js';
+import { addQuotas } from '../access/quotas.js';
+import { addToken } from '../access/token.js';
 import { addAgents } from '../agents/command.js';
 import { addArtifacts } from '../artifacts/command.js';
 import { addChannels } from '../channels/command.js';
+import { addApply } from '../definitions/command.js';
 import { addMemory } from '../memory/command.js';
-import { addAnswer } from './answer.js';
-import { addApply } from './apply.js';
-import { addAudit } from './audit.js';
-import { addDashboard } from './dashboard.js';
-import { addInbox } from './inbox.js';
-import { addMoves } from './moves.js';
-import { addPolicy } from './policy.js';
-import { addQuotas } from './quotas.js';
-import { addResume } from './resume.js';
-import { addRun } from './run.js';
-import { addShow } from './show.js';
-import { addTasks } from './tasks.js';
-import { addToken } from './token.js';
-import { addWatch } from './watch.js';
-import { addWhy } from './why.js';
+import { addAnswer } from '../tasks/answer.js';
+import { addInbox } from '../tasks/inbox.js';
+import { addMoves } from '../tasks/moves.js';
+import { addResume } from '../tasks/resume.js';
+import { addRun } from '../tasks/run.js';
+import { addShow } from '../tasks/show.js';
+import { addTasks } from '../tasks/tasks.js';
+import { addWatch } from '../tasks/watch.js';
+import { addWhy } from '../tasks/why.js';
 
+const OF_TASKS = [addRun, addTasks, addShow, addWhy, addWatch, addInbox, addAnswer, addMoves, addResume];
+const OF_THE_MESH = [addDashboard, addApply, addAgents, addArtifacts, addMemory, addChannels];
+const OF_ACCESS = [addPolicy, addQuotas, addToken, addAudit];
+
+/** In the order that the help lists them. */
 export function addDailyCommands(program: Command): void {
-  const ofTasks = [addRun, addTasks, addShow, addWhy, addWatch, addInbox, addAnswer, addMoves, addResume];
-  for (const add of [
-    ...ofTasks,
-    addDashboard,
-    addApply,
-    addAgents,
-    addArtifacts,
-    addMemory,
-    addChannels,
-    addPolicy,
-    addQuotas,
-    addToken,
-    addAudit,
-  ])
-    add(program);
+  for (const add of [...OF_TASKS, ...OF_THE_MESH, ...OF_ACCESS]) add(program);
 }

@@ -1,5 +1,5 @@
 import { parseDocuments, type Source } from '#contracts/yaml';
-import { readText } from '../read-text.js';
+import { readText } from '../files/read-text.js';
 
 export type { Source };
 

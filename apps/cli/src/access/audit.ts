@@ -3,9 +3,9 @@ import { ACT_OUTCOMES, type AuditEntry, type AuditFilter } from '#contracts';
 import { nameText } from '../channels/keys.js';
 import { connect } from '../connection.js';
 import { table } from '../terminal/table.js';
-import { positiveNumber } from './arguments.js';
-import { daily, print, type DailyOptions } from './daily.js';
-import { gather } from './listing.js';
+import { positiveNumber } from '../commands/arguments.js';
+import { daily, print, type DailyOptions } from '../commands/daily.js';
+import { gather } from '../commands/listing.js';
 
 interface AuditOptions extends DailyOptions, Omit<AuditFilter, 'on_behalf_of'> {
   onBehalfOf?: string;

@@ -5,9 +5,9 @@ import { connect } from '../connection.js';
 import { nameOf } from '../follow/tree.js';
 import { ageText } from '../terminal/age.js';
 import { table } from '../terminal/table.js';
-import { positiveNumber } from './arguments.js';
-import { daily, print, type DailyOptions } from './daily.js';
-import { listTasks } from './listing.js';
+import { positiveNumber } from '../commands/arguments.js';
+import { daily, print, type DailyOptions } from '../commands/daily.js';
+import { listTasks } from '../commands/listing.js';
 
 interface TasksOptions extends DailyOptions, Pick<TaskFilter, 'agent' | 'team' | 'owner' | 'roots'> {
   state?: TaskState[];

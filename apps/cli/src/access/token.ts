@@ -4,9 +4,9 @@ import type { Me, TokenInfo, TokenRequest } from '#contracts';
 import { connect } from '../connection.js';
 import { table } from '../terminal/table.js';
 import { safeLine } from '../terminal/text.js';
-import { positiveNumber } from './arguments.js';
-import { daily, print, type DailyOptions } from './daily.js';
-import { gather } from './listing.js';
+import { positiveNumber } from '../commands/arguments.js';
+import { daily, print, type DailyOptions } from '../commands/daily.js';
+import { gather } from '../commands/listing.js';
 
 interface IssueOptions extends DailyOptions, Partial<Pick<TokenRequest, 'tenant' | 'user' | 'role' | 'kind'>> {
   agent?: string[];

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { connect } from '../connection.js';
 import { safeLine } from '../terminal/text.js';
-import { daily, print, type DailyOptions } from './daily.js';
+import { daily, print, type DailyOptions } from '../commands/daily.js';
 
 export function addDashboard(program: Command): void {
   daily(program, 'dashboard', {

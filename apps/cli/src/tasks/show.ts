@@ -6,8 +6,8 @@ import { nameOf } from '../follow/tree.js';
 import { answerCommand, commandLine, questionText, reviewText, settlingCommands } from '../terminal/hints.js';
 import { table } from '../terminal/table.js';
 import { safeJson, safeLine, safeValue } from '../terminal/text.js';
-import { daily, type DailyOptions } from './daily.js';
-import { listTasks, questionsOf, withDescendants } from './listing.js';
+import { daily, type DailyOptions } from '../commands/daily.js';
+import { listTasks, questionsOf, withDescendants } from '../commands/listing.js';
 import { costText, limits, moves, permissions, reviews, revisions, unmet } from './record.js';
 
 const MAX_CHILDREN_SHOWN = 20;

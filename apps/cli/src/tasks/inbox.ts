@@ -5,9 +5,9 @@ import { connect } from '../connection.js';
 import { fromNow } from '../terminal/age.js';
 import { questionText, settlingCommands } from '../terminal/hints.js';
 import { safeJson, safeLine } from '../terminal/text.js';
-import { positiveNumber } from './arguments.js';
-import { daily, print, type DailyOptions } from './daily.js';
-import { gather } from './listing.js';
+import { positiveNumber } from '../commands/arguments.js';
+import { daily, print, type DailyOptions } from '../commands/daily.js';
+import { gather } from '../commands/listing.js';
 
 interface InboxOptions extends DailyOptions, Pick<InboxFilter, 'kind' | 'to'> {
   root?: string;

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { Client, Task } from '#sdk';
 import { connect } from '../connection.js';
 import { safeJson } from '../terminal/text.js';
-import { daily, type DailyOptions } from './daily.js';
+import { daily, type DailyOptions } from '../commands/daily.js';
 import { printResult, reportFailure, untilInterrupted } from './following.js';
 
 async function printEvents(client: Client, taskId: string, signal: AbortSignal): Promise<Task> {

@@ -4,8 +4,8 @@ import type { Client } from '#sdk';
 import { connect } from '../connection.js';
 import { commandLine } from '../terminal/hints.js';
 import { safeJson } from '../terminal/text.js';
-import { daily, print, type DailyOptions } from './daily.js';
-import { questionsOf, withDescendants } from './listing.js';
+import { daily, print, type DailyOptions } from '../commands/daily.js';
+import { questionsOf, withDescendants } from '../commands/listing.js';
 
 export function readAnswer(typed: string, schema: Question['schema'] = {}): unknown {
   if (schema.type === 'string' || (Array.isArray(schema.enum) && schema.enum.includes(typed))) return typed;

@@ -3,8 +3,8 @@ import type { Allowance, QuotaUsage } from '#contracts';
 import { connect } from '../connection.js';
 import { fromNow } from '../terminal/age.js';
 import { table } from '../terminal/table.js';
-import { daily, print, type DailyOptions } from './daily.js';
-import { costText } from './record.js';
+import { daily, print, type DailyOptions } from '../commands/daily.js';
+import { costText } from '../tasks/record.js';
 
 const allowance = ({ limit, per }: Allowance): string => `${limit} in ${per}`;
 

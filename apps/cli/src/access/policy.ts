@@ -2,9 +2,9 @@ import type { Command } from 'commander';
 import { connect } from '../connection.js';
 import { table } from '../terminal/table.js';
 import { safeLine, safeText } from '../terminal/text.js';
-import { positiveNumber } from './arguments.js';
-import { daily, print, type DailyOptions } from './daily.js';
-import { gather } from './listing.js';
+import { positiveNumber } from '../commands/arguments.js';
+import { daily, print, type DailyOptions } from '../commands/daily.js';
+import { gather } from '../commands/listing.js';
 
 export function addPolicy(program: Command): void {
   const policy = daily(program, 'policy', {

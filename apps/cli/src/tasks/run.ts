@@ -2,22 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { Option, type Command } from 'commander';
 import type { Client, RootSpec, Task } from '#sdk';
 import { connect } from '../connection.js';
-import { readText } from '../read-text.js';
 import { commandLine } from '../terminal/hints.js';
 import { safeJson } from '../terminal/text.js';
-import { wholeNumber } from './arguments.js';
-import { daily, print, type DailyOptions } from './daily.js';
+import { wholeNumber } from '../commands/arguments.js';
+import { daily, print, type DailyOptions } from '../commands/daily.js';
 import { printResult, reportFailure, untilInterrupted } from './following.js';
+import { inputOf, type InputOptions } from './input.js';
 
 /** How long Ctrl-C may wait to learn the task's id. */
 const NAMING_MILLIS = 3000;
-
-interface InputOptions {
-  input?: string;
-  inputFile?: string;
-  text?: string;
-  textFile?: string;
-}
 
 interface RunOptions
   extends
@@ -30,20 +23,6 @@ interface RunOptions
   signOff?: RootSpec['sign_off'];
   idempotencyKey?: string;
   detach?: boolean;
-}
-
-function parseJson(text: string, source: string, textOption: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (cause) {
-    throw new Error(`${source} is not JSON: ${(cause as Error).message}. For plain text, use ${textOption}`, { cause });
-  }
-}
-
-async function inputOf({ input, inputFile, text, textFile }: InputOptions): Promise<unknown> {
-  if (input !== undefined) return parseJson(input, '--input', '--text');
-  if (inputFile !== undefined) return parseJson(await readText(inputFile), `--input-file ${inputFile}`, '--text-file');
-  return textFile === undefined ? text : readText(textFile);
 }
 
 function followNew(client: Client, spec: RootSpec, { data, idempotencyKey }: RunOptions): Promise<Task | undefined> {
@@ -70,48 +49,22 @@ function followNew(client: Client, spec: RootSpec, { data, idempotencyKey }: Run
 }
 
 async function run(capability: string | undefined, options: RunOptions): Promise<void> {
-  const {
-    agent,
-    team,
-    fallback,
-    goal,
-    language,
-    priority,
-    environment,
-    permissions,
-    session: session_id,
-    signOff: sign_off,
-    data,
-  } = options;
-  if (!capability && !agent && !team) {
+  const { data, json, detach, idempotencyKey, input, inputFile, text, textFile, session, signOff, ...fields } = options;
+  if (!capability && !fields.agent && !fields.team) {
     throw new Error(`Name a capability, an --agent or a --team. "${commandLine(['agents'], data)}" lists the agents`);
   }
   const client = await connect(data);
-  const input = await inputOf(options);
-  const spec = {
-    capability,
-    agent,
-    team,
-    fallback,
-    goal,
-    language,
-    priority,
-    environment,
-    permissions,
-    session_id,
-    sign_off,
-    input,
-  };
-  if (options.detach) {
-    const created = await client.submit(spec, { idempotency_key: options.idempotencyKey });
+  const spec = { capability, ...fields, session_id: session, sign_off: signOff, input: await inputOf(options) };
+  if (detach) {
+    const created = await client.submit(spec, { idempotency_key: idempotencyKey });
     print(options, created, created.task_id);
     return;
   }
 
   const task = await followNew(client, spec, options);
   if (!task) return;
-  if (options.json) console.log(safeJson(task, 2));
-  if (!reportFailure(task, data) && !options.json) printResult(task);
+  if (json) console.log(safeJson(task, 2));
+  if (!reportFailure(task, data) && !json) printResult(task);
 }
 
 export function addRun(program: Command): void {

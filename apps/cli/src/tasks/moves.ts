@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { Task } from '#sdk';
 import { connect } from '../connection.js';
-import { positiveNumber } from './arguments.js';
-import { daily, print, type DailyOptions } from './daily.js';
+import { positiveNumber } from '../commands/arguments.js';
+import { daily, print, type DailyOptions } from '../commands/daily.js';
 
 type Reviewing = DailyOptions & { version?: number };
 

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { Limits } from '#contracts';
 import { connect } from '../connection.js';
-import { amount, wholeNumber } from './arguments.js';
-import { daily, type DailyOptions } from './daily.js';
+import { amount, wholeNumber } from '../commands/arguments.js';
+import { daily, type DailyOptions } from '../commands/daily.js';
 import { reportMove } from './moves.js';
 
 const VALUES = { duration: String, amount, n: wholeNumber };

@@ -5,7 +5,7 @@ import { connect } from '../connection.js';
 import { fromNow } from '../terminal/age.js';
 import { commandLine } from '../terminal/hints.js';
 import { safeLine } from '../terminal/text.js';
-import { daily, print, type DailyOptions } from './daily.js';
+import { daily, print, type DailyOptions } from '../commands/daily.js';
 
 const REFUSED: Record<Refused['what'], string> = { offer: 'Not taken', task: 'Rejected', call: 'Call refused' };
 

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import type { Team } from '#contracts';
 import { connect } from '../connection.js';
-import type { Applied } from '../definitions/apply.js';
+import type { Applied } from './apply.js';
 import { safeJson, safeLine } from '../terminal/text.js';
-import { daily, type DailyOptions } from './daily.js';
+import { daily, type DailyOptions } from '../commands/daily.js';
 
 function describe({ team, policy, rates, quotas = [] }: Applied): string {
   if (team) return `team ${safeLine(team.name)}`;
@@ -21,9 +21,9 @@ export function addApply(program: Command): void {
     .argument('<file>', 'YAML or JSON, with "team", "policy", "quotas" or "rates" in each document')
     .action(async (file: string, { data, json }: DailyOptions) => {
       const [{ isAdapterFile, readDocuments }, { checkDocuments }, { applyDefinitions }] = await Promise.all([
-        import('../definitions/documents.js'),
-        import('../definitions/check.js'),
-        import('../definitions/apply.js'),
+        import('./documents.js'),
+        import('./check.js'),
+        import('./apply.js'),
       ]);
       const sources = await readDocuments(file);
       if (sources.length === 0) throw new Error(`${file} is empty`);
