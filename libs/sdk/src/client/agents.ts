@@ -1,5 +1,5 @@
 import type { AgentListing, AgentQuery, Audit, Page } from '#contracts';
-import { get, pathTo, put } from './calls.js';
+import { get, pathTo, put, remove } from './calls.js';
 import type { Gateway } from './gateway.js';
 import { request } from './request.js';
 
@@ -20,13 +20,12 @@ export interface DirectoryClient {
 }
 
 export function directoryClient(gateway: Gateway): DirectoryClient {
-  const remove = (path: string): Listings => request(gateway, { method: 'DELETE', path });
   return {
     agents: (query) => request(gateway, get('/v1/agents', query)),
     auditAgents: (query) => request(gateway, get('/v1/agents/audit', query)),
-    maintainAgent: async (id, reason) => request(gateway, put(`${pathTo('agents', id)}/maintenance`, { reason })),
-    resumeAgent: async (id) => remove(`${pathTo('agents', id)}/maintenance`),
-    useVersion: async (id, version) => request(gateway, put(`${pathTo('agents', id)}/current`, { version })),
-    forgetVersion: async (id, version) => remove(pathTo('agents', id) + pathTo('versions', version).replace('/v1', '')),
+    maintainAgent: async (id, reason) => request(gateway, put(pathTo('agents', id, 'maintenance'), { reason })),
+    resumeAgent: async (id) => request(gateway, remove(pathTo('agents', id, 'maintenance'))),
+    useVersion: async (id, version) => request(gateway, put(pathTo('agents', id, 'current'), { version })),
+    forgetVersion: async (id, version) => request(gateway, remove(pathTo('agents', id, 'versions', version))),
   };
 }

@@ -17,17 +17,16 @@ export interface MemoryClient {
   retire: (team: string, id: string, reason: string) => Promise<MemoryEntry>;
 }
 
-const memoryPath = (team: string): string => `${pathTo('teams', team)}/memory`;
-const entryPath = (team: string, id: string): string => pathTo(memoryPath(team).replace('/v1/', ''), id);
+const memoryPath = (team: string, ...below: string[]): string => pathTo('teams', team, 'memory', ...below);
 
 export function memoryClient(gateway: Gateway): MemoryClient {
   return {
     search: async (team, query) => request(gateway, get(memoryPath(team), query)),
     add: async (team, entry, options) => request(gateway, post(memoryPath(team), entry, options?.idempotency_key)),
-    get: async (team, id) => request(gateway, get(entryPath(team, id))),
+    get: async (team, id) => request(gateway, get(memoryPath(team, id))),
     // It has a key like a POST, or a late second try could undo a demotion.
-    update: async (team, id, update = {}) => request(gateway, { ...post(entryPath(team, id), update), method: 'PUT' }),
-    demote: async (team, id, reason) => request(gateway, post(`${entryPath(team, id)}/demote`, { reason })),
-    retire: async (team, id, reason) => request(gateway, post(`${entryPath(team, id)}/retire`, { reason })),
+    update: async (team, id, update = {}) => request(gateway, { ...post(memoryPath(team, id), update), method: 'PUT' }),
+    demote: async (team, id, reason) => request(gateway, post(memoryPath(team, id, 'demote'), { reason })),
+    retire: async (team, id, reason) => request(gateway, post(memoryPath(team, id, 'retire'), { reason })),
   };
 }
