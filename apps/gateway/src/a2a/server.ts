@@ -1,22 +1,23 @@
 import { hash } from 'node:crypto';
-import { A2A_CONTENT_TYPE, A2A_PROTOCOL_VERSION, AgentCard } from '@a2a-js/sdk';
-import { A2A_LEGACY_PROTOCOL_VERSION as LEGACY, isV1JsonRpcMethod } from '@a2a-js/sdk/compat/v0_3';
+import { AgentCard } from '@a2a-js/sdk';
+import { A2A_LEGACY_PROTOCOL_VERSION as LEGACY } from '@a2a-js/sdk/compat/v0_3';
 import { LegacyJsonRpcTransportHandler } from '@a2a-js/sdk/compat/v0_3/server';
-import { A2A_ERROR_CODE, ContentTypeNotSupportedError, VersionNotSupportedError } from '@a2a-js/sdk/errors';
+import { A2A_ERROR_CODE } from '@a2a-js/sdk/errors';
 import { JsonRpcTransportHandler, ServerCallContext } from '@a2a-js/sdk/server';
-import type { FastifyReply, FastifyRequest } from 'fastify';
-import { isDeeper, MAX_DEPTH, Refusal, tooDeep } from '#contracts';
+import type { FastifyReply } from 'fastify';
+import { Refusal } from '#contracts';
 import { JSON_TYPE } from '#contracts/a2a';
 import { isObject } from '#contracts/dto';
 import { news, note } from '#telemetry/tracing';
 import { frameOf, sendFrames } from '../events/sse.js';
 import { callerOf } from '../http/auth.js';
-import { asRefusal, sendProblem } from '../http/problems.js';
+import { sendProblem } from '../http/problems.js';
+import { errorBody, refuse, sendJson } from './answers.js';
 import type { Call, Services } from './call.js';
-import { cardOf, forBothVersions, INTERFACES } from './card.js';
-import { faultOf } from './errors.js';
+import { cardOf, forBothVersions } from './card.js';
 import { Handler } from './handler.js';
 import { withDefaults, withFinal } from './legacy.js';
+import { assertSpoken, isJson, notJson, pathOf, versionOf } from './request.js';
 import { asRpc, REST_STATUS } from './rest.js';
 
 // The SDK decodes and encodes every call. Its Express routers are not used, as they give a stream no ids, no
@@ -27,18 +28,6 @@ const CARD = '.well-known/agent-card.json';
 interface Answer {
   result?: unknown;
   error?: { code: number; message: string };
-}
-
-/** Below the agent's URL. It is empty for JSON-RPC. */
-const pathOf = ({ params }: FastifyRequest): string => ((params as { '*'?: string })['*'] ?? '').replace(/^\/+/, '');
-
-const idOf = ({ body }: FastifyRequest): unknown =>
-  isObject(body) && ['string', 'number'].includes(typeof body.id) ? body.id : null;
-
-/** Without one, the specification has it be 0.3. A patch number does not count. */
-function versionOf({ headers, query }: FastifyRequest): string {
-  const given = headers['a2a-version'] || (query as Record<string, string>)['A2A-Version'] || LEGACY;
-  return String(given).replace(/^(\d+\.\d+)\.\d+$/, '$1');
 }
 
 export async function serve(services: Services, reply: FastifyReply): Promise<void> {
@@ -57,38 +46,6 @@ export async function serve(services: Services, reply: FastifyReply): Promise<vo
   await (isCard ? sendCard(call) : answer(call)).catch((error: unknown) => refuse(reply, error, services.log));
 }
 
-function errorBody(
-  reply: FastifyReply,
-  error: unknown,
-  log: Services['log'],
-): { status: number; body: object; retryAfter?: number } {
-  // Over JSON-RPC, the status does not tell.
-  note(() => ({ error }));
-  const { rpc, rest, retryAfter } = faultOf(asRefusal(error, reply), log);
-  return pathOf(reply.request) === ''
-    ? { status: rpc.status, body: { jsonrpc: '2.0', id: idOf(reply.request), error: rpc.error }, retryAfter }
-    : { status: rest.status, body: { error: rest.error }, retryAfter };
-}
-
-function refuse(reply: FastifyReply, error: unknown, log: Services['log']): void {
-  const { status, body, retryAfter } = errorBody(reply, error, log);
-  if (retryAfter !== undefined) reply.header('Retry-After', retryAfter);
-  sendJson(reply, status, body);
-}
-
-/** HTTP+JSON prefers A2A's own media type, unless the client has shown that it knows only plain JSON. */
-function sendJson(reply: FastifyReply, status: number, body: unknown): void {
-  const { request } = reply;
-  const knowsIt = [request.headers.accept, request.headers['content-type']].some((one) =>
-    one?.includes(A2A_CONTENT_TYPE),
-  );
-  const type = knowsIt && pathOf(request) !== '' ? A2A_CONTENT_TYPE : JSON_TYPE;
-  reply
-    .status(status)
-    .type(type)
-    .send(status === 204 ? undefined : JSON.stringify(body));
-}
-
 async function sendCard(call: Call): Promise<void> {
   const { reply, version } = call;
   const card = await cardOf(call);
@@ -99,26 +56,9 @@ async function sendCard(call: Call): Promise<void> {
   else reply.type(JSON_TYPE).send(body);
 }
 
-const isJson = ({ headers }: FastifyRequest): boolean =>
-  /^application\/(a2a\+)?json\s*(;|$)/i.test(headers['content-type'] ?? JSON_TYPE);
-
-const notJson = (): Error =>
-  new ContentTypeNotSupportedError(`The Content-Type must be ${JSON_TYPE} or ${A2A_CONTENT_TYPE}`);
-
 /** For a body that could not be read. */
 export function refuseBody(reply: FastifyReply, error: unknown, log: Services['log']): void {
   refuse(reply, isJson(reply.request) ? error : notJson(), log);
-}
-
-function assertSpoken({ reply: { request }, version }: Call, binding: string): void {
-  const { body } = request;
-  if (body !== undefined && !isJson(request)) throw notJson();
-  if (isDeeper(body, MAX_DEPTH)) throw tooDeep('The body');
-  const isSpoken = INTERFACES.some((one) => one.protocolBinding === binding && one.protocolVersion === version);
-  if (!isSpoken || (version === LEGACY && isObject(body) && isV1JsonRpcMethod(body.method)))
-    throw new VersionNotSupportedError(
-      `This call is not one of A2A ${version}. Send "A2A-Version: ${A2A_PROTOCOL_VERSION}".`,
-    );
 }
 
 const METHODS: Partial<Record<keyof Handler, string>> = {
