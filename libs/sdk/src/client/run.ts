@@ -52,7 +52,7 @@ const FOLLOW: Record<Semantics, Follow> = {
   S4: async (gateway, submit, options) => {
     const { task_id } = await request<Task>(gateway, submit, { signal: options.signal });
     options.onStart?.(task_id);
-    return read(patient(gateway), get(`${pathTo('tasks', task_id)}/events`), options, task_id);
+    return read(patient(gateway), get(pathTo('tasks', task_id, 'events')), options, task_id);
   },
 };
 
