@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import type { InboxItem } from '#contracts';
-import { Button, Field, Notice, Value } from '../kit/index.js';
+import { Button, Field, Form, Notice, Value } from '../kit/index.js';
 import { answerIn, formFor, JSON_FORM, type FormField } from './form.js';
 import type { Moves } from './moves.js';
 
@@ -44,13 +44,7 @@ export function AnswerForm({ item: { question_id, schema }, moves }: { item: Inb
   }
 
   return (
-    <form
-      className="stack"
-      onSubmit={(event) => {
-        event.preventDefault();
-        submit(event.currentTarget);
-      }}
-    >
+    <Form onSubmit={submit}>
       {form === JSON_FORM && schema && <Value label="The schema that the answer must meet" value={schema} />}
       {form.fields.map((field) => (
         <Field
@@ -77,6 +71,6 @@ export function AnswerForm({ item: { question_id, schema }, moves }: { item: Inb
           </Button>
         )}
       </div>
-    </form>
+    </Form>
   );
 }

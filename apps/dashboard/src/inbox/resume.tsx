@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { InboxItem, Why } from '#contracts';
 import { taskPath } from '../api/http.js';
 import { useGet } from '../api/queries.js';
-import { Button, DialogButton, Field } from '../kit/index.js';
+import { Button, DialogButton, Field, Form } from '../kit/index.js';
 import type { Moves } from './moves.js';
 
 /** No limit of the tree lifts a quota, so that resume has no field. */
@@ -19,13 +19,7 @@ export function ResumeForm({ item: { task_id, reason }, moves }: { item: InboxIt
   }
 
   return (
-    <form
-      className="stack"
-      onSubmit={(event) => {
-        event.preventDefault();
-        submit(event.currentTarget);
-      }}
-    >
+    <Form onSubmit={submit}>
       {limit && (
         <Field label={`Raise ${limit} to`} hint={isDuration && 'A duration, such as 90s, 30m, 2h or 3d'}>
           <input name="limit" required type={isDuration ? 'text' : 'number'} step="any" defaultValue={proposed} />
@@ -45,6 +39,6 @@ export function ResumeForm({ item: { task_id, reason }, moves }: { item: InboxIt
           <p>It ends for good, with all that is open below it.</p>
         </DialogButton>
       </div>
-    </form>
+    </Form>
   );
 }

@@ -3,6 +3,7 @@ import { createPortal } from 'react-dom';
 import type { Call } from '../api/http.js';
 import { useChange } from '../api/queries.js';
 import { Button } from './button.js';
+import { Form } from './form.js';
 import { Notice } from './states.js';
 
 interface DialogButtonProps extends Pick<ComponentProps<typeof Button>, 'look' | 'icon' | 'small' | 'aria-label'> {
@@ -56,14 +57,7 @@ export function DialogButton(props: DialogButtonProps): ReactNode {
               setFault(undefined);
             }}
           >
-            <form
-              className="stack"
-              onSubmit={(event) => {
-                event.preventDefault();
-                event.stopPropagation();
-                void submit(event.currentTarget);
-              }}
-            >
+            <Form onSubmit={(form) => void submit(form)}>
               <h2 id={heading}>{title}</h2>
               {children}
               {fault && <Notice tone="bad">{fault}</Notice>}
@@ -73,7 +67,7 @@ export function DialogButton(props: DialogButtonProps): ReactNode {
                   {confirm}
                 </Button>
               </div>
-            </form>
+            </Form>
           </dialog>,
           document.body,
         )}

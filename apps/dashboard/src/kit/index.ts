@@ -6,6 +6,7 @@ export * from './badge.js';
 export * from './button.js';
 export * from './dialog.js';
 export * from './fields.js';
+export * from './form.js';
 export * from './icon.js';
 export * from './layout.js';
 export * from './name.js';

@@ -1,7 +1,7 @@
 import { useEffect, useState, type ReactNode } from 'react';
 import { signInFault } from '../api/http.js';
 import { signIn } from '../api/sign-in.js';
-import { Button, Field, Notice } from '../kit/index.js';
+import { Button, Field, Form, Notice } from '../kit/index.js';
 import logo from '../logo.svg';
 import { useStore } from '../store.js';
 
@@ -22,13 +22,7 @@ export function SignIn(): ReactNode {
 
   return (
     <main className="gate">
-      <form
-        className="card stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          submit();
-        }}
-      >
+      <Form className="card stack" onSubmit={() => submit()}>
         <img src={logo} alt="" width={36} height={36} />
         <h1>Sign in to Handbrain</h1>
         <p className="muted">
@@ -48,7 +42,7 @@ export function SignIn(): ReactNode {
         <Button type="submit" look="primary" busy={busy}>
           Sign in
         </Button>
-      </form>
+      </Form>
     </main>
   );
 }
