@@ -1,19 +1,15 @@
 import { assertReadable, isSettled, isTaskId, noSuchTask, recordsOf, Refusal, rootOf } from '#contracts';
 import { sessionField, sessionKeyOf, taskView, teamOf, treeField } from '#contracts';
-import type { Command, Load, Loaded, Records, TraceContext, TreeRecord, Write } from '#contracts';
+import type { Command, Records, TraceContext, TreeRecord, Write } from '#contracts';
 import { decide, type Decision, type Facts, type Removal, type World } from '#core';
-import { artifactsOn, batched, fetchForReview, persist, type Mesh } from '#service';
+import { artifactsOn, fetchForReview, persist } from '#service';
 import { tracer } from '#telemetry/tracing';
 import { Cache, type Cached } from './cache.js';
-import type { Committer, Tenure } from './committer.js';
-import type { DirectoryCopy } from './directory-copy.js';
-import type { Dispatch } from './dispatch.js';
+import type { Tenure } from './committer.js';
 import { logEvents } from './event-log.js';
 import { isDueBeforeCommit, withinQuotas, type Enter } from './ledger.js';
 import { isLookup, lookUp } from './lookups.js';
-import type { History } from './metrics/history.js';
-import type { Outbox } from './outbox.js';
-import type { RuntimeSettings } from './settings.js';
+import type { Shared } from './shared.js';
 import { withTraces } from './traces.js';
 import { floorWrites, writesOf } from './writes.js';
 
@@ -23,27 +19,15 @@ const nothing = (): void => undefined;
 const moved = ({ partition }: Tenure): Refusal =>
   new Refusal('unavailable', `Partition ${partition} has moved to another runtime`);
 
+const factsOf = (session: Cached, tree: Cached): Facts => ({
+  session: recordsOf(session.records),
+  tree: recordsOf(tree.records),
+});
+const needsReading = (command: Command): boolean =>
+  command.type === 'tick' || ('calls' in command && command.calls.some(isLookup));
+
 /** Throws if the command's sender may not touch the tree. */
 type Admit = (tree: Records) => void;
-
-/** What a runtime's partitions share. */
-export interface Shared {
-  mesh: Mesh;
-  settings: RuntimeSettings;
-  committer: Committer;
-  directory: DirectoryCopy;
-  dispatch: Dispatch;
-  history: History;
-  outbox: Outbox;
-  load: (load: Load) => Promise<Loaded>;
-  enter: Enter;
-}
-
-/** The requests to state that all partitions' commands share. */
-export const sharedRequests = ({ bus }: Mesh): Pick<Shared, 'load' | 'enter'> => ({
-  load: batched((loads) => bus.state('load', loads)),
-  enter: batched((debits) => bus.state('debit', debits)),
-});
 
 /** A command's way through one partition: load, decide, commit, publish, answer. */
 export class Engine {
@@ -91,48 +75,64 @@ export class Engine {
     admit?: Admit,
     cause?: TraceContext,
   ): Promise<{ decision: Decision; published: Promise<void> }> {
-    const { directory, dispatch, committer, outbox } = this.shared;
     await session.decided;
     await session.loaded;
     await tree.loaded;
-    await directory.current;
-    const facts = { session: recordsOf(session.records), tree: recordsOf(tree.records) };
+    await this.shared.directory.current;
+    const facts = factsOf(session, tree);
     const head = facts.tree.get(treeField.tree);
     if (head) assertReadable(head.format, `Task ${tree.id}`);
     admit?.(facts.tree);
-
-    if (head && (command.type === 'tick' || 'calls' in command)) await this.prepare(command, head, facts.tree);
+    if (head && needsReading(command)) await this.prepare(command, head, facts.tree);
 
     let decision = this.decide(facts, command);
     if (decision.debits.some(isDueBeforeCommit))
       decision = await withinQuotas(this.enter, decision, (overdrafts) => this.decide(facts, command, overdrafts));
     // The dispatcher has dropped this partition's turns, and must not hear of more.
-    const { tenure } = this;
-    if (tenure.signal.aborted) throw moved(tenure);
+    if (this.tenure.signal.aborted) throw moved(this.tenure);
     if (tracer) decision = withTraces(decision, facts.tree, command, cause);
+    const committed = this.commit(decision, session, tree);
+    return { decision, published: this.publishOnce(committed, command, decision, session, tree) };
+  }
+
+  /** The cache and the dispatcher have the decision at once, so that the next command is judged by it. */
+  private commit(decision: Decision, session: Cached, tree: Cached): Promise<boolean> {
+    const { tenure, shared } = this;
     for (const [field, record] of decision.tree) tree.records.set(field, record);
     for (const field of [sessionField.session, sessionField.state]) {
       if (decision.session.has(field)) session.records.set(field, decision.session.get(field));
     }
-    const { writes, bytes } = writesOf(tree.id, facts.tree, decision);
+    const { writes, bytes } = writesOf(tree.id, recordsOf(tree.records), decision);
     tree.bytes += bytes;
     if (decision.removal) writes.push(...this.remove(session, tree, decision.removal));
+    const committed = shared.committer.commit({ tenure, writes });
+    shared.dispatch.follow(tenure.partition, decision, committed, recordsOf(tree.records));
+    return committed;
+  }
+
+  /** It reads the tree before it waits, as the next command may change that. */
+  private async publishOnce(
+    committed: Promise<boolean>,
+    command: Command,
+    decision: Decision,
+    session: Cached,
+    tree: Cached,
+  ): Promise<void> {
+    const { mesh, outbox, enter } = this.shared;
+    const facts = factsOf(session, tree);
+    const head = facts.tree.get(treeField.tree);
+    const channel = { key: session.id, owner: facts.session.get(sessionField.session)?.owner };
     const settles = decision.events.some(
       (event) => event.task_id === tree.id && 'state' in event && isSettled(event.state),
     );
     const settled = settles && tree.bytes < SMALL_TREE ? taskView(facts.tree, tree.id) : undefined;
-    const committed = committer.commit({ tenure, writes });
-    dispatch.follow(tenure.partition, decision, committed, facts.tree);
-    const channel = { key: session.id, owner: facts.session.get(sessionField.session)?.owner };
-    const published = committed.then((stored) => {
-      if (!stored) throw moved(tenure);
-      this.onCommitted(decision);
-      logEvents(this.shared.mesh.log, facts, command, decision);
-      for (const debit of decision.debits)
-        if (!isDueBeforeCommit(debit)) this.shared.enter(debit).catch(this.complainOf(command, head));
-      return outbox.publish(channel, decision, head?.team?.transport?.internal?.persistent ?? true, settled);
-    });
-    return { decision, published };
+
+    if (!(await committed)) throw moved(this.tenure);
+    this.onCommitted(decision);
+    logEvents(mesh.log, facts, command, decision);
+    for (const debit of decision.debits)
+      if (!isDueBeforeCommit(debit)) enter(debit).catch(this.complainOf(command, head));
+    await outbox.publish(channel, decision, head?.team?.transport?.internal?.persistent ?? true, settled);
   }
 
   /** Adds to a command what the rules cannot read for themselves. */

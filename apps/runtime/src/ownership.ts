@@ -6,13 +6,13 @@ import { every, Mesh, MeshServer, Workers, type Reply } from '#service';
 import { Committer } from './committer.js';
 import { DirectoryCopy } from './directory-copy.js';
 import { Dispatch } from './dispatch.js';
-import { sharedRequests, type Shared } from './engine.js';
 import { History } from './metrics/history.js';
 import { Outbox } from './outbox.js';
 import { Partition } from './partition.js';
 import { reclaimOutput } from './reclaim.js';
 import type { Sender } from './senders.js';
 import { SETTINGS, type RuntimeSettings } from './settings.js';
+import { sharedRequests, type Shared } from './shared.js';
 
 export const patternOf = (request: RuntimeRequest): string => `runtime.${request}`;
 const RECLAIM_EVERY = 600_000;
@@ -94,7 +94,7 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
     const taskId = partAt(command, ['task_id']);
     const number = typeof taskId === 'string' && isTaskId(taskId) ? addressed.of(taskId) : addressed.partition;
     const partition = this.partitions.get(number);
-    if (partition?.isOpen) return partition.answer(command, sender);
+    if (partition?.isOpen) return partition.door.answer(command, sender);
     return Promise.resolve({ err: { code: 'unavailable', message: `This runtime does not own partition ${number}` } });
   }
 

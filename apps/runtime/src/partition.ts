@@ -1,38 +1,18 @@
 import { setMaxListeners } from 'node:events';
-import {
-  assertUnderstood,
-  chunks,
-  dueOf,
-  GATEWAY,
-  index,
-  mayReplyTo,
-  noSuchTask,
-  partAt,
-  partitionOf,
-  Refusal,
-  senderOf,
-  sortable,
-  subjects,
-  taskOf,
-  timeOf,
-  unpackTurn,
-  wordOf,
-} from '#contracts';
-import type { ClockCommand, Command, PendingTurn, TraceContext, Traced, WorkerCommand } from '#contracts';
+import { chunks, dueOf, index, partitionOf, Refusal, sortable, subjects } from '#contracts';
+import { taskOf, timeOf, unpackTurn, wordOf, type ClockCommand, type PendingTurn } from '#contracts';
 import type { Decision } from '#core';
-import { errorPacket, persist, sendReply, type Reply, type Request, type Workers } from '#service';
+import { persist, type Workers } from '#service';
 import { Alarm } from './alarm.js';
 import { Claims } from './claims.js';
 import type { Tenure } from './committer.js';
-import { Engine, type Shared } from './engine.js';
-import { aboutCommand } from './event-log.js';
-import { count, inboxCounter } from './metrics/counters.js';
+import { Door } from './door.js';
+import { Engine } from './engine.js';
+import { count } from './metrics/counters.js';
 import { Rerouting } from './rerouting.js';
-import { assertServes, senderOn, signed, type Sender } from './senders.js';
-import { receipt } from './traces.js';
+import type { Shared } from './shared.js';
 
 const PAGE = 256;
-const MAX_IN_FLIGHT = 4096;
 
 /** One partition, for one epoch. All that it holds is rebuilt from state by the next owner. */
 export class Partition implements Tenure {
@@ -42,7 +22,8 @@ export class Partition implements Tenure {
   stored = 0;
   isOpen = false;
   readonly claims: Claims;
-  readonly engine: Engine;
+  readonly door: Door;
+  private readonly engine: Engine;
   readonly rerouting: Rerouting;
   private readonly alarm: Alarm;
   /** How many partitions there are. */
@@ -50,13 +31,14 @@ export class Partition implements Tenure {
 
   constructor(
     private readonly shared: Shared,
-    private readonly workers: Workers,
+    workers: Workers,
     readonly partition: number,
     readonly epoch: number,
   ) {
     setMaxListeners(0, this.signal);
     this.claims = new Claims(shared.mesh.lease);
     this.engine = new Engine(shared, this, (decision) => this.follow(decision));
+    this.door = new Door(shared.mesh, workers, this, this.engine);
     this.rerouting = new Rerouting(shared, partition, (turnIds) => this.forEach('reroute', turnIds));
     this.alarm = new Alarm(() => this.tick(), this.signal, shared.mesh.complain);
   }
@@ -64,7 +46,7 @@ export class Partition implements Tenure {
   /** Takes over from the last owner. Its workers get a fresh lease, as they had nobody to renew with. */
   async open(): Promise<void> {
     const { mesh, dispatch } = this.shared;
-    const { partition, epoch, signal } = this;
+    const { partition, signal } = this;
     this.count = await persist(
       () => mesh.partitionCount(),
       () => !signal.aborted,
@@ -84,18 +66,7 @@ export class Partition implements Tenure {
     await dispatch.bidding.renew(this);
     this.isOpen = true;
     this.alarm.set(0);
-    const handle = (request: unknown, subject: string): Promise<void> =>
-      this.take(request as Request<Command>, subject);
-    void mesh.bus.inbox.own({
-      partition,
-      epoch,
-      signal,
-      handle,
-      onDeadLetter: (request, err) =>
-        mesh.log.error({ ...aboutCommand(partAt(request, ['data'])), err }, 'A command became a dead letter'),
-      onError: mesh.complain,
-      onAttempt: inboxCounter(partition),
-    });
+    this.door.openInbox();
     mesh.broadcast(subjects.resync, partition);
   }
 
@@ -123,43 +94,6 @@ export class Partition implements Tenure {
       if (page.length < PAGE) return;
       after = page.at(-1);
     }
-  }
-
-  /** Answers a command that was sent straight here. */
-  async answer(command: Command, sender: Sender): Promise<Reply> {
-    // New tasks are turned away first, to the inbox, so that they cannot crowd out the work that is under way.
-    if (this.engine.inFlight >= (command.type === 'create' ? MAX_IN_FLIGHT / 4 : MAX_IN_FLIGHT)) {
-      return { err: { code: 'busy', message: 'The runtime has too many commands in hand' } };
-    }
-    return this.execute('commands', command, sender).catch((error: unknown) => this.refuse(error, command));
-  }
-
-  /** Answers a command from the inbox. It is acknowledged last, and not at all if it must be tried again. */
-  private async take({ format, data, reply_to }: Request<Command>, subject: string): Promise<void> {
-    assertUnderstood(format, 'A message in the inbox');
-    const reply = await senderOn(subject, this.workers)
-      .then((sender) => this.execute('inbox', data, sender))
-      .catch((error: unknown) => this.refuse(error, data));
-    if (reply.err?.code === 'unavailable') throw new Refusal(reply.err.code, reply.err.message);
-    if (reply_to && mayReplyTo(senderOf(subject), reply_to)) sendReply(this.shared.mesh.nats, reply_to, reply);
-  }
-
-  private async execute(channel: 'commands' | 'inbox', sent: Command & Traced, sender: Sender): Promise<Reply> {
-    const command = signed(sent, sender);
-    const { span, cause } = receipt(channel, command, sent);
-    const deciding = this.decide(command, sender, cause);
-    return { response: await (span?.endWith(deciding) ?? deciding) };
-  }
-
-  private async decide(command: Command, sender: Sender, cause?: TraceContext): Promise<unknown> {
-    if (sender === GATEWAY) return this.engine.execute(command, undefined, cause);
-    // It would be decided on a second copy of its tree, and written to the wrong place.
-    if (this.of(command.task_id) !== this.partition) throw noSuchTask(command.task_id);
-    return this.engine.execute(command, (tree) => assertServes(sender, command as WorkerCommand, tree), cause);
-  }
-
-  private refuse(error: unknown, command: Command): Reply {
-    return { err: errorPacket(error, this.shared.mesh.log, aboutCommand(command)) };
   }
 
   private async forEach(type: 'expire' | 'reroute', turnIds: string[]): Promise<void> {

@@ -15,7 +15,7 @@ interface Asked {
 export class Owners {
   private asked = new Map<number, Asked[]>();
   /** For each partition, the one under whose subject its owner is asked. It is learnt anew after any failure. */
-  private doors = new Map<number, number>();
+  private addresses = new Map<number, number>();
 
   constructor(
     private readonly client: MeshClient,
@@ -29,20 +29,20 @@ export class Owners {
   command<T>(partition: number, json: string): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.asked.size === 0) setImmediate(() => this.flush());
-      const door = this.doors.get(partition) ?? this.learn(partition);
-      const asked = this.asked.get(door) ?? [];
-      this.asked.set(door, asked);
+      const address = this.addresses.get(partition) ?? this.learn(partition);
+      const asked = this.asked.get(address) ?? [];
+      this.asked.set(address, asked);
       asked.push({ json, resolve, reject });
     });
   }
 
-  /** Until the answer has come, the partition is its own door. */
+  /** Until the answer has come, the partition is its own address. */
   private learn(partition: number): number {
-    const { doors } = this;
-    doors.set(partition, partition);
+    const { addresses } = this;
+    addresses.set(partition, partition);
     this.request<number[]>(partition, 'owned', 'null').then(
-      (owned) => owned.forEach((one) => doors.set(one, Math.min(...owned))),
-      () => doors.delete(partition),
+      (owned) => owned.forEach((one) => addresses.set(one, Math.min(...owned))),
+      () => addresses.delete(partition),
     );
     return partition;
   }
@@ -50,21 +50,21 @@ export class Owners {
   private flush(): void {
     const { asked } = this;
     this.asked = new Map();
-    for (const [door, all] of asked)
-      for (const batch of chunks(all, ({ json }) => json.length + 1, MAX_REQUEST_TEXT)) void this.send(door, batch);
+    for (const [address, all] of asked)
+      for (const batch of chunks(all, ({ json }) => json.length + 1, MAX_REQUEST_TEXT)) void this.send(address, batch);
   }
 
-  private async send(door: number, batch: Asked[]): Promise<void> {
+  private async send(address: number, batch: Asked[]): Promise<void> {
     try {
-      const replies = await this.request<Reply[]>(door, 'commands', `[${batch.map(({ json }) => json).join()}]`);
+      const replies = await this.request<Reply[]>(address, 'commands', `[${batch.map(({ json }) => json).join()}]`);
       batch.forEach(({ resolve, reject }, i) => {
         const { err, response } = replies[i] ?? {};
-        if (err?.code === 'unavailable') this.doors = new Map();
+        if (err?.code === 'unavailable') this.addresses = new Map();
         if (err) reject(new Refusal(err.code, err.message, err.wait));
         else resolve(response as never);
       });
     } catch (error) {
-      this.doors = new Map();
+      this.addresses = new Map();
       for (const { reject } of batch) reject(error);
     }
   }

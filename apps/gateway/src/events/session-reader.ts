@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { KeyedLog } from '#channels';
 import { MESSAGE_FORMAT, partitionOf, Refusal, streams, type EventRecord, type StoredEvents } from '#contracts';
 import type { Bearer } from '#contracts';
-import { channelMetrics, Mesh, pause, persist } from '#service';
+import { channelMetrics, Mesh, onScrape, pause, persist } from '#service';
 import type { Listener } from './listener.js';
 
 /** Stands for what cannot be read. A reader goes on after `seq`. */
@@ -38,9 +38,12 @@ export interface Source {
 @Injectable()
 export class SessionReader {
   private readonly logs: KeyedLog<EventRecord>[];
+  /** By partition, since the last scrape. Adding to a series costs about as much as sending an event. */
+  private readonly uncounted: Record<'output' | 'events', number>[] = [];
 
   constructor(private readonly mesh: Mesh) {
     this.logs = [streams.output, streams.transientOutput].map((name) => new KeyedLog(mesh.nats, name, MESSAGE_FORMAT));
+    onScrape(() => this.count());
   }
 
   /**
@@ -57,15 +60,29 @@ export class SessionReader {
     while (!listener.closed) {
       for await (const batch of this.catchUp(source, listener, cursor, start)) {
         cursor = batch.at(-1)?.seq ?? cursor;
-        yield counted(partition, batch);
+        yield this.counted(partition, batch);
       }
       for (let live = await listener.next(); live.length > 0; live = await listener.next()) {
         const fresh = live.filter(({ seq }) => seq > cursor);
         if (fresh.some(({ seq }, i) => seq !== cursor + 1 + i)) break;
         cursor += fresh.length;
-        if (fresh.length > 0) yield counted(partition, fresh);
+        if (fresh.length > 0) yield this.counted(partition, fresh);
       }
     }
+  }
+
+  /** A reader cannot tell transient output from the rest. */
+  private counted(partition: number, batch: Read[]): Read[] {
+    const counts = (this.uncounted[partition] ??= { output: 0, events: 0 });
+    for (const { type } of batch) if (type !== 'gap') counts[type === 'output' ? 'output' : 'events'] += 1;
+    return batch;
+  }
+
+  private count(): void {
+    this.uncounted.splice(0).forEach((counts, partition) => {
+      for (const [name, by] of Object.entries(counts))
+        if (by > 0) channelMetrics.consumed.inc({ class: name, partition }, by);
+    });
   }
 
   private async *catchUp(source: Source, listener: Listener, after: number, start: number): AsyncGenerator<Read[]> {
@@ -116,13 +133,6 @@ export class SessionReader {
     }
     if (batch.length > 0) yield batch;
   }
-}
-
-/** A reader cannot tell transient output from the rest. */
-function counted(partition: number, batch: Read[]): Read[] {
-  for (const { type } of batch)
-    if (type !== 'gap') channelMetrics.consumed.inc({ class: type === 'output' ? 'output' : 'events', partition });
-  return batch;
 }
 
 type ReadOutput = (after: number) => Promise<EventRecord[]>;

@@ -112,7 +112,16 @@ function send(reply: FastifyReply, hold: Hold, key: string, batches: AsyncIterab
   return sendFrames(reply, frames());
 }
 
+/** All readers of a session are given the same live event. */
+const framed = new WeakMap<Sent, string>();
+
 function frame(key: string, read: Sent): string {
+  let text = framed.get(read);
+  if (text === undefined) framed.set(read, (text = newFrame(key, read)));
+  return text;
+}
+
+function newFrame(key: string, read: Sent): string {
   const { seq, at = Date.now(), type, ...rest } = read as Sent & { at?: number };
   const cursor = cursorOf(key, seq);
   const message_id = `${key}.${type === 'gap' ? 'g' : 'e'}${seq}`;
