@@ -21,6 +21,7 @@ onEachBroker((broker) => {
       slots: 4,
       window: 100,
       ackWait: 30_000,
+      ackDelay: 0,
       handle: async () => {
         most = Math.max(most, ++running);
         await delay(100);
@@ -30,6 +31,31 @@ onEachBroker((broker) => {
     });
     await until('it uses its slots', () => most >= 4).finally(() => consumer.stop());
     expect([most, errors]).toEqual([4, []]);
+  });
+
+  test('acks that may wait go with the next pull, and the last of them when the consumer stops', async () => {
+    const queues = new WorkQueues<number>(broker.nats, { name: 'LAZY', prefix: 'lazy' });
+    await queues.ensure(1);
+    const [acks, errors]: [number[], unknown[]] = [[], []];
+    let handled = 0;
+    const consumer = new WorkConsumer<number>(broker.nats, {
+      relay: (orders) => (
+        orders.acks.length > 0 && acks.push(orders.acks.length),
+        queues.obey('jobs', orders, 600_000)
+      ),
+      slots: 4,
+      window: 100,
+      ackWait: 600_000,
+      ackDelay: 600_000,
+      handle: () => Promise.resolve(void (handled += 1)),
+      onError: (error) => errors.push(error),
+    });
+    for (const n of range(1, 4)) {
+      await queues.send('jobs', n);
+      await until('it is handled', () => handled === n);
+    }
+    await consumer.stop();
+    expect([acks, errors]).toEqual([[3, 1], []]);
   });
 
   test('one server that names a cluster, as a leaf node does, keeps a stream once', async () => {

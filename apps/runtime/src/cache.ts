@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { unpackRecord, type Load, type Loaded } from '#contracts';
 
-const MAX_ENTRIES = 10_000;
 const MAX_BYTES = 32 << 20;
+/** What an entry costs beyond its JSON. It bounds their number, as a `max` is wiped whenever the cache runs empty. */
+const ENTRY_BYTES = 2500;
 
 /** One session's or one tree's records, with every decision applied, committed or not. */
 export interface Cached {
@@ -20,10 +21,9 @@ export interface Cached {
 export class Cache {
   private readonly inUse = new Map<string, Cached>();
   private readonly idle = new LRUCache<string, Cached>({
-    max: MAX_ENTRIES,
     maxSize: MAX_BYTES,
     // A tree larger than the cache must still stay in it, or each of its steps would load it whole.
-    sizeCalculation: ({ bytes }) => Math.min(bytes + 1, MAX_BYTES / 2),
+    sizeCalculation: ({ bytes }) => Math.min(bytes + ENTRY_BYTES, MAX_BYTES / 2),
   });
 
   constructor(private readonly load: (load: Load) => Promise<Loaded>) {}

@@ -18,6 +18,7 @@ const DEFAULT_MAX_CONCURRENCY = 100_000;
 /** How long a stopping worker tries to hand its turns back, once the grace period is over. */
 const HANDOVER = 3000;
 const LEAVE_TO_OTHERS = 250;
+const ACK_DELAY = 50;
 
 /** Pulls work for free slots, claims it, and runs it as turns. */
 @Injectable()
@@ -76,6 +77,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
         slots: options.concurrency,
         window: agent.max_concurrency ?? DEFAULT_MAX_CONCURRENCY,
         ackWait: lease,
+        ackDelay: agent.max_concurrency === undefined ? ACK_DELAY : 0,
         handle: (work, vacate) => this.take(work, lease, () => (work.cancel ? cancel(work) : claim(work, vacate))),
         onError: mesh.complain,
       });

@@ -12,6 +12,8 @@ export interface ConsumerOptions<Message> {
   window: number;
   /** How long a dead consumer keeps its messages. */
   ackWait: number;
+  /** How long an ack may wait for a pull to go with. It keeps its place in the window meanwhile. */
+  ackDelay: number;
   /** Resolving acknowledges the message, and rejecting has it sent again. `vacate` frees its slot before that. */
   handle: (message: Message, vacate: () => void) => Promise<void>;
   onError: (error: unknown) => void;
@@ -31,6 +33,7 @@ export class WorkConsumer<Message> {
   private used = 0;
   private pulls?: Pulls;
   private scheduled = false;
+  private waiting?: NodeJS.Timeout;
 
   constructor(
     private readonly nats: NatsConnection,
@@ -106,15 +109,25 @@ export class WorkConsumer<Message> {
     this.scheduled = true;
     setImmediate(() => {
       this.scheduled = false;
-      void this.send();
+      if (this.isUrgent) void this.send();
+      else if (this.acks.size > 0) this.waiting ??= setTimeout(() => void this.send(), this.options.ackDelay);
     });
   }
 
+  private get unasked(): number {
+    return this.pulls ? this.options.slots - this.used - this.pulls.asked : 0;
+  }
+
+  /** While more is asked for than is free, a pull can wait. */
+  private get isUrgent(): boolean {
+    return this.unasked > (this.pulls?.asked ?? 0) || (this.acks.size > 0 && this.options.ackDelay === 0);
+  }
+
   private async send(): Promise<void> {
-    const { pulls, options } = this;
-    const batch = pulls ? options.slots - this.used - pulls.asked : 0;
-    // While more is asked for than is free, the pull can wait for an ack to go with.
-    if (this.acks.size === 0 && batch <= (pulls?.asked ?? 0)) return;
+    const { pulls, options, unasked: batch } = this;
+    clearTimeout(this.waiting);
+    this.waiting = undefined;
+    if (this.acks.size === 0 && batch <= 0) return;
     const acks = [...this.acks].slice(0, MAX_ACKS);
     for (const [subject] of acks) this.acks.delete(subject);
     const pull = batch > 0 ? pulls?.add(batch) : undefined;
