@@ -3,6 +3,7 @@ import { chmod, mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { Redis } from 'ioredis';
+import { FORMAT } from '#contracts';
 import { CONFIG_MARK, natsConfig, urlFor } from '#contracts/nats';
 import { findServers, startNats, startRedis } from '#servers';
 import { makeCertificates } from '../support/certificates.js';
@@ -112,7 +113,7 @@ test('it finds servers that are open, full, failing or of a later version, and a
   const redis = await redisWith();
   const { port, url } = redis.server;
   const client = new Redis(url);
-  await client.set('handbrain:mesh', '{"format":2,"partitions":8}');
+  await client.set('handbrain:mesh', JSON.stringify({ format: FORMAT + 1, partitions: 8 }));
   // A rewrite cannot put its new file where a folder is.
   await mkdir(join(project.dir, 'redis/appendonlydir/appendonly.aof.2.base.rdb/in-the-way'), { recursive: true });
   await client.bgrewriteaof();
@@ -128,7 +129,7 @@ test('it finds servers that are open, full, failing or of a later version, and a
   });
   expect(troubles).toEqual(
     like(
-      /^fault format: The data has format 2/,
+      new RegExp(`^fault format: The data has format ${FORMAT + 1}`),
       /^fault fsync: .* fails to write its append-only file/,
       /^fault eviction: .* of its maxmemory of 0.5 MiB/,
       /^fault replicas: .* 0 replicas online, and HANDBRAIN_REDIS_REPLICAS is 1/,
