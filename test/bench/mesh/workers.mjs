@@ -28,7 +28,7 @@ export async function measure({ programs, operation, signal, ...mesh }, { runs, 
     return { rate, cpu: { up: cpu.up, worker, nats: cpu.nats, redis: cpu.redis, load: cpu.load } };
   }
 
-  await sample(most, { warmup, seconds: 1 });
+  await sample(most, { warmup: 0, seconds: warmup });
   const samples = await interleave(runs, SIZES, (size) =>
     sample(size, { warmup: Math.min(warmup, SETTLING_SECONDS), seconds }),
   );
