@@ -11,6 +11,15 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 /** Loaded on demand and seldom. jiti also reads its own files. */
 const LEFT_OUT = /^(jiti|execa|undici|@(aws-sdk|a2a-js|ai-sdk|modelcontextprotocol)\/.*)$/;
 
+const ES_BUILDS = {
+  'class-validator': 'class-validator/esm2015/index.js',
+  'rxjs/operators': join(root, 'node_modules/rxjs/dist/esm/operators/index.js'),
+  rxjs$: join(root, 'node_modules/rxjs/dist/esm/index.js'),
+};
+
+/** Nest's files only define things, though its packages do not say so. These two entries load reflect-metadata. */
+const NEST_PARTS = /\/node_modules\/@nestjs\/(?!(common|core)\/index\.js$)/;
+
 const isInPackage = (file = '') => file.includes('/node_modules/');
 
 /** So that a stack trace says `gateway`, and not `src`. */
@@ -52,8 +61,9 @@ await build({
   },
   platform: 'node',
   tsconfig: false,
-  // Unused validators drop out of class-validator's ES build, unless Nest's ValidationPipe asks for them all.
-  resolve: { alias: { 'class-validator': 'class-validator/esm2015/index.js' } },
+  // What is unused drops out of their ES builds, unless Nest's ValidationPipe asks for all the validators.
+  resolve: { alias: ES_BUILDS },
+  treeshake: { moduleSideEffects: [{ test: NEST_PARTS, sideEffects: false }] },
   external: (name, importer) => LEFT_OUT.test(name) || (name === 'class-validator' && isInPackage(importer)),
   onLog(level, log, report) {
     // Nest names optional packages, such as the other transports' clients. Any other warning fails the build.

@@ -1,5 +1,6 @@
 import { createClient, type Client } from '#sdk';
 import { readConnection } from '../connection.js';
+import { launch } from '../hosting/launch.js';
 import { TEAM_FILES } from './package-files.js';
 
 export interface DemoMesh {
@@ -17,8 +18,7 @@ export async function openMesh(data: string, signal: AbortSignal): Promise<DemoM
     throw new Error(`The mesh that is running on ${data} has no digest team. Stop it, or choose another --data`);
   }
   console.log(`Starting a mesh in ${data}`);
-  const { up } = await import('../hosting/up.js');
-  const { url, token, close } = await up({ files: TEAM_FILES, port: 0, data, signal });
+  const { url, token, close } = await launch({ files: TEAM_FILES, port: 0, data, signal });
   return { client: createClient({ url, token }), own: true, close };
 }
 

@@ -4,6 +4,7 @@ import { createClient } from '#sdk';
 import type { Service } from '#service';
 import { DEFAULT_DATA, readConnection } from '../connection.js';
 import { host } from './host.js';
+import { launch } from './launch.js';
 import { addNatsConfig } from './nats-config.js';
 import { SERVICES, startWorker, WITHOUT_NATS_TLS, WORKER_DEFAULTS } from './services.js';
 import { unlessAborted } from './signals.js';
@@ -49,7 +50,7 @@ export function addHostingCommands(program: Command): void {
     .addHelpText('after', '\nExample:\n  handbrain up editor.ts notes.yaml team.yaml')
     .action(async (files: string[], options: { port: number; data: string }) => {
       await host(async (signal) => {
-        const mesh = await (await import('./up.js')).up({ files, ...options, signal });
+        const mesh = await launch({ files, ...options, signal });
         await printLink(mesh);
         return mesh;
       }, printReady);

@@ -1,12 +1,16 @@
 import type { Definition } from '../definitions/check.js';
-import { isAdapterFile, readDocuments, type Source } from '../definitions/documents.js';
+import type { Source } from '../definitions/documents.js';
+
+const isData = (file: string): boolean => /\.(ya?ml|json)$/i.test(file);
 
 /** Refuses faulty definitions, before anything is started for them. */
 export async function sortFiles(files: string[]): Promise<{ agentFiles: string[]; definitions: Definition[] }> {
+  if (!files.some(isData)) return { agentFiles: files, definitions: [] };
+  const { isAdapterFile, readDocuments } = await import('../definitions/documents.js');
   const agentFiles: string[] = [];
   const sources: Source[] = [];
   for (const file of files) {
-    const documents = /\.(ya?ml|json)$/i.test(file) ? await readDocuments(file) : undefined;
+    const documents = isData(file) ? await readDocuments(file) : undefined;
     if (!documents || isAdapterFile(documents)) agentFiles.push(file);
     else if (documents.length === 0) throw new Error(`${file} is empty`);
     else sources.push(...documents);

@@ -11,8 +11,7 @@ export const SERVICES = {
       throw code === 'EADDRINUSE' ? portInUse(port) : error;
     });
   },
-  runtime: async (env: Environment, state?: Service): Promise<Service> =>
-    (await import('#runtime')).startRuntime(env, state),
+  runtime: async (env: Environment): Promise<Service> => (await import('#runtime')).startRuntime(env),
   registry: async (env: Environment): Promise<Service> => (await import('#registry')).startRegistry(env),
   state: async (env: Environment): Promise<Service> => (await import('#state')).startState(env),
 };

@@ -15,7 +15,7 @@ import { choosePort, LOOPBACK } from './port.js';
 import { SERVICES, WITHOUT_NATS_TLS } from './services.js';
 import { unlessAborted } from './signals.js';
 import { supervise, type Supervised } from './supervise.js';
-import { startInThread, type ThreadPlan } from './thread.js';
+import type { StartInThread, ThreadPlan } from './thread.js';
 import { startWorkerProcess } from './worker-process.js';
 
 /** Its servers are its own, on loopback, and whoever needs a token is given one. */
@@ -33,7 +33,7 @@ const NOT_FOR_UP = {
   OTEL_SERVICE_NAME: undefined,
 };
 
-interface UpOptions {
+export interface UpOptions {
   /** Agent modules, adapter files, and files of teams, policies, quotas and rates. */
   files: string[];
   port: number;
@@ -58,13 +58,14 @@ interface Hosting {
   parts: Parts;
   closing: AbortSignal;
   log: Logger;
+  startInThread: StartInThread;
 }
 
 /**
  * Runs a whole mesh on loopback, and resolves once it can take work.
  * If it rejects, the caller should exit: a service that was halfway through its start cannot be stopped.
  */
-export async function up(options: UpOptions): Promise<Mesh> {
+export async function up(options: UpOptions, startInThread: StartInThread): Promise<Mesh> {
   const env = {
     ...process.env,
     ...NOT_FOR_UP,
@@ -85,7 +86,7 @@ export async function up(options: UpOptions): Promise<Mesh> {
   signal?.throwIfAborted();
   signal?.addEventListener('abort', callOff);
   try {
-    return { ...(await start(options, { env, parts, closing: closing.signal, log })), close, closed };
+    return { ...(await start(options, { env, parts, closing: closing.signal, log, startInThread })), close, closed };
   } catch (error) {
     await close();
     throw signal?.aborted ? signal.reason : error;
@@ -158,7 +159,7 @@ async function start({ files, port, data }: UpOptions, hosting: Hosting): Promis
 async function startServices(
   { port, token, redisUrl }: { port: number; token: string; redisUrl: string },
   envOf: (user: NatsUser) => Environment,
-  { parts, closing }: Hosting,
+  { parts, closing, startInThread }: Hosting,
 ): Promise<string> {
   const gatewayEnv = {
     ...envOf('gateway'),

@@ -1,4 +1,4 @@
-import { createHmac, createPrivateKey, sign } from 'node:crypto';
+import { createHmac, createPrivateKey, createPublicKey, sign } from 'node:crypto';
 import { fromSeed, Prefix, type KeyPair } from '@nats-io/nkeys';
 import { Codec } from '@nats-io/nkeys/lib/codec.js';
 
@@ -8,11 +8,12 @@ const PKCS8 = Buffer.from('302e020100300506032b657004220420', 'hex');
 /** The key with which state signs its answers to NATS. It derives from state's password, so state has one secret. */
 export function issuerOf(statePassword: string): KeyPair {
   const seed = createHmac('sha256', statePassword).update('issuer').digest();
-  const pair = fromSeed(Codec.encodeSeed(Prefix.Account, seed));
-  const [publicKey, privateKey] = [pair.getPublicKey(), pair.getPrivateKey()];
   const key = createPrivateKey({ key: Buffer.concat([PKCS8, seed]), format: 'der', type: 'pkcs8' });
-  // The library works the pair out again for each call, in JavaScript, which would hold up state at every login.
-  return Object.assign(pair, {
+  const point = Buffer.from(createPublicKey(key).export({ format: 'jwk' }).x as string, 'base64url');
+  const publicKey = new TextDecoder().decode(Codec.encode(Prefix.Account, point));
+  const privateKey = Codec.encode(Prefix.Private, Buffer.concat([seed, point]));
+  // The library works the pair out again for each call, in JavaScript, which would hold up the start and every login.
+  return Object.assign(fromSeed(Codec.encodeSeed(Prefix.Account, seed)), {
     getPublicKey: () => publicKey,
     getPrivateKey: () => privateKey,
     sign: (input: Uint8Array) => sign(null, input, key),
