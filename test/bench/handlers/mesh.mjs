@@ -21,11 +21,9 @@ export default [
   agent('slow', (input) => delay(200, { result: input })),
 
   /** Emits on a schedule, whatever that takes, and says in each text when it was due. */
-  agent('talker', async ({ first, every, from, until }, ctx) => {
+  agent('talker', async ({ first, every, until }, ctx) => {
     let count = 0;
     for (let due = first; due < until; due += every) {
-      // What was due before it started is left out, unless it is measured.
-      if (count === 0 && due < Math.min(from, now())) continue;
       while (now() < due) await delay(due - now());
       void ctx.emit(`${count++} ${due.toFixed(2)} of some progress output\n`);
     }

@@ -4,7 +4,7 @@ import { createParser } from 'eventsource-parser';
 
 /**
  * Opens a session's stream, and tells `hear` when each of a talker's texts was due. `ended` resolves to their number
- * once the task has completed, and rejects at a gap or at a text out of its order.
+ * once the task has completed, and rejects at a gap, a failure or a text out of its order.
  */
 export async function openReader({ url, headers }, session, signal, hear) {
   const request = get(`${url}/v1/sessions/${session}/events`, { headers, agent: false, signal });
@@ -16,7 +16,7 @@ export async function openReader({ url, headers }, session, signal, hear) {
     function onEvent({ data }) {
       const { type, text } = JSON.parse(data);
       if (type === 'task.completed') resolve(count);
-      if (type === 'gap') reject(new Error(`A stream has a gap: ${data}`));
+      if (type === 'gap' || type === 'task.failed') reject(new Error(`A reader got ${data}`));
       if (type !== 'output') return;
       const [nth, due] = text.split(' ', 2);
       if (Number(nth) !== count++) reject(new Error(`A reader got text ${nth} in place of ${count - 1}`));

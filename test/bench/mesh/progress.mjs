@@ -11,8 +11,10 @@ import { repeat } from './mesh.mjs';
 
 /** Events a second, for each reader. */
 const RATES = [20, 50];
-/** For the tasks to start. */
-const SETTLING_SECONDS = 3;
+/** For each task to start, before the first one talks. */
+const STARTING_MS = 3;
+const SETTLING_SECONDS = 2;
+const AT_ONCE = 50;
 const CATCHING_UP_SECONDS = 180;
 
 /** Each session has one task that talks throughout, and so holds a slot. */
@@ -24,6 +26,7 @@ async function sample(mesh, { readers, sessions, rate, warmup, seconds }) {
   const signal = AbortSignal.any([mesh.signal, over.signal]);
   setMaxListeners(0, signal);
   const ids = Array.from({ length: sessions }, () => randomUUID());
+  const streams = [];
   const latencies = [];
   let [from, until, read] = [Infinity, Infinity, 0];
   const hear = (due) => {
@@ -33,12 +36,20 @@ async function sample(mesh, { readers, sessions, rate, warmup, seconds }) {
     if (time >= from && time < until) read += 1;
   };
 
-  /** They take turns evenly, as agents that know nothing of each other would. */
-  async function talk(session_id, nth) {
-    const input = { first: from - 1000 * (warmup - nth / sessions / rate), every: 1000 / rate, from, until };
-    const task = await mesh.call('POST', '/v1/tasks?wait=4m', { capability: 'talker', session_id, input });
-    if (task.state !== 'completed') throw new Error(`A task is ${task.state}: ${JSON.stringify(task.reason)}`);
-    return task.output.result;
+  /** Gives how many texts each has emitted. They take turns evenly, as agents that know nothing of each other would. */
+  async function talk() {
+    const tasks = [];
+    await repeat(sessions, AT_ONCE, async (nth) => {
+      const input = { first: from - 1000 * (warmup - nth / sessions / rate), every: 1000 / rate, until };
+      tasks[nth] = await mesh.call('POST', '/v1/tasks', { capability: 'talker', session_id: ids[nth], input });
+    });
+    await Promise.all(streams.map(({ ended }) => ended));
+    await repeat(
+      sessions,
+      AT_ONCE,
+      async (nth) => (tasks[nth] = await mesh.call('GET', `/v1/tasks/${tasks[nth].task_id}`)),
+    );
+    return tasks.map(({ output }) => output.result);
   }
 
   async function meter() {
@@ -50,19 +61,15 @@ async function sample(mesh, { readers, sessions, rate, warmup, seconds }) {
 
   const late = setTimeout(() => over.abort(), 1000 * (warmup + seconds + CATCHING_UP_SECONDS));
   try {
-    const streams = [];
     await repeat(
       readers,
-      50,
+      AT_ONCE,
       async (nth) => (streams[nth] = await openReader(mesh, ids[nth % sessions], signal, hear)),
     );
-    from = now() + 1000 * warmup;
+    from = now() + STARTING_MS * sessions + 1000 * warmup;
     until = from + 1000 * seconds;
-    const [emitted, heard, cpu] = await Promise.all([
-      Promise.all(ids.map(talk)),
-      Promise.all(streams.map(({ ended }) => ended)),
-      meter(),
-    ]);
+    const [emitted, cpu] = await Promise.all([talk(), meter()]);
+    const heard = await Promise.all(streams.map(({ ended }) => ended));
     if (heard.some((count, nth) => count !== emitted[nth % sessions])) throw new Error('A reader missed output');
     return { delivered: read / seconds, p50: percentile(latencies, 50), p99: percentile(latencies, 99), cpu };
   } finally {
