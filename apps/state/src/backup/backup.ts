@@ -11,7 +11,7 @@ import type { Entry } from './entries.js';
 import { factsIn } from './facts.js';
 import { textOf } from './file.js';
 import { Markers } from './markers.js';
-import { assertRestored, meshIn } from './mesh-record.js';
+import { assertRestored, meshIn } from '../mesh-record.js';
 import { Primaries } from './primaries.js';
 
 export interface Job {

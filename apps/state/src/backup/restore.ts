@@ -11,7 +11,7 @@ import { CHUNKS_AT_ONCE, isEmpty, patiently } from './chunks.js';
 import { isKept, sizeOf, type Entry } from './entries.js';
 import { readBackup, type Header } from './file.js';
 import { Markers } from './markers.js';
-import { meshIn, type MeshRecord } from './mesh-record.js';
+import { meshIn, type MeshRecord } from '../mesh-record.js';
 import { Primaries } from './primaries.js';
 
 const BYTES_AT_ONCE = 1 << 20;

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Redis } from 'ioredis';
 import { range } from '#contracts';
 import { inTime, readSettings, type Environment } from '#service';
-import { meshIn, type MeshRecord } from '../backup/mesh-record.js';
+import { meshIn, type MeshRecord } from '../mesh-record.js';
 import { keys } from '../keys.js';
 import { groupIn, type Node } from '../redis/address.js';
 import { connectRedis, redisSettings, tlsIn, type RedisSettings } from '../redis/connection.js';

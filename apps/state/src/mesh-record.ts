@@ -1,5 +1,5 @@
-import { keys } from '../keys.js';
-import type { RedisClient } from '../redis/connection.js';
+import { keys } from './keys.js';
+import type { RedisClient } from './redis/connection.js';
 
 /** Part of the stored format. */
 export interface MeshRecord {
