@@ -1,6 +1,12 @@
 import type { Redis } from 'ioredis';
 import { assertUrlFits, configurationOf, infoOf } from '../redis/configuration.js';
-import { connectRedis, primariesOf, type RedisClient, type RedisSettings } from '../redis/connection.js';
+import {
+  connectRedis,
+  primariesOf,
+  stillConnected,
+  type RedisClient,
+  type RedisSettings,
+} from '../redis/connection.js';
 
 const PATIENCE = 5000;
 const SCANNED_AT_ONCE = 1000;
@@ -14,10 +20,17 @@ async function standingOf(node: Redis, isCluster: boolean): Promise<string> {
 
 /** Redis's primaries as they were at the start. What is read or written across a change of them is not to be trusted. */
 export class Primaries {
+  private readonly isConnected: () => boolean;
+
   private constructor(
     readonly redis: RedisClient,
-    private readonly nodes: { node: Redis; stream: Redis['stream']; standing: string }[],
-  ) {}
+    private readonly nodes: { node: Redis; standing: string }[],
+  ) {
+    this.isConnected = stillConnected(
+      redis,
+      nodes.map(({ node }) => node),
+    );
+  }
 
   /** Rejects if the primaries have changed by the time that the work fails. The work itself must check before it counts. */
   static async use<T>(settings: RedisSettings, work: (primaries: Primaries) => Promise<T>): Promise<T> {
@@ -29,7 +42,7 @@ export class Primaries {
         const standing = await standingOf(node, redis.isCluster);
         if (!standing.startsWith('master')) throw new Error('HANDBRAIN_REDIS_URL: this Redis is a replica');
         if (standing.includes('[')) throw new Error('Redis is moving slots. Try again when it has done so');
-        return { node, stream: node.stream, standing };
+        return { node, standing };
       });
       const primaries = new Primaries(redis, await Promise.all(nodes));
       return await work(primaries).catch(async (error: unknown) => {
@@ -42,12 +55,10 @@ export class Primaries {
   }
 
   async assertUnchanged(): Promise<void> {
-    const now = primariesOf(this.redis);
-    const same = this.nodes.map(async ({ node, stream, standing }) => {
-      const stands = await standingOf(node, this.redis.isCluster).catch(() => undefined);
-      return stands === standing && node.stream === stream && now.includes(node);
-    });
-    if ((await Promise.all(same)).every(Boolean)) return;
+    const same = this.nodes.map(
+      async ({ node, standing }) => standing === (await standingOf(node, this.redis.isCluster).catch(() => undefined)),
+    );
+    if ((await Promise.all(same)).every(Boolean) && this.isConnected()) return;
     throw new Error('Redis went away, failed over or moved slots meanwhile. Run the command again');
   }
 

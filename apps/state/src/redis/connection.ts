@@ -98,6 +98,15 @@ function toCluster({ nodes, username, password }: Group, tls?: ConnectionOptions
 export const primariesOf = (client: RedisClient): Redis[] =>
   client instanceof Cluster ? client.nodes('master') : [client];
 
+/** Gives a check that these are still primaries, and that none has been connected to anew. */
+export function stillConnected(client: RedisClient, nodes = primariesOf(client)): () => boolean {
+  const streams = nodes.map(({ stream }) => stream);
+  return () => {
+    const now = primariesOf(client);
+    return nodes.every((node, nth) => now.includes(node) && node.stream === streams[nth]);
+  };
+}
+
 /** A client's status lags: it stays `ready` for a moment after its socket has broken. A node is dialled on first use. */
 export const isConnected = (client: RedisClient): boolean =>
   client.status === 'ready' &&

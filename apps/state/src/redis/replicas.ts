@@ -1,7 +1,7 @@
 import { Cluster, Command, type Redis } from 'ioredis';
 import { Refusal } from '#contracts';
 import { persist, serially } from '#service';
-import { primariesOf, type RedisClient } from './connection.js';
+import { primariesOf, stillConnected, type RedisClient } from './connection.js';
 import { Following } from './following.js';
 
 /** WAIT holds up its connection, so it must leave time for leases and reads. */
@@ -22,14 +22,13 @@ export class Replicas {
 
   async confirmed<T>(write: () => Promise<T>): Promise<T> {
     if (this.wanted === 0) return write();
-    const before = primariesOf(this.redis).map((node) => ({ node, stream: node.stream }));
+    const isSame = stillConnected(this.redis);
     const result = await write();
     // Longer than one WAIT, as the write has been made, and a repeat of some, such as a revocation, finds nothing to do.
     const until = performance.now() + PATIENCE;
     await persist(this.caughtUp, () => performance.now() < until);
     // Another primary's replicas say nothing of what the last one was given.
-    const now = primariesOf(this.redis);
-    if (before.every(({ node, stream }) => now.includes(node) && node.stream === stream)) return result;
+    if (isSame()) return result;
     throw new Refusal('unavailable', 'The connection to Redis changed during a write');
   }
 
