@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { range, type StateApi } from '#contracts';
 import { keys } from './keys.js';
+import type { RedisClient } from './redis/connection.js';
 import { NOW, Store, type Script } from './store.js';
 
 const ATTEND = `${NOW}
@@ -27,23 +28,26 @@ return epoch`;
 const IS_OWNED = `${NOW}
 return tonumber(redis.call('HGET', KEYS[1], 'expires') or 0) > now and 1 or 0`;
 
+export async function countOwned(redis: RedisClient, partitions: number): Promise<number> {
+  const owned = await Promise.all(range(0, partitions - 1).map((nth) => redis.eval(IS_OWNED, 1, keys.lease(nth))));
+  return owned.filter(Boolean).length;
+}
+
 @Injectable()
 export class Leases {
   private readonly attend: Script<string[]>;
   private readonly lease: Script<number>;
-  private readonly isOwned: Script<number>;
 
   constructor(private readonly store: Store) {
     this.attend = store.script('attend', 1, ATTEND);
     this.lease = store.script('leasePartition', 2, LEASE);
-    this.isOwned = store.script('isOwned', 1, IS_OWNED);
   }
 
   /** The live instances take the partitions in turn. Each change of owner raises the epoch, which fences the last. */
   async renew({ instance, ttl, held }: Parameters<StateApi['lease']>[0]): Promise<ReturnType<StateApi['lease']>> {
     const instances = (await this.attend(keys.runtimes, instance, ttl)).sort();
     const leases = await Promise.all(
-      this.all().map(async (partition): Promise<[number, number]> => {
+      range(0, this.store.partitions - 1).map(async (partition): Promise<[number, number]> => {
         const wanted = instances[partition % instances.length] === instance;
         const [, epoch = 0, stored = 0] = held.find(([one]) => one === partition) ?? [];
         return [
@@ -55,12 +59,7 @@ export class Leases {
     return { held: leases.filter(([, epoch]) => epoch > 0) };
   }
 
-  async owned(): Promise<number> {
-    const owned = await Promise.all(this.all().map((partition) => this.isOwned(keys.lease(partition))));
-    return owned.filter(Boolean).length;
-  }
-
-  private all(): number[] {
-    return range(0, this.store.partitions - 1);
+  owned(): Promise<number> {
+    return countOwned(this.store.redis, this.store.partitions);
   }
 }

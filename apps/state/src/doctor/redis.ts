@@ -1,9 +1,8 @@
 import { once } from 'node:events';
 import { Redis } from 'ioredis';
-import { range } from '#contracts';
 import { inTime, readSettings, type Environment } from '#service';
+import { countOwned } from '../leases.js';
 import { meshIn, type MeshRecord } from '../mesh-record.js';
-import { keys } from '../keys.js';
 import { groupIn, type Node } from '../redis/address.js';
 import { connectRedis, redisSettings, tlsIn, type RedisSettings } from '../redis/connection.js';
 import { addressOf, examineNode, type Door, type RedisNode } from './node.js';
@@ -48,12 +47,7 @@ async function meshOf(settings: RedisSettings): Promise<RedisFacts['mesh']> {
   const read = async (): Promise<RedisFacts['mesh']> => {
     await once(redis, 'ready');
     const record = await meshIn(redis);
-    if (!record) return null;
-    const ends = await Promise.all(
-      range(0, record.partitions - 1).map((nth) => redis.hget(keys.lease(nth), 'expires')),
-    );
-    const now = Number((await redis.time())[0]) * 1000;
-    return { ...record, owned: ends.filter((end) => Number(end) > now).length };
+    return record && { ...record, owned: await countOwned(redis, record.partitions) };
   };
   return inTime(read())
     .catch((error: unknown) => ({ fault: (error as Error).message }))
