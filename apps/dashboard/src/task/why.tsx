@@ -46,10 +46,8 @@ function Example({ of: { task_id, name, count } }: { of: Cause | Refused }): Rea
 }
 
 function CauseEntry({ cause }: { cause: Cause }): ReactNode {
-  const { code, message, on, since, until, commands } = cause;
+  const { code, message, on, since, until, ahead, commands } = cause;
   const everyone = seesAll(useMe());
-  // The command that would move it cancels the tree that is ahead.
-  const ahead = code === 'line' && commands[0]?.[1];
   return (
     <div className="cause">
       <p>

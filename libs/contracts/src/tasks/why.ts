@@ -51,6 +51,8 @@ export interface Cause extends Example {
   since: string;
   /** When it ends by itself. */
   until: string | null;
+  /** With the code `line`: the root whose tree has the line, if that is known. */
+  ahead?: string;
   /** Each would move it. */
   commands: CommandWords[];
 }

@@ -13,6 +13,7 @@ export interface Found {
   /** The default is when the task's state last changed. */
   since?: string;
   until?: string | null;
+  ahead?: string;
   commands?: CommandWords[];
 }
 

@@ -61,6 +61,7 @@ function fromHold(hold: Hold, route: Route): Found {
       return {
         code: 'line',
         message: `The trees of ${labelOf(hold.key)} go one at a time, and ${hold.ahead ?? 'another'} is ahead`,
+        ahead: hold.ahead,
         commands: hold.ahead === undefined ? [] : [['cancel', hold.ahead]],
       };
     case 'max_parallel':

@@ -39,7 +39,9 @@ describe('a turn that waits', () => {
   test("for the tree that holds its session's line", () => {
     const mesh = new Dispatched();
     const first = mesh.create();
-    expect(causeOf(mesh)).toMatchObject([{ code: 'line', message: expect.stringContaining(`${first} is ahead`) }]);
+    expect(causeOf(mesh)).toMatchObject([
+      { code: 'line', ahead: first, message: expect.stringContaining(`${first} is ahead`) },
+    ]);
   });
 
   test('for room in its tree', () => {

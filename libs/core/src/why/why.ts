@@ -35,7 +35,8 @@ function causesUnder(d: Draft, top: Task): Located[] {
   return found;
 }
 
-function causeOf({ task, code, message, on, since, until, commands = [], count }: Located & { count: number }): Cause {
+function causeOf(found: Located & { count: number }): Cause {
+  const { task, code, message, on, since, until, ahead, commands = [], count } = found;
   const { task_id, link } = task;
   const kind = count > 1 && INBOX_KINDS.find((one) => one === code);
   return {
@@ -47,6 +48,7 @@ function causeOf({ task, code, message, on, since, until, commands = [], count }
     on: on ?? null,
     since,
     until: until ?? null,
+    ahead,
     commands: kind ? [...commands, ['inbox', '--root', rootOf(task_id), '--kind', kind]] : commands,
   };
 }

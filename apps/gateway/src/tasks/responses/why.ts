@@ -20,6 +20,7 @@ class CauseDto extends ExampleDto implements C.Cause {
   @Required(orNull(string), 'Who is waited for: an agent, or `user:NAME`.') on!: string | null;
   @Required(time, 'When the wait began.') since!: string;
   @Required(orNull(time), 'When it ends by itself.') until!: string | null;
+  @Optional(string, 'With `line`: the root whose tree has the line, if that is known.') ahead?: string;
   @Required(commands, 'Each would move it: the words after `handbrain`. Fill in those in capitals.')
   commands!: string[][];
 }
