@@ -1,5 +1,6 @@
 import { AckPolicy, DiscardPolicy, RetentionPolicy } from '@nats-io/jetstream';
 import { nanos, type NatsConnection } from '@nats-io/transport-node';
+import { writeNow } from './broker/coalesce.js';
 import { ChannelError } from './error.js';
 import { hasCode, ifMissing, Stream, type StreamName } from './stream.js';
 
@@ -64,6 +65,8 @@ export class WorkQueues<Message> {
     if (!pull) return;
     const request = JSON.stringify({ batch: pull.batch, expires: nanos(PULL_EXPIRES) });
     nats.publish(`$JS.API.CONSUMER.MSG.NEXT.${consumer}`, request, { reply: pull.reply });
+    // A slot is idle until its work comes.
+    writeNow(nats);
   }
 
   private async open(queue: string, limits: { ack_wait: number; max_ack_pending: number }): Promise<void> {

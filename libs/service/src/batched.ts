@@ -16,7 +16,8 @@ export function batched<In, Out>(send: (items: In[]) => Promise<Out[]>): (item: 
       const batch = queue.splice(0, MAX_BATCH);
       try {
         const results = await send(batch.map(({ item }) => item));
-        batch.forEach(({ resolve }, i) => resolve(results[i] as Out));
+        // Later, so that the next request is under way while these results are dealt with.
+        process.nextTick(() => batch.forEach(({ resolve }, i) => resolve(results[i] as Out)));
       } catch (error) {
         for (const { reject } of batch) reject(error);
       }
