@@ -1,17 +1,22 @@
 import { Controller, Inject } from '@nestjs/common';
 import { Ctx, MessagePattern, NatsContext, Payload } from '@nestjs/microservices';
-import { partitionIn, type Command, type PartitionBacklogs } from '#contracts';
+import { canWait, partAt, partitionIn, type Command, type PartitionBacklogs } from '#contracts';
 import { backlogsOf } from '#core';
-import { Workers, type Reply } from '#service';
+import { Leisure, Workers, type Reply } from '#service';
 import { Dispatch } from './dispatch.js';
 import { Ownership, patternOf } from './ownership.js';
 import { senderOn } from './senders.js';
 import { SETTINGS, type RuntimeSettings } from './settings.js';
 import { WorkRelay } from './work-relay.js';
 
+/** New tasks and results are decided so many at a time, with claims and the answers of state in between. */
+const AT_A_TIME = 8;
+
 /** Requests to a partition's owner. `Ownership` routes each partition's subjects here while it holds it. */
 @Controller()
 export class RuntimeController {
+  private readonly leisure = new Leisure(AT_A_TIME);
+
   constructor(
     private readonly ownership: Ownership,
     private readonly dispatch: Dispatch,
@@ -25,7 +30,10 @@ export class RuntimeController {
     const subject = context.getSubject();
     const sender = await senderOn(subject, this.workers);
     const addressed = this.ownership.partition(partitionIn(subject));
-    return Promise.all(commands.map((command) => this.ownership.answer(addressed, command, sender)));
+    const answer = (command: Command): Promise<Reply> => this.ownership.answer(addressed, command, sender);
+    const later = (command: Command): Promise<Reply> =>
+      new Promise((resolve) => this.leisure.add(() => resolve(answer(command))));
+    return Promise.all(commands.map((command) => (canWait(partAt(command, ['type'])) ? later : answer)(command)));
   }
 
   /** So that a sender can put its commands for all of them into one request. */

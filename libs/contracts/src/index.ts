@@ -57,7 +57,7 @@ export * from './teams/plan.js';
 export * from './teams/review.js';
 export * from './teams/team-rules.js';
 
-export type * from './wire/commands.js';
+export * from './wire/commands.js';
 export * from './wire/state-api.js';
 export * from './wire/subjects.js';
 export * from './wire/trace.js';

@@ -73,7 +73,7 @@ export class Bus {
 
   /** Sends a command to the partition's owner. */
   ask<C extends Sent<Command>>(partition: number, command: C): Promise<ReplyTo<C>> {
-    return this.owners.command(partition, JSON.stringify(command));
+    return this.owners.command(partition, command);
   }
 
   /** As `ask`, but if the owner is away or busy, the command waits for it in its session's channel of the inbox. */

@@ -6,6 +6,7 @@ export type { WorkRequest } from './bus.js';
 export { checked } from './checked.js';
 export { Dialer, type Login } from './dialer.js';
 export { inTime } from './in-time.js';
+export { Leisure } from './leisure.js';
 export { Mesh } from './mesh.js';
 export * from './metrics/index.js';
 export { nestModule, nestOptions, startMicroservice, type Service } from './nest.js';

@@ -1,4 +1,4 @@
-import { chunks, Refusal, subjects, type RuntimeRequest } from '#contracts';
+import { canWait, chunks, Refusal, subjects, type RuntimeRequest } from '#contracts';
 import type { MeshClient } from './client.js';
 import type { Reply } from './replies.js';
 
@@ -7,6 +7,7 @@ export const MAX_REQUEST_TEXT = 300_000;
 
 interface Asked {
   json: string;
+  waits: boolean;
   resolve: (response: never) => void;
   reject: (error: unknown) => void;
 }
@@ -26,13 +27,13 @@ export class Owners {
     return this.client.request({ service: 'runtime', via: subjects.runtime(this.sender, partition, request) }, json);
   }
 
-  command<T>(partition: number, json: string): Promise<T> {
+  command<T>(partition: number, command: { type: string }): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.asked.size === 0) setImmediate(() => this.flush());
       const address = this.addresses.get(partition) ?? this.learn(partition);
       const asked = this.asked.get(address) ?? [];
       this.asked.set(address, asked);
-      asked.push({ json, resolve, reject });
+      asked.push({ json: JSON.stringify(command), waits: canWait(command.type), resolve, reject });
     });
   }
 
@@ -50,8 +51,13 @@ export class Owners {
   private flush(): void {
     const { asked } = this;
     this.asked = new Map();
-    for (const [address, all] of asked)
-      for (const batch of chunks(all, ({ json }) => json.length + 1, MAX_REQUEST_TEXT)) void this.send(address, batch);
+    // Apart, as a request is answered as a whole.
+    for (const later of [false, true]) {
+      for (const [address, all] of asked) {
+        const these = all.filter(({ waits }) => waits === later);
+        for (const batch of chunks(these, ({ json }) => json.length + 1, MAX_REQUEST_TEXT)) void this.send(address, batch);
+      }
+    }
   }
 
   private async send(address: number, batch: Asked[]): Promise<void> {

@@ -1,7 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { afterEach, expect, jest, test } from '@jest/globals';
 import { range } from '#contracts';
-import { Leisure } from '../http/leisure.js';
 import { Intake } from './intake.js';
 
 afterEach(() => void jest.useRealTimers());
@@ -47,15 +46,4 @@ test('tasks that wait for an absent runtime make way, and only once', async () =
   for (const { answer } of sent.slice(0, 128)) answer();
   await nextTurn();
   expect(sent).toHaveLength(256);
-});
-
-test('refusals are sent a few in each turn of the event loop, and no more than 20,000 wait', async () => {
-  const leisure = new Leisure();
-  let done = 0;
-  for (let n = 0; n < 20_005; n++) leisure.add(() => (done += 1));
-  expect(done).toBe(5);
-  await nextTurn();
-  expect(done).toBe(37);
-  for (let turn = 1; turn < 625; turn++) await nextTurn();
-  expect(done).toBe(20_005);
 });

@@ -201,3 +201,6 @@ export interface Notice {
   /** `wake`: the journal has grown. `revoke`: the claim has ended. */
   type: 'wake' | 'revoke';
 }
+
+/** No worker's slot is idle for want of its answer, so it gives way to claims and steps. */
+export const canWait = (type: unknown): boolean => type === 'create' || type === 'end';
