@@ -3,11 +3,11 @@ import { Ctx, MessagePattern, NatsContext, Payload } from '@nestjs/microservices
 import { canWait, partAt, partitionIn, type Command, type PartitionBacklogs } from '#contracts';
 import { backlogsOf } from '#core';
 import { Leisure, Workers, type Reply } from '#service';
-import { Dispatch } from './dispatch.js';
-import { Ownership, patternOf } from './ownership.js';
-import { senderOn } from './senders.js';
+import { Dispatch } from './dispatch/dispatch.js';
+import { Ownership, patternOf } from './partitions/ownership.js';
+import { senderOn } from './commands/senders.js';
 import { SETTINGS, type RuntimeSettings } from './settings.js';
-import { WorkRelay } from './work-relay.js';
+import { WorkRelay } from './dispatch/work-relay.js';
 
 /** New tasks and results are decided so many at a time, with claims and the answers of state in between. */
 const AT_A_TIME = 8;

@@ -1,11 +1,11 @@
 import type { Load, Loaded } from '#contracts';
 import { batched, type Mesh } from '#service';
-import type { Committer } from './committer.js';
+import type { Committer } from './commands/committer.js';
 import type { DirectoryCopy } from './directory-copy.js';
-import type { Dispatch } from './dispatch.js';
-import type { Enter } from './ledger.js';
+import type { Dispatch } from './dispatch/dispatch.js';
+import type { Enter } from './commands/ledger.js';
 import type { History } from './metrics/history.js';
-import type { Outbox } from './outbox.js';
+import type { Outbox } from './commands/outbox.js';
 import type { RuntimeSettings } from './settings.js';
 
 /** What a runtime's partitions share. */

@@ -17,7 +17,7 @@ const CASES = {
 const NUMBERS = {
   runs: { preset: 5, most: 50, help: 'runs of each contestant or size of tree, interleaved, or loads of a page' },
   seconds: { preset: 10, most: 600, help: 'seconds measured, for each workload in a run' },
-  warmup: { preset: 10, most: 600, help: 'seconds of the same load before that, or of rest before --idle' },
+  warmup: { preset: 20, most: 600, help: 'seconds of the same load before that, or of rest before --idle' },
   concurrency: {
     preset: 256,
     most: 100_000,

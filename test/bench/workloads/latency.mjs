@@ -7,7 +7,9 @@ export default {
   digits: 2,
   better: 'lower',
   async measure({ task, pids }, options) {
-    const { latencies, cpu } = await drive(task, { ...options, pids, inFlight: 1 });
+    // The heavy loads before it have had the code compiled.
+    const warmup = Math.min(options.warmup, 3);
+    const { latencies, cpu } = await drive(task, { ...options, warmup, pids, inFlight: 1 });
     return { value: median(latencies), cpu };
   },
 };

@@ -10,7 +10,8 @@ export default {
   digits: 0,
   better: 'higher',
   async measure({ team, pids }, options) {
-    const { rate, cpu } = await drive(team, { ...options, pids, inFlight });
+    // The durable task before it has had most of the code compiled.
+    const { rate, cpu } = await drive(team, { ...options, warmup: options.warmup / 2, pids, inFlight });
     return { value: rate, cpu };
   },
 };

@@ -3,8 +3,8 @@ import { queueOf } from '#contracts';
 import { censusOf, CHANNEL_STATES, type Census, type ClassCensus } from '#core';
 import { channelMetrics, gauge, Mesh, onScrape, POOL, promptly, type Pool } from '#service';
 import { DirectoryCopy } from '../directory-copy.js';
-import { Dispatch } from '../dispatch.js';
-import { Ownership } from '../ownership.js';
+import { Dispatch } from '../dispatch/dispatch.js';
+import { Ownership } from '../partitions/ownership.js';
 import { seconds } from './counters.js';
 
 const runnable = gauge('handbrain_runnable_turns', 'Turns that lack only a slot.', [...POOL, 'team']);

@@ -3,7 +3,7 @@ import { Injectable, type OnApplicationBootstrap, type BeforeApplicationShutdown
 import { binField, chunks, jsonBytes, parseDuration, STATS_STEPS, type StepTally, type Tally } from '#contracts';
 import type { Measurement } from '#core';
 import { every, MAX_REQUEST_TEXT, Mesh, serially } from '#service';
-import { Dispatch } from '../dispatch.js';
+import { Dispatch } from '../dispatch/dispatch.js';
 
 const FLUSH_EVERY = 2000;
 const STEP = parseDuration(STATS_STEPS['15m']);

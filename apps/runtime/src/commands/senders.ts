@@ -1,7 +1,7 @@
 import { GATEWAY, mayServe, must, noSuchTask, Refusal, runId, senderOf, treeField } from '#contracts';
 import type { Command, Records, WorkerCommand, WorkerIdentity } from '#contracts';
 import type { Workers } from '#service';
-import { proposalOf } from './proposals/index.js';
+import { proposalOf } from '../proposals/index.js';
 
 const PEOPLES: readonly Command['type'][] = [
   'create',

@@ -1,5 +1,5 @@
 import { reasonToReroute } from '#core';
-import type { Shared } from './shared.js';
+import type { Shared } from '../shared.js';
 
 /** Has a partition's waiting turns routed again when the directory gives a reason to, and when that reason ends. */
 export class Rerouting {

@@ -1,7 +1,7 @@
 import { chunks } from '#contracts';
 import { byPriority, userOf, type Dispatcher, type Lane, type Turn } from '#core';
 import type { Mesh } from '#service';
-import { Alarm } from './alarm.js';
+import { Alarm } from '../alarm.js';
 
 const AT_ONCE = 100;
 

@@ -14,7 +14,7 @@ import {
 } from '#contracts';
 import type { Decision } from '#core';
 import { Mesh } from '#service';
-import { SETTINGS, type RuntimeSettings } from './settings.js';
+import { SETTINGS, type RuntimeSettings } from '../settings.js';
 
 const MAX_EVENT_BYTES = 512 * 1024;
 const TRANSIENT = { bytes: 32 << 20, forget_after: 60_000 };

@@ -3,14 +3,14 @@ import { chunks, dueOf, index, partitionOf, Refusal, sortable, subjects } from '
 import { taskOf, timeOf, unpackTurn, wordOf, type ClockCommand, type PendingTurn } from '#contracts';
 import type { Decision } from '#core';
 import { persist, type Workers } from '#service';
-import { Alarm } from './alarm.js';
+import { Alarm } from '../alarm.js';
 import { Claims } from './claims.js';
-import type { Tenure } from './committer.js';
-import { Door } from './door.js';
-import { Engine } from './engine.js';
-import { count } from './metrics/counters.js';
-import { Rerouting } from './rerouting.js';
-import type { Shared } from './shared.js';
+import type { Tenure } from '../commands/committer.js';
+import { Door } from '../commands/door.js';
+import { Engine } from '../commands/engine.js';
+import { count } from '../metrics/counters.js';
+import { Rerouting } from '../dispatch/rerouting.js';
+import type { Shared } from '../shared.js';
 
 const PAGE = 256;
 

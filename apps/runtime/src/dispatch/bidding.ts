@@ -1,8 +1,8 @@
 import { chunks, subjects, type Bid } from '#contracts';
 import type { Dispatcher } from '#core';
 import type { Mesh } from '#service';
-import { Alarm } from './alarm.js';
-import type { Committer, Tenure } from './committer.js';
+import { Alarm } from '../alarm.js';
+import type { Committer, Tenure } from '../commands/committer.js';
 
 const AT_ONCE = 200;
 

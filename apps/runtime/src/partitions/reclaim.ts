@@ -1,5 +1,5 @@
 import { chunks, sessionField, unpackRecord, type SessionRecord } from '#contracts';
-import type { Shared } from './shared.js';
+import type { Shared } from '../shared.js';
 
 const AT_ONCE = 256;
 

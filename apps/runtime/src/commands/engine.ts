@@ -9,7 +9,7 @@ import type { Tenure } from './committer.js';
 import { logEvents } from './event-log.js';
 import { isDueBeforeCommit, withinQuotas, type Enter } from './ledger.js';
 import { isLookup, lookUp } from './lookups.js';
-import type { Shared } from './shared.js';
+import type { Shared } from '../shared.js';
 import { withTraces } from './traces.js';
 import { floorWrites, writesOf } from './writes.js';
 

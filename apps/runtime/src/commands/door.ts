@@ -4,7 +4,7 @@ import { errorPacket, sendReply, type Mesh, type Reply, type Request, type Worke
 import type { Tenure } from './committer.js';
 import type { Engine } from './engine.js';
 import { aboutCommand } from './event-log.js';
-import { inboxCounter } from './metrics/counters.js';
+import { inboxCounter } from '../metrics/counters.js';
 import { assertServes, senderOn, signed, type Sender } from './senders.js';
 import { receipt } from './traces.js';
 

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { ACKS, ChannelError, MAX_ACKS } from '#channels';
 import { assertMayServe, mayReplyTo, queueOf, Refusal, type WorkerIdentity } from '#contracts';
 import { checked, Mesh, type WorkRequest } from '#service';
-import { Outbox } from './outbox.js';
+import { Outbox } from '../commands/outbox.js';
 
 const workRequest: z.ZodType<WorkRequest> = z.object({
   agent_id: z.string(),

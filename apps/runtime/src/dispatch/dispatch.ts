@@ -4,13 +4,13 @@ import type { Records, TraceContext, Work } from '#contracts';
 import { Conditions, Dispatcher, type Decision, type Turn } from '#core';
 import { channelMetrics, Mesh } from '#service';
 import { spans, tracer } from '#telemetry/tracing';
-import { Alarm } from './alarm.js';
+import { Alarm } from '../alarm.js';
 import { Bidding } from './bidding.js';
-import { Committer } from './committer.js';
-import { DirectoryCopy } from './directory-copy.js';
-import { Outbox } from './outbox.js';
+import { Committer } from '../commands/committer.js';
+import { DirectoryCopy } from '../directory-copy.js';
+import { Outbox } from '../commands/outbox.js';
 import { Permits } from './permits.js';
-import { SETTINGS, type RuntimeSettings } from './settings.js';
+import { SETTINGS, type RuntimeSettings } from '../settings.js';
 
 /** Runs the dispatcher: tells it what was decided and what the directory says, and sends what it offers. */
 @Injectable()
