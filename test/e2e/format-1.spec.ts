@@ -31,6 +31,12 @@ let admin: Api;
 
 const task = (name: keyof Recorded['tasks']) => ({ task_id: recorded.tasks[name] }) as Task;
 
+/** The queued task is routed anew if the runtime starts before the worker, which changes these two times. */
+const lasting = (answer: object) =>
+  JSON.parse(JSON.stringify(answer), function (this: { task_id?: string }, field, value: unknown) {
+    return this.task_id === recorded.tasks.queued && ['updated_at', 'since'].includes(field) ? undefined : value;
+  }) as object;
+
 beforeAll(async () => {
   [project] = await Promise.all([Project.create(), webhooks.start()]);
   hook = webhooks.add();
@@ -53,18 +59,11 @@ test('the fixture is as it was made, with a task in each of the 13 states', asyn
   expect(new Set(TASK_STATES.filter((state) => states.includes(state))).size).toBe(13);
 });
 
-test("the data is marked as this release's, so that an older one refuses what this one writes", async () => {
-  const file = join(project.dir, 'later.jsonl.gz');
-  await succeeds(launch(project, ['backup', file]));
-  const [header = ''] = gunzipSync(readFileSync(file)).toString().split('\n', 1);
-  expect(JSON.parse(header)).toMatchObject({ format: FORMAT, partitions: 2 });
-});
-
 test('the API gives all that it gave then', async () => {
   for (const [api, answers] of [[ann, recorded.ann] as const, [admin, recorded.admin] as const]) {
     for (const [path, answer] of Object.entries(answers)) {
       const { body } = await api.send('GET', path, { headers: { 'a2a-version': '1.0' } });
-      expect({ [path]: body }).toMatchObject({ [path]: answer });
+      expect({ [path]: body }).toMatchObject({ [path]: lasting(answer) });
     }
   }
   expect(await ann.events(task('archived'))).toMatchObject(recorded.events);
@@ -108,4 +107,11 @@ test('each open task goes on to its end, and no stored step runs again', async (
   expect(runsOf(await admin.task(task('running')))[0]).toBe('initial:lost');
   expect(await ann.move(task('completed'), 'accept')).toMatchObject({ state: 'archived' });
   expect((await hook.hears('COMPLETED')).headers['x-a2a-notification-token']).toBe('for-the-hook');
+});
+
+test("the data is marked as this release's, so that an older one refuses what this one writes", async () => {
+  const file = join(project.dir, 'later.jsonl.gz');
+  await succeeds(launch(project, ['backup', file]));
+  const [header = ''] = gunzipSync(readFileSync(file)).toString().split('\n', 1);
+  expect(JSON.parse(header)).toMatchObject({ format: FORMAT, partitions: 2 });
 });

@@ -29,7 +29,7 @@ const IS_OWNED = `${NOW}
 return tonumber(redis.call('HGET', KEYS[1], 'expires') or 0) > now and 1 or 0`;
 
 export async function countOwned(redis: RedisClient, partitions: number): Promise<number> {
-  const owned = await Promise.all(range(0, partitions - 1).map((nth) => redis.eval(IS_OWNED, 1, keys.lease(nth))));
+  const owned = await Promise.all(range(0, partitions - 1).map((nth) => redis.eval_ro(IS_OWNED, 1, keys.lease(nth))));
   return owned.filter(Boolean).length;
 }
 

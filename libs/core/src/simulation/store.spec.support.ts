@@ -1,4 +1,3 @@
-import { deepStrictEqual } from 'node:assert';
 import { EMPTY_DIRECTORY, indexEntries, indexWrites, must, packRecord, range, recordsOf } from '#contracts';
 import { rootOf, treeField, unpackRecord } from '#contracts';
 import type { Command, Directory, DirectoryEntry, Records, TaskRecord } from '#contracts';
@@ -20,7 +19,8 @@ function assertIndexed(tree: Records, { before, after }: Decision['tasks'][numbe
     if (kind === 'add') entries.set(name, String(member));
     else if (entries.get(name) === member) entries.delete(name);
   }
-  deepStrictEqual([...entries].sort(), [...indexEntries(tree, after)].sort());
+  const [written, wanted] = [entries, indexEntries(tree, after)].map((all) => [...all].sort().join('\n'));
+  if (written !== wanted) throw new Error(`The indexes have\n${written}\nin place of\n${wanted}`);
 }
 
 export function agent(agent_id: string, rest: Partial<DirectoryEntry> = {}): DirectoryEntry {
