@@ -55,7 +55,8 @@ export class Owners {
     for (const later of [false, true]) {
       for (const [address, all] of asked) {
         const these = all.filter(({ waits }) => waits === later);
-        for (const batch of chunks(these, ({ json }) => json.length + 1, MAX_REQUEST_TEXT)) void this.send(address, batch);
+        for (const batch of chunks(these, ({ json }) => json.length + 1, MAX_REQUEST_TEXT))
+          void this.send(address, batch);
       }
     }
   }
