@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
 import { build as buildPage } from 'vite';
+import { steadyShapes } from './steady-shapes.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
@@ -71,7 +72,7 @@ await build({
     report(level === 'warn' ? 'error' : level, log);
   },
   checks: { pluginTimings: false },
-  plugins: [licences],
+  plugins: [steadyShapes, licences],
   output: {
     dir: 'dist/bundle',
     cleanDir: true,

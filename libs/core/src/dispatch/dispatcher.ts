@@ -115,7 +115,6 @@ export class Dispatcher implements Gate {
   };
 
   private add(partition: number, pending: PendingTurn, stage: Stage): void {
-    // With the spread first, V8 gives each turn a shape of its own, and every walk over them is several times slower.
     const turn: Turn = { partition, arrival: this.arrivals++, stage, ...pending };
     this.turns.set(turn.turn_id, turn);
     this.count(turn, 1);

@@ -8,12 +8,11 @@ export interface Account extends AccountRecord {
   holder: Readonly<TaskRecord>;
 }
 
+const NEW_ACCOUNT: AccountRecord = { limits: {}, tasks: 1, runs: 0, cost: 0, millis: 0, running: 0 };
+
 export function accountOf(d: Draft, holder: Readonly<TaskRecord>): Account | undefined {
   const record = d.tree.get(treeField.account(holder.task_id));
-  if (!record) return undefined;
-  // By name, here and in `update`: each turn does this a dozen times, and a spread is many times slower.
-  const { limits, tasks, runs, cost, millis, running, since, progress } = record;
-  return { limits, tasks, runs, cost, millis, running, since, progress, holder };
+  return record && { ...record, holder };
 }
 
 /** Those that a task counts against, from its own up to the root's. */
@@ -22,10 +21,9 @@ export const accountsOver = (d: Draft, task: Readonly<TaskRecord>): Account[] =>
     .map((holder) => accountOf(d, holder))
     .filter((account) => account !== undefined);
 
-export function update(d: Draft, account: Account, change: Partial<AccountRecord>): void {
-  const { limits, tasks, runs, cost, millis, running, since, progress, holder } = account;
-  const record: AccountRecord = { limits, tasks, runs, cost, millis, running, since, progress };
-  d.tree.put(treeField.account(holder.task_id), Object.assign(record, change));
+export function update(d: Draft, { holder }: Account, change: Partial<AccountRecord>): void {
+  const field = treeField.account(holder.task_id);
+  d.tree.put(field, { ...(d.tree.get(field) ?? NEW_ACCOUNT), ...change });
 }
 
 export const limitIn = ({ holder, limits }: Account, name: keyof Limits): number =>
@@ -43,7 +41,7 @@ export function limitsWhere(given: StopConditions, test: (name: keyof Limits, am
 
 /** Gives a task that has not started an account, or lowers the limits in the one it has. */
 export function narrow(d: Draft, holder: Readonly<TaskRecord>, given: StopConditions): void {
-  const account = accountOf(d, holder) ?? { holder, limits: {}, tasks: 1, runs: 0, cost: 0, millis: 0, running: 0 };
+  const account = accountOf(d, holder) ?? { ...NEW_ACCOUNT, holder };
   const lower = limitsWhere(given, (name, amount) => amount < amountOf(account.limits[name]));
   update(d, account, { limits: { ...account.limits, ...lower } });
 }
