@@ -1,7 +1,7 @@
 import { cp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { FORMAT, MESSAGE_FORMAT, range, subjects, type Problem, type Task } from '#contracts';
+import { encodeWrites, FORMAT, MESSAGE_FORMAT, range, subjects, type Problem, type Task } from '#contracts';
 import { runsOf } from '../support/api.js';
 import { journeysOn, PARTITIONS } from '../support/journeys.js';
 import { Mesh, type Backing, type Member } from '../support/mesh.js';
@@ -67,6 +67,21 @@ describe('an outage', () => {
     expect(list?.body).toMatchObject({ code: 'unavailable', detail: expect.stringContaining('state') });
     expect(list?.headers.get('retry-after')).toMatch(/^\d+$/);
     await mesh.ready();
+  });
+
+  test('a commit that failed halfway is refused when it is sent again, and not taken for stored', async () => {
+    // A partition that no runtime has, with a key of the wrong type.
+    const prefix = `handbrain:{${PARTITIONS}}:`;
+    await mesh.inRedis((redis) =>
+      redis.multi().hset(`${prefix}lease`, 'epoch', 1, 'number', 0).set(`${prefix}index:timers`, 'text').exec(),
+    );
+    const writes = encodeWrites([['add', 'timers', 'member']]);
+    const data = [{ partition: PARTITIONS, epoch: 1, number: 1, writes, more: false }];
+    const json = JSON.stringify({ format: MESSAGE_FORMAT, id: '1', data });
+    const send = () =>
+      mesh.inNats(async (_, nats) => (await nats.request(subjects.state('commit'), json, { timeout: 60_000 })).json());
+    expect([await send(), await send()]).toMatchObject([{ err: { code: 'internal' } }, { response: [false] }]);
+    await mesh.inRedis((redis) => redis.del(`${prefix}lease`, `${prefix}index:timers`));
   });
 
   test('a service that is told to stop takes no more requests, and answers those that it has', async () => {

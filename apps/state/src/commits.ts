@@ -34,11 +34,13 @@ if held[1] ~= epoch then return 0 end
 if number <= tonumber(held[2]) then return 1 end
 -- A commit is missing, so Redis has gone back in time and the owner's cache is wrong.
 if number > tonumber(held[2]) + 1 then return 0 end
-redis.call('HSET', lease, 'number', number)
 if more == '1' then
   redis.call('APPEND', staged, text)
+  redis.call('HSET', lease, 'number', number)
   return 1
 end
+-- A script that fails is not undone. Its repeat must then be refused, and not taken for one that is stored.
+redis.call('HSET', lease, 'number', -1)
 text = (redis.call('GETDEL', staged) or '') .. text
 
 ${PUSH_FUNCTIONS}
@@ -76,6 +78,7 @@ while at <= #text do
     drop_events(prefix .. 'session:' .. key, prefix .. 'removed:' .. key, tonumber(words[1]), tonumber(words[2]))
   end
 end
+redis.call('HSET', lease, 'number', number)
 return 1 + newly_due`;
 
 const commits = counter('handbrain_commits_total', 'Commits, each of one or more decisions.', ['partition', 'result']);

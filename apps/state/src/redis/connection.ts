@@ -34,7 +34,10 @@ export function tlsIn(settings: RedisSettings): ConnectionOptions | undefined {
   return usesTls(settings.HANDBRAIN_REDIS_URL) ? { ca, cert, key } : undefined;
 }
 
-/** Writes the commands of one tick together, so that they share an fsync. The client's own pipelining holds each batch until the last is answered. */
+/**
+ * Writes the commands of one tick together, so that they share an fsync. The client's own pipelining holds each batch
+ * until the last is answered.
+ */
 class Corked extends Redis {
   override sendCommand(...command: Parameters<Redis['sendCommand']>): unknown {
     const { stream } = this;
