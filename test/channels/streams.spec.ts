@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
@@ -56,6 +57,33 @@ onEachBroker((broker) => {
     }
     await consumer.stop();
     expect([acks, errors]).toEqual([[3, 1], []]);
+  });
+
+  test('a consumer holds more than its slots while it is ahead, and hands back what comes too late', async () => {
+    const queues = new WorkQueues<number>(broker.nats, { name: 'AHEAD', prefix: 'ahead' });
+    await queues.ensure(1);
+    const [held, acks, errors]: [number[], string[], unknown[]] = [[], [], []];
+    const gate = new AbortController();
+    let ahead = 3;
+    const consumer = new WorkConsumer<number>(broker.nats, {
+      relay: (orders) => (acks.push(...orders.acks.map(([, ack]) => ack)), queues.obey('jobs', orders, 600_000)),
+      slots: 1,
+      ahead: () => ahead,
+      window: 100,
+      ackWait: 600_000,
+      ackDelay: 0,
+      handle: async (n) => void (held.push(n), gate.signal.aborted || (await once(gate.signal, 'abort'))),
+      onError: (error) => errors.push(error),
+    });
+    for (const n of [1, 2]) await queues.send('jobs', n);
+    await until('it holds two', () => held.length === 2);
+    ahead = 0;
+    await queues.send('jobs', 3);
+    await until('it hands the third back', () => acks.includes('back'));
+    expect(held).toEqual([1, 2]);
+    gate.abort();
+    await until('it takes the third', () => held.includes(3)).finally(() => consumer.stop());
+    expect([held, errors]).toEqual([[1, 2, 3], []]);
   });
 
   test('one server that names a cluster, as a leaf node does, keeps a stream once', async () => {

@@ -194,6 +194,25 @@ describe('a fleet', () => {
     expect(Math.max(...((await resultOf(task)) as number[]))).toBe(3);
   });
 
+  test.concurrent('turns that were claimed ahead of long ones go back to the queue, and use no retry', async () => {
+    const { api } = mesh;
+    const spec = { capability: 'fan', environment: 'ahead', stop_conditions: { max_retries: 0 } };
+    const crowd = (count: number) => api.submit({ ...spec, input: { count, task: { capability: 'crowded' } } });
+    await mesh.worker(AGENTS, { environment: 'ahead', concurrency: 2 });
+    const short = await crowd(300);
+    await mesh.marked(short, 'started', 2);
+    const long = await crowd(12);
+    await api.reaches(long, 'waiting');
+    await mesh.open(short);
+    await mesh.marked(long, 'started', 2);
+
+    const children = async () => (await api.list({ root_id: long.root_id })).filter(({ parent_id }) => parent_id);
+    await until('only two run', async () => (await children()).filter(({ state }) => state === 'running').length === 2);
+    await mesh.open(long);
+    for (const task of [short, long]) expect(Math.max(...((await resultOf(task)) as number[]))).toBe(2);
+    expect((await children()).flatMap(runsOf)).toEqual(Array(12).fill('initial:submitted'));
+  });
+
   test.concurrent('max_concurrency bounds the turns of an agent across all workers', async () => {
     await Promise.all([1, 2].map(() => mesh.worker(AGENTS, { environment: 'scarce' })));
     const input = { count: 12, task: { capability: 'scarce' } };

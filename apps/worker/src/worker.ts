@@ -13,6 +13,7 @@ import { Presence } from './presence.js';
 import { Quarantine } from './quarantine.js';
 import { relayOn } from './relay.js';
 import { traceCancel, traceTurn } from './tracing.js';
+import { TurnSlots } from './turn-slots.js';
 
 const DEFAULT_MAX_CONCURRENCY = 100_000;
 /** How long a stopping worker tries to hand its turns back, once the grace period is over. */
@@ -63,18 +64,20 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
       const { agent_id, version } = agent.declaration;
       const { environment } = options;
       const queue = queueOf(tenant, agent_id, version, environment);
-      // They have slots of their own, so that they wait for no turn.
-      const slots = new Slots(options.concurrency);
+      // Cancels have slots of their own, so that they wait for no turn.
+      const forCancels = new Slots(options.concurrency);
       const cancel = (work: Work): Promise<void> => traceCancel(work, () => runner.cancel(agent, work));
-      cancelers.set(queue, (work) => slots.take().then(() => cancel(work).finally(() => slots.give())));
+      cancelers.set(queue, (work) => forCancels.take().then(() => cancel(work).finally(() => forCancels.give())));
+      const slots = new TurnSlots(options.concurrency);
       const claim = async (work: Work, vacate: () => void): Promise<void> => {
         const since = performance.now();
         const turn = await runner.claim(agent, queue, work, serving);
-        await traceTurn(agent_id, turn, since, () => this.run(runner, agent, turn, vacate));
+        await traceTurn(agent_id, turn, since, () => this.run(runner, agent, slots, turn, vacate));
       };
       const consumer = new WorkConsumer<Work>(mesh.nats, {
         relay: (orders) => relay({ agent_id, version, environment, ...orders }),
         slots: options.concurrency,
+        ahead: () => slots.ahead,
         window: agent.max_concurrency ?? DEFAULT_MAX_CONCURRENCY,
         ackWait: lease,
         ackDelay: agent.max_concurrency === undefined ? ACK_DELAY : 0,
@@ -112,19 +115,30 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     }
   }
 
-  private async run(runner: Runner, agent: ServedAgent, turn: Turn, vacate: () => void): Promise<void> {
+  private async run(
+    runner: Runner,
+    agent: ServedAgent,
+    slots: TurnSlots,
+    turn: Turn,
+    vacate: () => void,
+  ): Promise<void> {
     const { capability } = turn.execution.assignment.task;
     this.heartbeats.hold(turn);
+    const free = await slots.take();
     this.presence.count(agent, 1);
-    if (this.phase === 'leaving') turn.release();
+    if (!free || this.phase === 'leaving') turn.release();
     try {
       if (!agent.capabilities.has(capability) && (await this.presence.isSuperseded(agent))) {
         // A worker with the newer code will take it. The pause keeps this one from taking it again and again.
         await delay(LEAVE_TO_OTHERS);
         turn.release();
       }
-      await runner.run(turn, vacate);
+      await runner.run(turn, () => {
+        free?.();
+        vacate();
+      });
     } finally {
+      free?.();
       this.heartbeats.drop(turn);
       this.presence.count(agent, -1);
     }

@@ -25,6 +25,20 @@ export class Slots {
     });
   }
 
+  /** Says whether it got one. */
+  takeWithin(millis: number): Promise<boolean> {
+    const isFree = this.free > 0;
+    const taken = this.take().then(() => true);
+    if (isFree) return taken;
+    return new Promise((resolve) => {
+      const timer = setTimeout(() => {
+        resolve(false);
+        void taken.then(() => this.give());
+      }, millis);
+      void taken.then(resolve).then(() => clearTimeout(timer));
+    });
+  }
+
   give(): void {
     const waiter = this.first;
     this.first = waiter?.next;

@@ -8,6 +8,8 @@ export interface ConsumerOptions<Message> {
   relay: (orders: Orders) => Promise<unknown>;
   /** How many messages this consumer holds at once. */
   slots: number;
+  /** How many more it should hold just now, as slots are about to come free. */
+  ahead?: () => number;
   /** How many all consumers of the queue hold at once. */
   window: number;
   /** How long a dead consumer keeps its messages. */
@@ -20,7 +22,7 @@ export interface ConsumerOptions<Message> {
 }
 
 /**
- * Acks are the backpressure: it asks for as many messages as it has free slots, and holds none in a buffer.
+ * Acks are the backpressure: it asks for as many messages as it has slots free or about to be, and buffers none.
  * Messages come straight from the broker. Its pulls and acks go by a relay, so it needs no right to use JetStream.
  */
 export class WorkConsumer<Message> {
@@ -76,7 +78,7 @@ export class WorkConsumer<Message> {
 
   private hear(pulls: Pulls, message: Msg): void {
     if (message.reply) {
-      if (pulls !== this.pulls || this.stopping.signal.aborted) this.acks.set(message.reply, 'back');
+      if (pulls !== this.pulls || this.stopping.signal.aborted || this.isFull) this.acks.set(message.reply, 'back');
       else this.held.set(message.reply, this.take(message.reply, message).catch(this.options.onError));
     }
     this.schedule();
@@ -114,8 +116,17 @@ export class WorkConsumer<Message> {
     });
   }
 
+  private get ahead(): number {
+    return this.options.ahead?.() ?? 0;
+  }
+
+  /** A pull stays open after the reason to be ahead has gone. */
+  private get isFull(): boolean {
+    return this.used >= this.options.slots && this.ahead === 0;
+  }
+
   private get unasked(): number {
-    return this.pulls ? this.options.slots - this.used - this.pulls.asked : 0;
+    return this.pulls ? this.options.slots + this.ahead - this.used - this.pulls.asked : 0;
   }
 
   /** While more is asked for than is free, a pull can wait. */
