@@ -450,7 +450,7 @@ test('a stream resumes after any of its events on another gateway, and its subsc
   const id = head[0]?.payload.task?.id ?? '';
   const isHeard = () =>
     mesh.inNats((_, nats) =>
-      nats.request(subjects.events(sessionKeyOf(id)), '{"events":[]}', { timeout: 200 }).then(
+      nats.request(subjects.events(sessionKeyOf(id), 'milestone'), '{"events":[]}', { timeout: 200 }).then(
         () => true,
         (error: unknown) => !/no responders/i.test(String(error)),
       ),
@@ -669,7 +669,9 @@ test('while state is away a new call gets 503, and a send whose task has started
     format: MESSAGE_FORMAT,
     data: { events: [{ type: 'question.asked', task_id: root_id }] },
   });
-  await mesh.inNats((_, nats) => (nats.publish(subjects.events(sessionKeyOf(root_id)), news), nats.flush()));
+  await mesh.inNats(
+    (_, nats) => (nats.publish(subjects.events(sessionKeyOf(root_id), 'milestone'), news), nats.flush()),
+  );
   const { status, headers, body } = await rpc(mesh.api, 'gated', 'GetTask', { id: root_id });
   await mesh.state.start();
   expect([status, headers.get('retry-after'), body]).toMatchObject([503, '1', { id: 7, error: { code: -32000 } }]);

@@ -100,10 +100,14 @@ sideBySide(
     const listened = (sessions: string[]) =>
       mesh.inNats(async (_, nats) => {
         const ask = (session: string) =>
-          nats.request(subjects.events(sessionKey(ADMIN.tenant, session)), '{"events":[]}', { timeout: 3000 }).then(
-            () => true,
-            (error: unknown) => (error as Error).name === 'TimeoutError',
-          );
+          nats
+            .request(subjects.events(sessionKey(ADMIN.tenant, session), 'milestone'), '{"events":[]}', {
+              timeout: 3000,
+            })
+            .then(
+              () => true,
+              (error: unknown) => (error as Error).name === 'TimeoutError',
+            );
         return (await Promise.all(sessions.map(ask))).filter(Boolean).length;
       });
 

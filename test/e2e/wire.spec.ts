@@ -184,7 +184,7 @@ describe.each(Object.entries(programs))('on NATS %s', (_, program) => {
       `hb.from.${peer.name}.inbox.0.key`,
       subjects.state('mesh'),
       subjects.state('commit'),
-      subjects.events('key'),
+      subjects.events('key', 'milestone'),
       subjects.notices(sibling.name),
       `${subjects.replies(GATEWAY)}.1`,
       subjects.directoryChanged,
@@ -198,7 +198,13 @@ describe.each(Object.entries(programs))('on NATS %s', (_, program) => {
     expect(await peer.allowed('publish', ...sends)).toEqual(sendsOf(peer.name));
     const reads = ['>', 'hb.>', 'hb.to.*.>', 'hb.from.>', 'hb.work.*', 'hb.output.*', '_INBOX.>', '$SYS.>', '$JS.>'];
     const own = subjects.notices(peer.name);
-    reads.push(subjects.events('*'), subjects.state('token'), subjects.callout, subjects.notices(sibling.name), own);
+    reads.push(
+      subjects.events('*', '*'),
+      subjects.state('token'),
+      subjects.callout,
+      subjects.notices(sibling.name),
+      own,
+    );
     expect(await peer.allowed('subscribe', ...reads)).toEqual([own]);
   });
 
@@ -217,7 +223,7 @@ describe.each(Object.entries(programs))('on NATS %s', (_, program) => {
         [subjects.state('register')]: ['registry'],
         [subjects.runtime(GATEWAY, 0, 'commands')]: ['gateway'],
         [`${streams.work.prefix}.nobody`]: ['runtime'],
-        [subjects.events('key')]: ['runtime'],
+        [subjects.events('key', 'milestone')]: ['runtime'],
         [`$JS.API.STREAM.DELETE.${streams.work.name}`]: [],
       },
       subscribe: {
@@ -225,7 +231,7 @@ describe.each(Object.entries(programs))('on NATS %s', (_, program) => {
         [subjects.state('putToken')]: ['state'],
         [subjects.runtime('*', 0, 'commands')]: ['runtime'],
         [subjects.registry('*', 'register')]: ['registry'],
-        [subjects.events('key')]: ['gateway'],
+        [subjects.events('key', 'milestone')]: ['gateway'],
       },
     };
     for (const service of NATS_SERVICES) {
@@ -257,6 +263,7 @@ describe.each(Object.entries(programs))('on NATS %s', (_, program) => {
 
     const unacknowledged = () =>
       mesh.inNats(async ({ consumers }) => (await consumers.info(streams.work.name, work.queue)).num_ack_pending);
+    expect(outcome(await own.order({ version: '1'.repeat(900_000) }))).toBe('invalid_request');
     expect(await unacknowledged()).toBe(1);
     expect(outcome(await own.order({ acks: [[work.ack, 'done']] }))).toBe('done');
     await until('it is acknowledged', async () => (await unacknowledged()) === 0);

@@ -1,6 +1,6 @@
 import { Controller, Inject } from '@nestjs/common';
 import { Ctx, MessagePattern, NatsContext, Payload } from '@nestjs/microservices';
-import { canWait, partAt, partitionIn, type Command, type PartitionBacklogs } from '#contracts';
+import { canWait, isTaskId, partAt, partitionIn, type Command, type PartitionBacklogs } from '#contracts';
 import { backlogsOf } from '#core';
 import { Leisure, Workers, type Reply } from '#service';
 import { Dispatch } from './dispatch/dispatch.js';
@@ -11,6 +11,10 @@ import { WorkRelay } from './dispatch/work-relay.js';
 
 /** New tasks and results are decided so many at a time, with claims and the answers of state in between. */
 const AT_A_TIME = 8;
+
+const notOwned = (partition: number): Reply => ({
+  err: { code: 'unavailable', message: `This runtime does not own partition ${partition}` },
+});
 
 /** Requests to a partition's owner. `Ownership` routes each partition's subjects here while it holds it. */
 @Controller()
@@ -25,12 +29,17 @@ export class RuntimeController {
     @Inject(SETTINGS) private readonly settings: RuntimeSettings,
   ) {}
 
+  /** A request to one partition may hold commands for any other of this runtime's. */
   @MessagePattern(patternOf('commands'))
   async commands(@Payload() commands: Command[], @Ctx() context: NatsContext): Promise<Reply[]> {
     const subject = context.getSubject();
     const sender = await senderOn(subject, this.workers);
     const addressed = this.ownership.partition(partitionIn(subject));
-    const answer = (command: Command): Promise<Reply> => this.ownership.answer(addressed, command, sender);
+    const answer = (command: Command): Promise<Reply> => {
+      const taskId = partAt(command, ['task_id']);
+      const partition = typeof taskId === 'string' && isTaskId(taskId) ? addressed.of(taskId) : addressed.partition;
+      return this.ownership.door(partition)?.answer(command, sender) ?? Promise.resolve(notOwned(partition));
+    };
     const later = (command: Command): Promise<Reply> =>
       new Promise((resolve) => this.leisure.add(() => resolve(answer(command))));
     return Promise.all(commands.map((command) => (canWait(partAt(command, ['type'])) ? later : answer)(command)));
@@ -38,7 +47,8 @@ export class RuntimeController {
 
   /** So that a sender can put its commands for all of them into one request. */
   @MessagePattern(patternOf('owned'))
-  owned(): number[] {
+  async owned(@Ctx() context: NatsContext): Promise<number[]> {
+    await senderOn(context.getSubject(), this.workers);
     return this.ownership.owned();
   }
 

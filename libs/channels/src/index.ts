@@ -6,6 +6,6 @@ export { KeyedLog } from './keyed-log.js';
 export { MAX_REPLICAS } from './settings.js';
 export { Slots } from './slots.js';
 export { isPassing } from './stream.js';
-export { Alarm, every, pause, serially } from './timing.js';
+export { every, pause, serially, Timer } from './timing.js';
 export { ACKS, MAX_ACKS, WorkQueues, type Orders } from './work-queues.js';
 export { WorkConsumer } from './work-consumer.js';

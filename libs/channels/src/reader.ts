@@ -1,7 +1,7 @@
 import type { Reading } from './api.js';
 import type { ChannelClass } from './channel-class.js';
 import { dataIn } from './payload.js';
-import { Alarm } from './timing.js';
+import { Timer } from './timing.js';
 import { Trail, type Found } from './trail.js';
 
 const SOON = 20;
@@ -10,7 +10,7 @@ const LONGEST_WAIT = 10_000;
 /** Replays a key and then follows it. It needs no consumer: a subscription only tells it when to look again. */
 export class Reader<Data> implements AsyncIterableIterator<Reading<Data>> {
   private readonly readings = this.follow();
-  private readonly alarm = new Alarm(() => this.wake?.());
+  private readonly alarm = new Timer(() => this.wake?.());
   private wake?: () => void;
   private hinted = false;
   private stopped = false;

@@ -38,7 +38,7 @@ export function serially<T>(job: () => Promise<T>): () => Promise<T> {
 }
 
 /** A timer that keeps the earliest time that it is asked for. */
-export class Alarm {
+export class Timer {
   private timer?: NodeJS.Timeout;
   private due = Infinity;
 

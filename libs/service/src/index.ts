@@ -1,5 +1,5 @@
 export { fetchForReview, Spill, type Artifacts } from '#artifacts';
-export { Alarm, every, pause, serially, Slots } from '#channels';
+export { every, pause, serially, Slots, Timer } from '#channels';
 export { artifactsOn } from './artifacts.js';
 export { batched } from './batched.js';
 export type { WorkRequest } from './bus.js';

@@ -5,9 +5,15 @@ import type { Reply } from './replies.js';
 /** In UTF-16 units, each at most 3 bytes on the wire, so that a request fits NATS's default limit of 1 MiB. */
 export const MAX_REQUEST_TEXT = 300_000;
 
+/** A request is answered as a whole, so these go apart. A step may wait for a lookup, or for its output to be kept. */
+const HASTES = ['claim', 'step', 'leisure'] as const;
+type Haste = (typeof HASTES)[number];
+
+const hasteOf = (type: string): Haste => (type === 'claim' ? 'claim' : canWait(type) ? 'leisure' : 'step');
+
 interface Asked {
   json: string;
-  waits: boolean;
+  haste: Haste;
   resolve: (response: never) => void;
   reject: (error: unknown) => void;
 }
@@ -33,7 +39,7 @@ export class Owners {
       const address = this.addresses.get(partition) ?? this.learn(partition);
       const asked = this.asked.get(address) ?? [];
       this.asked.set(address, asked);
-      asked.push({ json: JSON.stringify(command), waits: canWait(command.type), resolve, reject });
+      asked.push({ json: JSON.stringify(command), haste: hasteOf(command.type), resolve, reject });
     });
   }
 
@@ -51,10 +57,9 @@ export class Owners {
   private flush(): void {
     const { asked } = this;
     this.asked = new Map();
-    // Apart, as a request is answered as a whole.
-    for (const later of [false, true]) {
+    for (const haste of HASTES) {
       for (const [address, all] of asked) {
-        const these = all.filter(({ waits }) => waits === later);
+        const these = all.filter((one) => one.haste === haste);
         for (const batch of chunks(these, ({ json }) => json.length + 1, MAX_REQUEST_TEXT))
           void this.send(address, batch);
       }

@@ -1,6 +1,6 @@
 import type { OnApplicationBootstrap } from '@nestjs/common';
 import { PUSH_DUE, type Delivery, type PushOutcome } from '#contracts';
-import { Alarm, every, serially, type Mesh } from '#service';
+import { every, serially, Timer, type Mesh } from '#service';
 import type { Backend } from '../backend.js';
 import type { Courier } from './courier.js';
 import { AT_ONCE, callOf, deferralOf, type Call } from './schedule.js';
@@ -9,7 +9,7 @@ import { AT_ONCE, callOf, deferralOf, type Call } from './schedule.js';
 export class Rounds implements OnApplicationBootstrap {
   /** Those that stand back are not among them. */
   private readonly underWay = new Map<Delivery, Call>();
-  private readonly alarm = new Alarm(() => void this.take().catch(this.mesh.complain));
+  private readonly alarm = new Timer(() => void this.take().catch(this.mesh.complain));
   private courier?: Promise<Courier>;
   private wasFull = false;
 

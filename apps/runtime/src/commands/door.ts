@@ -62,7 +62,7 @@ export class Door {
 
   private async decide(command: Command, sender: Sender, cause?: TraceContext): Promise<unknown> {
     if (sender === GATEWAY) return this.engine.execute(command, undefined, cause);
-    // It would be decided on a second copy of its tree, and written to the wrong place.
+    // In the inbox a worker chooses the partition. In another than its task's, a second copy of the tree would decide.
     if (this.tenure.of(command.task_id) !== this.tenure.partition) throw noSuchTask(command.task_id);
     return this.engine.execute(command, (tree) => assertServes(sender, command as WorkerCommand, tree), cause);
   }

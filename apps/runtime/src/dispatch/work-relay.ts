@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { ACKS, ChannelError, MAX_ACKS } from '#channels';
-import { assertMayServe, mayReplyTo, queueOf, Refusal, type WorkerIdentity } from '#contracts';
+import { assertMayServe, IDENTIFIER, mayReplyTo, queueOf, Refusal, type WorkerIdentity } from '#contracts';
 import { checked, Mesh, type WorkRequest } from '#service';
 import { Outbox } from '../commands/outbox.js';
 
 const workRequest: z.ZodType<WorkRequest> = z.object({
-  agent_id: z.string(),
-  version: z.string(),
-  environment: z.string(),
+  agent_id: z.string().regex(IDENTIFIER),
+  version: z.string().regex(IDENTIFIER),
+  environment: z.string().regex(IDENTIFIER),
   window: z.int().positive().optional(),
   acks: z.array(z.tuple([z.string().max(256), z.enum(ACKS)])).max(MAX_ACKS),
   pull: z.object({ batch: z.int().positive(), reply: z.string() }).optional(),

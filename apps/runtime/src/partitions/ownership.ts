@@ -1,16 +1,16 @@
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { isPassing } from '#channels';
-import { isTaskId, partAt, partitionOf, Refusal, RUNTIME_REQUESTS, subjects } from '#contracts';
-import type { Command, RuntimeRequest } from '#contracts';
-import { every, Mesh, MeshServer, Workers, type Reply } from '#service';
+import { partitionOf, Refusal, RUNTIME_REQUESTS, subjects } from '#contracts';
+import type { RuntimeRequest } from '#contracts';
+import { every, Mesh, MeshServer, Workers } from '#service';
 import { Committer } from '../commands/committer.js';
+import type { Door } from '../commands/door.js';
 import { DirectoryCopy } from '../directory-copy.js';
 import { Dispatch } from '../dispatch/dispatch.js';
 import { History } from '../metrics/history.js';
 import { Outbox } from '../commands/outbox.js';
 import { Partition } from './partition.js';
 import { reclaimOutput } from './reclaim.js';
-import type { Sender } from '../commands/senders.js';
 import { SETTINGS, type RuntimeSettings } from '../settings.js';
 import { sharedRequests, type Shared } from '../shared.js';
 
@@ -89,13 +89,10 @@ export class Ownership implements OnApplicationBootstrap, OnModuleDestroy {
     throw new Refusal('unavailable', `This runtime cannot be sure that it owns partition ${number}`);
   }
 
-  /** A request to one partition may hold commands for any other of this runtime's. */
-  answer(addressed: Partition, command: Command, sender: Sender): Promise<Reply> {
-    const taskId = partAt(command, ['task_id']);
-    const number = typeof taskId === 'string' && isTaskId(taskId) ? addressed.of(taskId) : addressed.partition;
+  /** Its door, if this runtime serves it. */
+  door(number: number): Door | undefined {
     const partition = this.partitions.get(number);
-    if (partition?.isOpen) return partition.door.answer(command, sender);
-    return Promise.resolve({ err: { code: 'unavailable', message: `This runtime does not own partition ${number}` } });
+    return partition?.isOpen ? partition.door : undefined;
   }
 
   /** The partitions that it serves, and is sure of. */

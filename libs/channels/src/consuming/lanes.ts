@@ -1,5 +1,5 @@
 import { tokenIn } from '../keys.js';
-import { Alarm } from '../timing.js';
+import { Timer } from '../timing.js';
 import type { Arrival, Sink } from './feed.js';
 import { Lane } from './lane.js';
 import { cursorOf, type Mark, type Place } from './place.js';
@@ -23,7 +23,7 @@ export class Lanes implements Sink {
   load = 0;
   private readonly all = new Map<string, Lane>();
   private readonly awake = new Set<Lane>();
-  private readonly crowded = new Alarm(() => this.parkHogs());
+  private readonly crowded = new Timer(() => this.parkHogs());
 
   constructor(
     place: Place,

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { Conflict } from '../broker/publisher.js';
 import type { ChannelClass } from '../channel-class.js';
 import { clearOrders, readOrders } from '../operating/orders.js';
-import { Alarm, keepRunning, serially } from '../timing.js';
+import { keepRunning, serially, Timer } from '../timing.js';
 import type { Claim } from './claim.js';
 import { Driver, type Work } from './driver.js';
 import { deleteConsumer, Feed } from './feed.js';
@@ -20,7 +20,7 @@ export class Tenure {
   readonly started: Promise<void>;
   readonly ended: Promise<void>;
   private readonly ending = new AbortController();
-  private readonly alarm = new Alarm(() => void this.checkpoint().catch(this.report));
+  private readonly alarm = new Timer(() => void this.checkpoint().catch(this.report));
   private readonly log: PlaceLog;
   private readonly lanes: Lanes;
   private readonly driver: Driver;

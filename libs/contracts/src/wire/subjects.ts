@@ -28,7 +28,7 @@ export const subjects = {
   notices: (worker: string): string => `hb.to.${worker}.notice`,
   cancels: (worker: string): string => `hb.to.${worker}.cancel`,
   /** A session's events, live. Whoever only waits need not hear of steps: see `isMilestone`. */
-  events: (key: string, kind: 'milestone' | 'step' | '*' = 'milestone'): string => `hb.events.${key}.${kind}`,
+  events: (key: string, kind: 'milestone' | 'step' | '*'): string => `hb.events.${key}.${kind}`,
   /** Names the root that now holds a user's line. */
   lineMoved: 'hb.news.line',
   directoryChanged: 'hb.news.directory',
