@@ -7,5 +7,5 @@ export { MAX_REPLICAS } from './settings.js';
 export { Slots } from './slots.js';
 export { isPassing } from './stream.js';
 export { every, pause, serially, Timer } from './timing.js';
-export { ACKS, MAX_ACKS, WorkQueues, type Orders } from './work-queues.js';
-export { WorkConsumer } from './work-consumer.js';
+export { ACKS, MAX_ACKS, WorkQueues, type Orders } from './work/work-queues.js';
+export { WorkConsumer } from './work/work-consumer.js';

@@ -1,7 +1,7 @@
 import { Denial, USER } from '#contracts';
 import type { Act, Command, Identity, Refusal, TaskRecord } from '#contracts';
 import type { Draft } from './draft.js';
-import { userName } from './trail.js';
+import { userName } from './tasks/trail.js';
 
 // The audit trail's part of a decision. It is written in the same commit, so nothing is done that it does not hold.
 

@@ -1,15 +1,15 @@
 import { noSuchTask, Refusal, taskView, treeField } from '#contracts';
 import type { Command, MoveCommand, Task } from '#contracts';
 import { notePersonAct, noteRefusal } from './acts.js';
-import { report } from './calls.js';
-import { cancel } from './closing.js';
+import { report } from './turns/calls.js';
+import { cancel } from './tasks/closing.js';
 import { confirmAsPerson } from './context/facts.js';
 import { filingsFor } from './context/memory.js';
-import { createRoot } from './create.js';
+import { createRoot } from './tasks/create.js';
 import type { Decision, Facts, World } from './decision.js';
 import { Draft } from './draft.js';
-import { end, expire } from './endings.js';
-import { canceled, dropHandles } from './handles.js';
+import { end, expire } from './turns/endings.js';
+import { canceled, dropHandles } from './turns/handles.js';
 import { measure } from './measure.js';
 import { noticesFor, queuedIn } from './messages.js';
 import { observe } from './negotiation/observations.js';
@@ -23,8 +23,8 @@ import { countActive } from './quotas.js';
 import { removalBy, retain } from './retention.js';
 import { resume } from './stop-conditions/halting.js';
 import { sendAsPerson } from './teams/messages.js';
-import { tick } from './timers.js';
-import { claim, reroute } from './turns.js';
+import { tick } from './tasks/timers.js';
+import { claim, reroute } from './turns/turns.js';
 import { why } from './why/why.js';
 
 /** The rules. A refusal that is thrown changes nothing. */

@@ -2,7 +2,7 @@ import { historyItem, MAX_HISTORY, must, partAt, range, rootOf, sessionField, tr
 import type { Command, HistoryItem, Span, TaskRecord, TaskState } from '#contracts';
 import type { Facts } from './decision.js';
 import type { Draft } from './draft.js';
-import { tasksOf } from './tasks.js';
+import { tasksOf } from './tasks/tasks.js';
 
 export interface Retention {
   /** How long a tree stays once its root is over. */

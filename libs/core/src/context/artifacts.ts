@@ -2,7 +2,7 @@ import { chunks, isoTime, isTaskId, jsonBytes, MAX_VALUE_BYTES, must, range, Ref
 import { namedArtifact, spilledAt, spilledIn, spilledUnder, treeField } from '#contracts';
 import type { Artifact, CallOf, Entry, TaskArtifact, TaskRecord } from '#contracts';
 import type { Draft } from '../draft.js';
-import { lineageOf } from '../tasks.js';
+import { lineageOf } from '../tasks/tasks.js';
 
 const MAX_ARTIFACTS = 1000;
 const LOG_PAGE = 100;

@@ -17,7 +17,7 @@ import type { Assignment, Citation, Handoff, HandoffField, TaskRecord } from '#c
 import type { Draft } from '../draft.js';
 import { routeOf } from '../negotiation/routing.js';
 import { isGuarded } from '../permissions/terms.js';
-import { hasLiveRun } from '../tasks.js';
+import { hasLiveRun } from '../tasks/tasks.js';
 import { leads } from '../teams/topology.js';
 import { acceptedFacts } from './facts.js';
 

@@ -3,7 +3,7 @@ import { Refusal, rootOf, spilledAt, spilledUnder, treeField } from '#contracts'
 import type { Citation, Entry, Fact, TaskRecord } from '#contracts';
 import type { Draft } from '../draft.js';
 import { routeOf } from '../negotiation/routing.js';
-import { forbidden, lineageOf } from '../tasks.js';
+import { forbidden, lineageOf } from '../tasks/tasks.js';
 import { isHandedDown } from './assignment.js';
 
 /** Each task that starts later is handed all of them. */

@@ -3,7 +3,7 @@ import type { Command, MemoryFiling, MemoryProposal, TaskRecord } from '#contrac
 import type { TaskChange } from '../decision.js';
 import type { Draft } from '../draft.js';
 import { SIGN_OFF_EXPIRED } from '../people/reviews.js';
-import { trailOf } from '../trail.js';
+import { trailOf } from '../tasks/trail.js';
 
 const MAX_PROPOSALS = 100;
 

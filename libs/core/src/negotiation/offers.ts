@@ -1,12 +1,12 @@
 import { isRefusal, must, Refusal, treeField } from '#contracts';
 import type { NegotiationRecord, Reason, RespondCommand, TaskRecord, Verdict } from '#contracts';
 import { noteDeniedCall } from '../acts.js';
-import { finish } from '../closing.js';
-import { start } from '../delegation.js';
+import { finish } from '../tasks/closing.js';
+import { start } from '../tasks/delegation.js';
 import type { Draft } from '../draft.js';
-import { staleClaim } from '../fencing.js';
+import { staleClaim } from '../turns/fencing.js';
 import { mayBeginTurn } from '../stop-conditions/limits.js';
-import { beginTurn } from '../turns.js';
+import { beginTurn } from '../turns/turns.js';
 import { match, negotiationsInForce, type Match } from './matching.js';
 import { askForInput } from './needs.js';
 import { routeOf } from './routing.js';

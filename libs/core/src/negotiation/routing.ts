@@ -1,7 +1,7 @@
 import { DEFAULT_ENVIRONMENT, queueOf, Refusal, takesNewRuns, teamOf } from '#contracts';
 import type { Directory, Reason, Route, TaskRecord, Team, Terms } from '#contracts';
 import type { Draft } from '../draft.js';
-import { termsOf } from '../tasks.js';
+import { termsOf } from '../tasks/tasks.js';
 import { leaderOf, leads, membersOf } from '../teams/topology.js';
 import { candidatesFor, type Candidate, type Wish } from './candidates.js';
 

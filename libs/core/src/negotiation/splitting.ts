@@ -1,13 +1,13 @@
 import { isSettled, joinLists, must, Refusal, rootOf, spilledAt, treeField } from '#contracts';
 import type { Link, OutputRecord, Reason, TaskRecord, Terms, Verdict } from '#contracts';
-import { finish } from '../closing.js';
-import { addChild, start } from '../delegation.js';
+import { finish } from '../tasks/closing.js';
+import { addChild, start } from '../tasks/delegation.js';
 import type { Draft } from '../draft.js';
-import { revive } from '../endings.js';
+import { revive } from '../turns/endings.js';
 import { submit, type Submission } from '../review/submission.js';
 import { hold } from '../stop-conditions/halting.js';
 import { allows } from '../stop-conditions/limits.js';
-import { become, childrenOf } from '../tasks.js';
+import { become, childrenOf } from '../tasks/tasks.js';
 import { match } from './matching.js';
 import { note, passOn, reasonFor } from './offers.js';
 import { routeOf } from './routing.js';

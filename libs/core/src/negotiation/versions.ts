@@ -1,7 +1,7 @@
 import { queueOf, takesNewRuns, type Directory, type DirectoryEntry } from '#contracts';
 import type { Draft } from '../draft.js';
-import { endRun, forbidden, hasLiveRun } from '../tasks.js';
-import { queueTurn } from '../turns.js';
+import { endRun, forbidden, hasLiveRun } from '../tasks/tasks.js';
+import { queueTurn } from '../turns/turns.js';
 import { currentRoute, routeOf } from './routing.js';
 
 /** Ends the live run, so that a new one goes on from its journal on the agent's current version. */

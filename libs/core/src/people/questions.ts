@@ -2,12 +2,12 @@ import { kindOfQuestion, Refusal, rootOf, taskOf, treeField } from '#contracts';
 import type { AskOptions, CallOf, MoveCommand, Question, TaskRecord } from '#contracts';
 import { checkerFor } from '#contracts/schemas';
 import type { Draft } from '../draft.js';
-import { record } from '../journal.js';
+import { record } from '../turns/journal.js';
 import { goUnanswered, takeAnswer } from '../negotiation/needs.js';
 import { grantorOf, settleRequest } from '../permissions/grants.js';
 import { noteProgress } from '../stop-conditions/accounts.js';
-import { forbidden } from '../tasks.js';
-import { noteMove, userName } from '../trail.js';
+import { forbidden } from '../tasks/tasks.js';
+import { noteMove, userName } from '../tasks/trail.js';
 import { address, assertAddressee } from './addressing.js';
 
 type OpenQuestion = NonNullable<TaskRecord['questions']>[number];

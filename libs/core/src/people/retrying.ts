@@ -1,14 +1,14 @@
 import { isSettled } from '#contracts';
 import type { Bearer, TaskRecord } from '#contracts';
-import { PARENT_ENDED } from '../closing.js';
+import { PARENT_ENDED } from '../tasks/closing.js';
 import type { Draft } from '../draft.js';
-import { revive, voidFailures } from '../endings.js';
+import { revive, voidFailures } from '../turns/endings.js';
 import { moveToCurrentVersion } from '../negotiation/versions.js';
 import { noteProgress } from '../stop-conditions/accounts.js';
-import { endRun, forbidden, hasFailed, hasSubmitted, isAtWork, isCurrent, lineageOf } from '../tasks.js';
+import { endRun, forbidden, hasFailed, hasSubmitted, isAtWork, isCurrent, lineageOf } from '../tasks/tasks.js';
 import { assign, assigneeFor } from '../teams/assigning.js';
-import { noteMove, userName } from '../trail.js';
-import { queueTurn } from '../turns.js';
+import { noteMove, userName } from '../tasks/trail.js';
+import { queueTurn } from '../turns/turns.js';
 import { assertAddressee } from './addressing.js';
 
 export function retry(d: Draft, taskId: string, by: Bearer): void {

@@ -1,12 +1,12 @@
 import type { Bearer, Move, Reason, TaskRecord } from '#contracts';
-import { finish } from '../closing.js';
+import { finish } from '../tasks/closing.js';
 import type { Draft } from '../draft.js';
 import { describeReviewers } from '../review/reviewers.js';
 import { sendBack } from '../review/rework.js';
 import { forgetReworks } from '../review/staleness.js';
 import { accept } from '../review/submission.js';
-import { become, forbidden, hasEnded, isCurrent, lineageOf } from '../tasks.js';
-import { noteReview, userName } from '../trail.js';
+import { become, forbidden, hasEnded, isCurrent, lineageOf } from '../tasks/tasks.js';
+import { noteReview, userName } from '../tasks/trail.js';
 import { address, assertAddressee } from './addressing.js';
 import { EXPIRY } from './questions.js';
 

@@ -1,7 +1,7 @@
 import { denialOf, inboundDenial, namesOf, termsUnder } from '#contracts';
 import type { Denial, TaskRecord, Terms } from '#contracts';
 import { noteDeniedCall } from '../acts.js';
-import { finish } from '../closing.js';
+import { finish } from '../tasks/closing.js';
 import type { Draft } from '../draft.js';
 import { delegatorOf, partyIn, type Place } from './terms.js';
 

@@ -2,9 +2,9 @@ import { assertPersonMay, denialOf, OTHERS, personDenial, USER } from '#contract
 import type { Bearer, CallOf, TaskRecord } from '#contracts';
 import { noteAgentAct, notePersonAct } from '../acts.js';
 import type { Draft } from '../draft.js';
-import type { Answer } from '../journal.js';
+import type { Answer } from '../turns/journal.js';
 import { openQuestion } from '../people/questions.js';
-import { hasLiveRun } from '../tasks.js';
+import { hasLiveRun } from '../tasks/tasks.js';
 import { holderOf } from './terms.js';
 
 /** Answers at once if the run has the permission. Otherwise a person is asked. */

@@ -1,7 +1,7 @@
 import { grantedTo, narrows, pinOf, teamOf, termsUnder, treeField } from '#contracts';
 import type { Party, TaskRecord, Term } from '#contracts';
 import type { Draft } from '../draft.js';
-import { termsOf } from '../tasks.js';
+import { termsOf } from '../tasks/tasks.js';
 
 type Task = Readonly<TaskRecord>;
 /** A task that may not exist yet. */

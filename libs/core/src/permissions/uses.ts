@@ -2,7 +2,7 @@ import { denialOf, teamOf } from '#contracts';
 import type { Call, TaskRecord } from '#contracts';
 import { noteAgentAct } from '../acts.js';
 import type { Draft } from '../draft.js';
-import type { Answer } from '../journal.js';
+import type { Answer } from '../turns/journal.js';
 import { holderOf, isGuarded } from './terms.js';
 
 type Task = Readonly<TaskRecord>;

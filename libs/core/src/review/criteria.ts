@@ -3,8 +3,8 @@ import type { Acceptance, ContextPackage, Criteria, Fetched, Inspection, TaskRec
 import { checkerFor, toJsonSchema } from '#contracts/schemas';
 import type { Draft } from '../draft.js';
 import { partsOf } from '../negotiation/splitting.js';
-import { childrenOf, isCurrent, termsOf } from '../tasks.js';
-import { extendTrail, trailOf } from '../trail.js';
+import { childrenOf, isCurrent, termsOf } from '../tasks/tasks.js';
+import { extendTrail, trailOf } from '../tasks/trail.js';
 
 const MAX_FAULT_LENGTH = 1000;
 const FETCH_AGAIN = 1000;

@@ -1,12 +1,12 @@
 import { isSettled, Refusal, resolutionKey } from '#contracts';
 import type { CallOf, TaskRecord } from '#contracts';
 import { noteAgentAct } from '../acts.js';
-import { childNamed, returnToParent, type Child } from '../delegation.js';
+import { childNamed, returnToParent, type Child } from '../tasks/delegation.js';
 import type { Draft } from '../draft.js';
-import { revive } from '../endings.js';
-import { answerTo } from '../journal.js';
-import { forbidden } from '../tasks.js';
-import { noteReview } from '../trail.js';
+import { revive } from '../turns/endings.js';
+import { answerTo } from '../turns/journal.js';
+import { forbidden } from '../tasks/tasks.js';
+import { noteReview } from '../tasks/trail.js';
 import { describeReviewers, isReviewedByDelegator } from './reviewers.js';
 import { sendBack } from './rework.js';
 import { startOver } from './staleness.js';

@@ -1,14 +1,14 @@
 import { PERSON, REVIEW, teamOf, USER } from '#contracts';
 import type { Fetched, TaskRecord, Team, Terms } from '#contracts';
-import { cancelBelow } from '../closing.js';
-import { returnToParent } from '../delegation.js';
+import { cancelBelow } from '../tasks/closing.js';
+import { returnToParent } from '../tasks/delegation.js';
 import type { Draft } from '../draft.js';
 import { partsOf } from '../negotiation/splitting.js';
 import { askForReview } from '../people/reviews.js';
-import { childrenOf, lineageOf, termsOf } from '../tasks.js';
+import { childrenOf, lineageOf, termsOf } from '../tasks/tasks.js';
 import { resultTasksOf } from '../teams/plans.js';
 import { isAgent, membersOf } from '../teams/topology.js';
-import { noteReview } from '../trail.js';
+import { noteReview } from '../tasks/trail.js';
 import { examine, hasCriteria } from './criteria.js';
 import { convene } from './panel.js';
 import { sendBack } from './rework.js';

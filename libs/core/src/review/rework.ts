@@ -1,13 +1,13 @@
 import type { Criteria, TaskRecord } from '#contracts';
-import { dropWaits } from '../closing.js';
+import { dropWaits } from '../tasks/closing.js';
 import type { Draft } from '../draft.js';
 import { FOR_PARTS, partsOf } from '../negotiation/splitting.js';
 import { endGrants } from '../permissions/grants.js';
 import { allows } from '../stop-conditions/limits.js';
-import { become, childrenOf, endRun, isCurrent } from '../tasks.js';
+import { become, childrenOf, endRun, isCurrent } from '../tasks/tasks.js';
 import { lead, resultTasksOf } from '../teams/plans.js';
-import { noteReview } from '../trail.js';
-import { queueTurn } from '../turns.js';
+import { noteReview } from '../tasks/trail.js';
+import { queueTurn } from '../turns/turns.js';
 import { revise } from './criteria.js';
 import { dismissReviewers } from './reviewers.js';
 import { withdraw } from './staleness.js';

@@ -1,13 +1,13 @@
 import { isSettled, range, resolutionKey, must, treeField } from '#contracts';
 import type { Entry, Message, TaskRecord } from '#contracts';
-import { close } from '../closing.js';
-import { start, type Child } from '../delegation.js';
-import { dependentsOf } from '../dependencies.js';
+import { close } from '../tasks/closing.js';
+import { start, type Child } from '../tasks/delegation.js';
+import { dependentsOf } from '../tasks/dependencies.js';
 import type { Draft } from '../draft.js';
-import { isAnswered, record } from '../journal.js';
-import { hasSubmitted, isAtWork, isCurrent } from '../tasks.js';
-import { noteReview } from '../trail.js';
-import { queueTurn } from '../turns.js';
+import { isAnswered, record } from '../turns/journal.js';
+import { hasSubmitted, isAtWork, isCurrent } from '../tasks/tasks.js';
+import { noteReview } from '../tasks/trail.js';
+import { queueTurn } from '../turns/turns.js';
 import { newRound, reopen } from './rework.js';
 
 /** The task has been taken back to work. Whatever rested on its result is redone, beside it and above it. */

@@ -1,11 +1,11 @@
 import { treeField } from '#contracts';
 import type { OutputRecord, TaskRecord } from '#contracts';
-import { close } from '../closing.js';
-import { returnToParent } from '../delegation.js';
+import { close } from '../tasks/closing.js';
+import { returnToParent } from '../tasks/delegation.js';
 import type { Draft } from '../draft.js';
 import { partsOf } from '../negotiation/splitting.js';
 import { noteProgress } from '../stop-conditions/accounts.js';
-import { become, endRun, termsOf } from '../tasks.js';
+import { become, endRun, termsOf } from '../tasks/tasks.js';
 import { dismissReviewers, review } from './reviewers.js';
 
 export type Submission = Omit<OutputRecord, 'version' | 'round' | 'agent_id' | 'at' | 'inspection'>;

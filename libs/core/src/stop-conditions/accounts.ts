@@ -1,7 +1,7 @@
 import { amountOf, DEFAULT_LIMITS, must, rootOf, treeField } from '#contracts';
 import type { AccountRecord, Limits, StopConditions, TaskRecord } from '#contracts';
 import type { Draft } from '../draft.js';
-import { lineageOf } from '../tasks.js';
+import { lineageOf } from '../tasks/tasks.js';
 
 /** A task that has limits, and its record of them. */
 export interface Account extends AccountRecord {

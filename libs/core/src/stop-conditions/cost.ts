@@ -1,6 +1,6 @@
 import { keyOf, type CallOf, type TaskRecord } from '#contracts';
 import type { Draft } from '../draft.js';
-import { answerTo } from '../journal.js';
+import { answerTo } from '../turns/journal.js';
 import { quotasGrant, settleQuotas } from '../quotas.js';
 import { charge, sum } from './accounts.js';
 import { allows, grants } from './limits.js';

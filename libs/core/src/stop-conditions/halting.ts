@@ -1,14 +1,14 @@
 import { isSettled, Refusal, rootOf } from '#contracts';
 import type { Bearer, Halt, Limits, Reason, TaskRecord } from '#contracts';
-import { start } from '../delegation.js';
+import { start } from '../tasks/delegation.js';
 import type { Draft } from '../draft.js';
 import { isAgreed } from '../negotiation/routing.js';
 import { address, assertAddressee } from '../people/addressing.js';
 import { review } from '../review/reviewers.js';
-import { announceState, become, forbidden, tasksOf } from '../tasks.js';
+import { announceState, become, forbidden, tasksOf } from '../tasks/tasks.js';
 import { lead } from '../teams/plans.js';
-import { noteMove, userName } from '../trail.js';
-import { queueTurn } from '../turns.js';
+import { noteMove, userName } from '../tasks/trail.js';
+import { queueTurn } from '../turns/turns.js';
 import { accountsOver, limitIn, limitsWhere, noteProgress, update } from './accounts.js';
 import { shortfall } from './limits.js';
 import { watchTime } from './time.js';

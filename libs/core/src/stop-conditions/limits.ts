@@ -1,7 +1,7 @@
 import { DEFAULT_LIMITS } from '#contracts';
 import type { Condition, Halt, TaskRecord } from '#contracts';
 import type { Draft } from '../draft.js';
-import { hasLiveRun, lineageOf } from '../tasks.js';
+import { hasLiveRun, lineageOf } from '../tasks/tasks.js';
 import { accountsOver, limitIn, stalledTurns, sum, type Account } from './accounts.js';
 import { halt } from './halting.js';
 import { timeRunning } from './time.js';

@@ -1,16 +1,16 @@
 import { negotiationsOf, Refusal, teamOf, treeField } from '#contracts';
 import type { CallOf, TaskRecord } from '#contracts';
 import { noteAgentAct } from '../acts.js';
-import { close } from '../closing.js';
-import { start } from '../delegation.js';
+import { close } from '../tasks/closing.js';
+import { start } from '../tasks/delegation.js';
 import type { Draft } from '../draft.js';
 import { match } from '../negotiation/matching.js';
 import { reasonFor } from '../negotiation/offers.js';
 import { routeOf } from '../negotiation/routing.js';
 import { denialsToCall } from '../permissions/calling.js';
 import { newRound } from '../review/rework.js';
-import { forbidden, termsOf } from '../tasks.js';
-import { noteMove } from '../trail.js';
+import { forbidden, termsOf } from '../tasks/tasks.js';
+import { noteMove } from '../tasks/trail.js';
 import { leaderOf, leads } from './topology.js';
 
 type Assignee = NonNullable<TaskRecord['assignee']>;

@@ -1,13 +1,13 @@
 import { isoTime, isSettled, isTaskId, must, Refusal, rootOf, teamOf, treeField } from '#contracts';
 import type { Bearer, CallOf, Message, QueueItem, TaskRecord } from '#contracts';
-import { childNamed } from '../delegation.js';
+import { childNamed } from '../tasks/delegation.js';
 import type { Draft } from '../draft.js';
-import { record } from '../journal.js';
+import { record } from '../turns/journal.js';
 import { routeOf } from '../negotiation/routing.js';
 import { wholeOf } from '../negotiation/splitting.js';
 import { forgiveStall, noteProgress } from '../stop-conditions/accounts.js';
-import { forbidden } from '../tasks.js';
-import { noteMove, userName } from '../trail.js';
+import { forbidden } from '../tasks/tasks.js';
+import { noteMove, userName } from '../tasks/trail.js';
 import { isAgent, leaderOf, leads, membersOf } from './topology.js';
 
 type Task = Readonly<TaskRecord>;

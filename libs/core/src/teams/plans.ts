@@ -12,17 +12,17 @@ import {
   treeField,
 } from '#contracts';
 import type { PlanTask, Reason, Sources, TaskRecord, Terms } from '#contracts';
-import { finish } from '../closing.js';
-import { childNamed, createChild, type Child } from '../delegation.js';
+import { finish } from '../tasks/closing.js';
+import { childNamed, createChild, type Child } from '../tasks/delegation.js';
 import type { Draft } from '../draft.js';
-import { revive } from '../endings.js';
+import { revive } from '../turns/endings.js';
 import { candidatesFor } from '../negotiation/candidates.js';
 import { wishesFor } from '../negotiation/routing.js';
 import { joinPackages } from '../negotiation/splitting.js';
 import { denialsToCall, turnAway } from '../permissions/calling.js';
 import { submit } from '../review/submission.js';
 import { grants } from '../stop-conditions/limits.js';
-import { become, hasEnded, termsOf } from '../tasks.js';
+import { become, hasEnded, termsOf } from '../tasks/tasks.js';
 import { take } from './sources.js';
 import { assertReviewers, innerTeam } from './topology.js';
 

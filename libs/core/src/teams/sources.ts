@@ -1,8 +1,8 @@
 import { INPUT, must, parseSource, partAt, refToPart, Refusal, spilledIn, treeField } from '#contracts';
 import type { Source, Sources, TaskRecord } from '#contracts';
-import { childNamed } from '../delegation.js';
+import { childNamed } from '../tasks/delegation.js';
 import type { Draft } from '../draft.js';
-import { termsOf } from '../tasks.js';
+import { termsOf } from '../tasks/tasks.js';
 
 /** A value, and the paths in it at which a reference stands in. */
 interface Taken {

@@ -1,13 +1,13 @@
 import { Refusal, teamOf, treeField } from '#contracts';
 import type { TaskRecord, Team, Terms } from '#contracts';
-import type { Child } from '../delegation.js';
+import type { Child } from '../tasks/delegation.js';
 import type { Draft } from '../draft.js';
 import { findTeam, unknown } from '../negotiation/candidates.js';
 import { wholeOf } from '../negotiation/splitting.js';
 import { readReviewer } from '../review/reviewers.js';
 import { narrow } from '../stop-conditions/accounts.js';
 import { watchTime } from '../stop-conditions/time.js';
-import { termsOf } from '../tasks.js';
+import { termsOf } from '../tasks/tasks.js';
 
 type Task = Readonly<TaskRecord>;
 

@@ -1,6 +1,6 @@
 import { isRefusal, range, treeField, type Refused } from '#contracts';
 import type { Draft } from '../draft.js';
-import { childrenOf } from '../tasks.js';
+import { childrenOf } from '../tasks/tasks.js';
 import { clipped, grouped, type Task } from './found.js';
 
 /** How far back the journals are read: each task's, and all together. */

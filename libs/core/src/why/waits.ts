@@ -1,10 +1,10 @@
 import { isoTime, isSettled } from '#contracts';
-import { childNamed } from '../delegation.js';
-import { waitsForDependencies } from '../dependencies.js';
+import { childNamed } from '../tasks/delegation.js';
+import { waitsForDependencies } from '../tasks/dependencies.js';
 import type { Draft } from '../draft.js';
 import { isReviewedByDelegator } from '../review/reviewers.js';
 import { isHalted } from '../stop-conditions/halting.js';
-import { childrenOf, hasFailed, isCurrent, termsOf } from '../tasks.js';
+import { childrenOf, hasFailed, isCurrent, termsOf } from '../tasks/tasks.js';
 import { quoted, reassigning, timeOrNull, type Found, type Task } from './found.js';
 import { fromPeople } from './people.js';
 import { fromTurn } from './turns.js';

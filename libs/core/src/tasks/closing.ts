@@ -1,8 +1,8 @@
 import { isSettled } from '#contracts';
 import type { Identity, Reason, TaskRecord } from '#contracts';
 import { returnToParent } from './delegation.js';
-import type { Draft } from './draft.js';
-import { noteProgress } from './stop-conditions/accounts.js';
+import type { Draft } from '../draft.js';
+import { noteProgress } from '../stop-conditions/accounts.js';
 import { become, childrenOf, endRun, forbidden } from './tasks.js';
 import { noteMove, userName } from './trail.js';
 

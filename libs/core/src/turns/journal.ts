@@ -1,7 +1,7 @@
 import { jsonBytes, must, treeField } from '#contracts';
 import type { Entry, JournalPage, TaskRecord } from '#contracts';
-import { withCited } from './context/facts.js';
-import type { Draft } from './draft.js';
+import { withCited } from '../context/facts.js';
+import type { Draft } from '../draft.js';
 import { queueTurn } from './turns.js';
 
 const PAGE_BYTES = 256 * 1024;

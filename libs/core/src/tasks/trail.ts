@@ -1,6 +1,6 @@
 import { isoTime, treeField, USER } from '#contracts';
 import type { Identity, MoveMade, Review, TaskRecord, Trail } from '#contracts';
-import type { Draft } from './draft.js';
+import type { Draft } from '../draft.js';
 
 /** A task keeps the latest so many of each list, as all are part of its view. */
 const MAX_KEPT = 1000;

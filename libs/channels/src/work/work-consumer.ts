@@ -1,6 +1,6 @@
 import type { Msg, NatsConnection } from '@nats-io/transport-node';
 import { Pulls } from './pulls.js';
-import { keepRunning } from './timing.js';
+import { keepRunning } from '../timing.js';
 import { MAX_ACKS, type Ack, type Orders } from './work-queues.js';
 
 export interface ConsumerOptions<Message> {

@@ -1,10 +1,10 @@
 import { MAX_WAITS, treeField, type CallOf, type CanceledCommand, type Route, type TaskRecord } from '#contracts';
-import type { Facts } from './decision.js';
-import type { Draft } from './draft.js';
-import { currentRoute, queueFor } from './negotiation/routing.js';
-import { EXPIRY } from './people/questions.js';
-import { isAtWork } from './tasks.js';
-import { noteMove } from './trail.js';
+import type { Facts } from '../decision.js';
+import type { Draft } from '../draft.js';
+import { currentRoute, queueFor } from '../negotiation/routing.js';
+import { EXPIRY } from '../people/questions.js';
+import { isAtWork } from '../tasks/tasks.js';
+import { noteMove } from '../tasks/trail.js';
 
 // A run that waits is on no worker, so it cannot pass a cancel on. The task keeps the handles of its outside work,
 // and a worker is sent each one that is left behind.

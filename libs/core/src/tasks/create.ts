@@ -1,16 +1,16 @@
 import { FORMAT, Refusal, sessionField, taskView, treeField } from '#contracts';
 import type { CreateCommand, Task } from '#contracts';
-import { notePersonAct } from './acts.js';
-import type { Draft } from './draft.js';
-import { findTeam } from './negotiation/candidates.js';
-import { findTaker, takeMatch } from './negotiation/offers.js';
-import { assertMayJoin } from './people/access.js';
-import { noteSaid } from './people/conversation.js';
-import { narrow } from './stop-conditions/accounts.js';
+import { notePersonAct } from '../acts.js';
+import type { Draft } from '../draft.js';
+import { findTeam } from '../negotiation/candidates.js';
+import { findTaker, takeMatch } from '../negotiation/offers.js';
+import { assertMayJoin } from '../people/access.js';
+import { noteSaid } from '../people/conversation.js';
+import { narrow } from '../stop-conditions/accounts.js';
 import { addTask } from './tasks.js';
-import { assertStaffed, lead } from './teams/plans.js';
-import { assertLed, assertReviewers } from './teams/topology.js';
-import { queueTurn } from './turns.js';
+import { assertStaffed, lead } from '../teams/plans.js';
+import { assertLed, assertReviewers } from '../teams/topology.js';
+import { queueTurn } from '../turns/turns.js';
 
 export function createRoot(d: Draft, command: CreateCommand): Task | null {
   const { task_id, by, session_id, spec, digest } = command;

@@ -1,6 +1,6 @@
 import { keyOf, Refusal, runId, type TaskRecord } from '#contracts';
 import type { EndCommand, ReportCommand, RunRecord } from '#contracts';
-import type { Draft } from './draft.js';
+import type { Draft } from '../draft.js';
 import { abandon } from './handles.js';
 import { isAnswered } from './journal.js';
 

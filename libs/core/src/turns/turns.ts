@@ -1,19 +1,19 @@
 import { must, runId, sessionField } from '#contracts';
 import type { ClaimCommand, ClockCommand, Grant, Refusal, Route, TaskRecord } from '#contracts';
-import { assignmentFor } from './context/assignment.js';
-import { start } from './delegation.js';
-import type { Draft } from './draft.js';
+import { assignmentFor } from '../context/assignment.js';
+import { start } from '../tasks/delegation.js';
+import type { Draft } from '../draft.js';
 import { isSuspect, voidFailures } from './endings.js';
 import { staleClaim } from './fencing.js';
 import { journalPage } from './journal.js';
-import { findTaker, isOnOffer, takeMatch } from './negotiation/offers.js';
-import { currentRoute, isAgreed, obstacleTo, queueFor, routeOf } from './negotiation/routing.js';
-import { denialsToCall, turnAway } from './permissions/calling.js';
-import { pinRun } from './permissions/terms.js';
-import { charge, countStall } from './stop-conditions/accounts.js';
-import { hold, isHalted } from './stop-conditions/halting.js';
-import { mayBeginTurn, startsCountedRun } from './stop-conditions/limits.js';
-import { become, hasLiveRun, termsOf } from './tasks.js';
+import { findTaker, isOnOffer, takeMatch } from '../negotiation/offers.js';
+import { currentRoute, isAgreed, obstacleTo, queueFor, routeOf } from '../negotiation/routing.js';
+import { denialsToCall, turnAway } from '../permissions/calling.js';
+import { pinRun } from '../permissions/terms.js';
+import { charge, countStall } from '../stop-conditions/accounts.js';
+import { hold, isHalted } from '../stop-conditions/halting.js';
+import { mayBeginTurn, startsCountedRun } from '../stop-conditions/limits.js';
+import { become, hasLiveRun, termsOf } from '../tasks/tasks.js';
 
 /** A live run stays on its version, and a new one takes the current version. An offer goes to whom it was matched. */
 function nextRoute(d: Draft, task: Readonly<TaskRecord>): Route {

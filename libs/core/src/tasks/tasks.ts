@@ -1,8 +1,8 @@
 import { isSettled, must, range, Refusal, rootOf, sessionField, standingOf, treeField } from '#contracts';
 import type { Failure, Link, Reason, RunOutcome, StateChange, TaskRecord, TaskState, Terms } from '#contracts';
-import type { Draft } from './draft.js';
-import { address } from './people/addressing.js';
-import { clock, isOnTheClock, watchTime } from './stop-conditions/time.js';
+import type { Draft } from '../draft.js';
+import { address } from '../people/addressing.js';
+import { clock, isOnTheClock, watchTime } from '../stop-conditions/time.js';
 
 export function addTask(d: Draft, taskId: string, spec: Terms, link?: Link): TaskRecord {
   d.tree.put(treeField.spec(taskId), spec);

@@ -1,14 +1,14 @@
 import { dueOf, type ClockCommand, type TaskRecord } from '#contracts';
 import { finish } from './closing.js';
-import type { Draft } from './draft.js';
-import { sendCancellations } from './handles.js';
-import { record } from './journal.js';
-import { expireQuestion } from './people/questions.js';
-import { expireReview, SIGN_OFF_EXPIRED } from './people/reviews.js';
-import { review } from './review/reviewers.js';
-import { checkTime } from './stop-conditions/time.js';
+import type { Draft } from '../draft.js';
+import { sendCancellations } from '../turns/handles.js';
+import { record } from '../turns/journal.js';
+import { expireQuestion } from '../people/questions.js';
+import { expireReview, SIGN_OFF_EXPIRED } from '../people/reviews.js';
+import { review } from '../review/reviewers.js';
+import { checkTime } from '../stop-conditions/time.js';
 import { become } from './tasks.js';
-import { queueTurn } from './turns.js';
+import { queueTurn } from '../turns/turns.js';
 
 export function sleep(d: Draft, task: TaskRecord, millis: number, key: string): void {
   const sleeps = task.sleeps ?? [];

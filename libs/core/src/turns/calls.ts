@@ -19,31 +19,31 @@ import type {
   ReportCommand,
   TaskRecord,
 } from '#contracts';
-import { finish } from './closing.js';
-import { addArtifact, locate, logPage } from './context/artifacts.js';
-import { confirmAsLeader, factsPage } from './context/facts.js';
-import { propose } from './context/memory.js';
-import { delegate } from './delegation.js';
-import type { Draft } from './draft.js';
+import { finish } from '../tasks/closing.js';
+import { addArtifact, locate, logPage } from '../context/artifacts.js';
+import { confirmAsLeader, factsPage } from '../context/facts.js';
+import { propose } from '../context/memory.js';
+import { delegate } from '../tasks/delegation.js';
+import type { Draft } from '../draft.js';
 import { fence, staleClaim } from './fencing.js';
 import { noteHandles } from './handles.js';
 import { isAnswered, journalPage, record, type Answer } from './journal.js';
-import { admits } from './negotiation/candidates.js';
-import { supply } from './negotiation/needs.js';
-import { isOnOffer } from './negotiation/offers.js';
-import { routeOf, teamFor } from './negotiation/routing.js';
-import { ask } from './people/questions.js';
-import { denialsToCall } from './permissions/calling.js';
-import { authorize } from './permissions/grants.js';
-import { ifPermitted, permittedOf } from './permissions/uses.js';
-import { acceptChild, reworkChild } from './review/delegator.js';
-import { noteProgress } from './stop-conditions/accounts.js';
-import { reserve, settle } from './stop-conditions/cost.js';
-import { hold, isPastGrace } from './stop-conditions/halting.js';
-import { endRun } from './tasks.js';
-import { handOver } from './teams/assigning.js';
-import { receive, send } from './teams/messages.js';
-import { sleep } from './timers.js';
+import { admits } from '../negotiation/candidates.js';
+import { supply } from '../negotiation/needs.js';
+import { isOnOffer } from '../negotiation/offers.js';
+import { routeOf, teamFor } from '../negotiation/routing.js';
+import { ask } from '../people/questions.js';
+import { denialsToCall } from '../permissions/calling.js';
+import { authorize } from '../permissions/grants.js';
+import { ifPermitted, permittedOf } from '../permissions/uses.js';
+import { acceptChild, reworkChild } from '../review/delegator.js';
+import { noteProgress } from '../stop-conditions/accounts.js';
+import { reserve, settle } from '../stop-conditions/cost.js';
+import { hold, isPastGrace } from '../stop-conditions/halting.js';
+import { endRun } from '../tasks/tasks.js';
+import { handOver } from '../teams/assigning.js';
+import { receive, send } from '../teams/messages.js';
+import { sleep } from '../tasks/timers.js';
 
 export function report(d: Draft, command: ReportCommand): JournalPage | Refusal {
   const refusal = fence(d, command);

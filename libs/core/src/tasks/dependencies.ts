@@ -1,10 +1,10 @@
 import { jsonBytes, MAX_SPILLED_BYTES, must, Refusal, resolutionKey, treeField } from '#contracts';
 import type { TaskRecord } from '#contracts';
 import { finish, PARENT_ENDED } from './closing.js';
-import { handoffFor } from './context/assignment.js';
+import { handoffFor } from '../context/assignment.js';
 import { childNamed, start, type Child } from './delegation.js';
-import type { Draft } from './draft.js';
-import { isAnswered } from './journal.js';
+import type { Draft } from '../draft.js';
+import { isAnswered } from '../turns/journal.js';
 import { become, hasEnded } from './tasks.js';
 
 const DEPENDS_ON = 'depends_on';

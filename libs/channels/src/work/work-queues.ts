@@ -1,8 +1,8 @@
 import { AckPolicy, DiscardPolicy, RetentionPolicy } from '@nats-io/jetstream';
 import { nanos, type NatsConnection } from '@nats-io/transport-node';
-import { writeNow } from './broker/coalesce.js';
-import { ChannelError } from './error.js';
-import { hasCode, ifMissing, Stream, type StreamName } from './stream.js';
+import { writeNow } from '../broker/coalesce.js';
+import { ChannelError } from '../error.js';
+import { hasCode, ifMissing, Stream, type StreamName } from '../stream.js';
 
 const MAX_MESSAGES = 10_000_000;
 const CONSUMER_EXISTS = 10148;

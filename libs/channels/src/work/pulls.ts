@@ -1,5 +1,5 @@
 import type { Msg, NatsConnection, Subscription } from '@nats-io/transport-node';
-import { replySubject } from './broker/link.js';
+import { replySubject } from '../broker/link.js';
 import { PULL_EXPIRES, type Orders } from './work-queues.js';
 
 const EXPIRED = 408;

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { MAX_STEPS, MAX_WAITS, range, treeField, type Call } from '#contracts';
-import { ByHand } from './simulation/by-hand.spec.support.js';
+import { ByHand } from '../simulation/by-hand.spec.support.js';
 
 test('a task may make as many steps as the limit, and fails at the next with all of them kept', () => {
   const mesh = new ByHand();

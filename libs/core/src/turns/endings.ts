@@ -1,17 +1,17 @@
 import { isoTime, treeField } from '#contracts';
 import type { EndCommand, Failure, Reason, Refusal, TaskRecord } from '#contracts';
 import { takeProgress } from './calls.js';
-import { finish, PARENT_ENDED } from './closing.js';
-import { start } from './delegation.js';
-import type { Draft } from './draft.js';
+import { finish, PARENT_ENDED } from '../tasks/closing.js';
+import { start } from '../tasks/delegation.js';
+import type { Draft } from '../draft.js';
 import { fence, isRepeatedEnd } from './fencing.js';
-import { scatter } from './negotiation/matching.js';
-import { isOnOffer, passOn } from './negotiation/offers.js';
-import { isAgreed } from './negotiation/routing.js';
-import { review } from './review/reviewers.js';
-import { submit } from './review/submission.js';
-import { forgiveStall, limitOver } from './stop-conditions/accounts.js';
-import { become, childrenOf, endRun, hasSubmitted, isCurrent, termsOf } from './tasks.js';
+import { scatter } from '../negotiation/matching.js';
+import { isOnOffer, passOn } from '../negotiation/offers.js';
+import { isAgreed } from '../negotiation/routing.js';
+import { review } from '../review/reviewers.js';
+import { submit } from '../review/submission.js';
+import { forgiveStall, limitOver } from '../stop-conditions/accounts.js';
+import { become, childrenOf, endRun, hasSubmitted, isCurrent, termsOf } from '../tasks/tasks.js';
 import { queueTurn } from './turns.js';
 
 const FIRST_BACKOFF = 1000;
