@@ -1,14 +1,4 @@
-import { Command } from 'commander';
-
-/** The program as the command line builds it, caught where it would start to parse. */
-async function loadProgram() {
-  const caught = [];
-  Command.prototype.parseAsync = function () {
-    caught.push(this);
-  };
-  await import('../../dist/apps/cli/src/main.js');
-  return caught[0];
-}
+import { buildProgram } from '../../dist/apps/cli/src/program.js';
 
 /** What a script can rely on. The wording of the help is free to change. */
 function termsOf({ mandatory, argChoices, defaultValue, envVar, hidden }) {
@@ -39,7 +29,7 @@ function blocksOf(command, above = []) {
 
 /** Every command with its arguments and flags. */
 export async function describeCommands() {
-  return `${blocksOf(await loadProgram())
+  return `${blocksOf(await buildProgram())
     .sort()
     .join('\n\n')}\n`;
 }

@@ -1,18 +1,7 @@
 #!/usr/bin/env node
-import { createRequire } from 'node:module';
-import { Command } from 'commander';
 import { withoutSecrets } from '#contracts';
-import { addBackupCommands } from './backup/command.js';
-import { addDemoCommand } from './demo/command.js';
-import { addDoctorCommand } from './doctor/command.js';
-import { addHostingCommands } from './hosting/commands.js';
-import { addInitCommand } from './init.js';
-import { safeLine, safeText } from './terminal/text.js';
-
-const { version, description } = createRequire(import.meta.url)('handbrain/package.json') as {
-  version: string;
-  description: string;
-};
+import { buildProgram } from './program.js';
+import { safeLine } from './terminal/text.js';
 
 // A reader such as `head` has seen enough. That is no reason to stop a mesh.
 for (const stream of [process.stdout, process.stderr]) {
@@ -21,21 +10,7 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-const program = new Command('handbrain')
-  .description(description)
-  .version(version)
-  .configureOutput({ outputError: (text, write) => write(safeText(withoutSecrets(text))) });
-addInitCommand(program);
-addHostingCommands(program);
-addBackupCommands(program);
-addDemoCommand(program);
-addDoctorCommand(program);
-// A service starts sooner without them.
-if (!program.commands.some((command) => command.name() === process.argv[2])) {
-  (await import('./commands/index.js')).addDailyCommands(program);
-}
-// So that `accept` has its own --version. It comes last, or the commands would inherit it.
-program.enablePositionalOptions();
+const program = await buildProgram(process.argv[2]);
 
 try {
   await program.parseAsync();
