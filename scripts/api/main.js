@@ -1,4 +1,5 @@
-// Writes down in api/ what the built package exports, routes and takes as flags. With --check it only compares.
+// Writes down in api/ what the built package exports, routes, and takes as flags and settings.
+// With --check it only compares.
 import { spawnSync } from 'node:child_process';
 import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -16,8 +17,12 @@ process.once('exit', () => rmSync(folder, { recursive: true }));
 const { describeCommands } = await import('./commands.js');
 const { reportExports } = await import('./exports.js');
 const { describeRoutes } = await import('./routes.js');
+const { describeSettings } = await import('./settings.js');
+const { openApi, others } = await describeRoutes();
 writeFileSync(join(folder, 'cli.txt'), await describeCommands());
-writeFileSync(join(folder, 'openapi.json'), await describeRoutes());
+writeFileSync(join(folder, 'openapi.json'), openApi);
+writeFileSync(join(folder, 'other-routes.txt'), others);
+writeFileSync(join(folder, 'settings.txt'), describeSettings());
 reportExports(folder);
 
 if (!check) {
