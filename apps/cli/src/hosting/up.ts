@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { UP_WORKER } from '#contracts';
+import { UP_WORKER, type Problem } from '#contracts';
 import { natsConfig, NATS_SERVICES, urlFor, type NatsUser } from '#contracts/nats';
 import { createClient } from '#sdk';
 import { endOrphans, findServers, startNats, startRedis, type Server } from '#servers';
@@ -32,6 +32,9 @@ const NOT_FOR_UP = {
   // One name would not tell its services apart.
   OTEL_SERVICE_NAME: undefined,
 };
+
+/** Generous, as a loaded machine is slow. */
+const READY_SECONDS = 120;
 
 export interface UpOptions {
   /** Agent modules, adapter files, and files of teams, policies, quotas and rates. */
@@ -177,6 +180,17 @@ async function startServices(
     parts.hold('registry', unlessAborted(SERVICES.registry(envOf('registry')), closing)),
     parts.hold('runtime and state', unlessAborted(startInThread(plan), closing)),
   ]);
-  while (!(await unlessAborted(fetch(`${url}/readyz`, { method: 'HEAD' }), closing)).ok) await delay(20);
+  await untilReady(url, closing);
   return url;
+}
+
+async function untilReady(url: string, closing: AbortSignal): Promise<void> {
+  const deadline = performance.now() + READY_SECONDS * 1000;
+  for (;;) {
+    const response = await unlessAborted(fetch(`${url}/readyz`), closing);
+    if (response.ok) return;
+    const { detail } = (await response.json()) as Problem;
+    if (performance.now() > deadline) throw new Error(`The mesh is not ready after ${READY_SECONDS} s: ${detail}`);
+    await delay(20);
+  }
 }
