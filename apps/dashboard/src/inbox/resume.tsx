@@ -9,9 +9,10 @@ import type { Moves } from './moves.js';
 export function ResumeForm({ item: { task_id, reason }, moves }: { item: InboxItem; moves: Moves }): ReactNode {
   const limit = reason?.code === 'quota' ? undefined : reason?.code;
   const isDuration = limit === 'budget' || limit === 'deadline';
-  // The mesh proposes a limit, as the last word of the command that would resume the tree.
+  // The mesh proposes a limit, after its flag in the command that would resume the tree.
   const why = useGet<Why>(taskPath(task_id, '/why'), undefined, { every: false, enabled: limit !== undefined });
-  const proposed = why.data?.causes.find(({ code }) => code === 'halt')?.commands[0]?.[3];
+  const words = why.data?.causes.find(({ code }) => code === 'halt')?.commands.flat();
+  const proposed = limit && words?.find((_, at) => words[at - 1] === `--${limit.replaceAll('_', '-')}`);
 
   function submit(form: HTMLFormElement): void {
     const entered = new FormData(form).get('limit') as string;
