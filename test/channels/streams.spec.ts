@@ -72,7 +72,10 @@ onEachBroker((broker) => {
       window: 100,
       ackWait: 600_000,
       ackDelay: 0,
-      handle: async (n) => void (held.push(n), gate.signal.aborted || (await once(gate.signal, 'abort'))),
+      handle: async (n) => {
+        held.push(n);
+        if (!gate.signal.aborted) await once(gate.signal, 'abort');
+      },
       onError: (error) => errors.push(error),
     });
     for (const n of [1, 2]) await queues.send('jobs', n);
