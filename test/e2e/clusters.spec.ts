@@ -128,6 +128,28 @@ describe('Redis with Sentinel', () => {
     expect(await repeat()).toMatchObject({ response: [true] });
   });
 
+  test('lets no replica that catches up stand in for one that may just have been promoted', async () => {
+    const { api } = onSentinel;
+    await sentinel.replicated();
+    const primary = await sentinel.primary();
+    const [late, leaving] = sentinel.nodes.filter((node) => node !== primary) as [Backing, Backing];
+    const write = () =>
+      until('a write counts', async () => {
+        return (await api.send('POST', '/v1/tokens', { body: { user: 'alice' } })).status === 201;
+      });
+    await write();
+    const waited = await whileFrozen([late], async () => {
+      await write();
+      const since = performance.now();
+      await whileFrozen([leaving], () => {
+        process.kill(late.server.pid, 'SIGCONT');
+        return write();
+      });
+      return performance.now() - since;
+    });
+    expect(waited).toBeGreaterThan(5000);
+  });
+
   test('acknowledges nothing that is lost in a failover whose old primary still serves', async () => {
     const { api } = onSentinel;
     await sentinel.replicated();

@@ -1,28 +1,37 @@
 /** Sentinel has turned the other replicas away from the old primary long before this. */
 const MISSED_FOR = 5000;
 
-/** What a primary says just after a write. */
+/** How far a primary's stream of writes was before a wait, and how far each replica, by address, had confirmed it after. */
 export interface Report {
-  /** How many replicas have the write. */
-  copies: number;
-  /** How far the primary's stream of writes is, and how far each replica has confirmed it. */
   offset: number;
-  confirmed: number[];
+  confirmed: Map<string, number>;
 }
 
 /**
- * How many of a primary's replicas keep up. All of those are waited for, as any may be promoted while the primary still
- * serves. One that drops out may just have been, so it is missed for a time before writes go on without it.
+ * The replicas that keep up with a primary. Each of those is waited for, as any may be promoted while the primary still
+ * serves. One that drops out may just have been, so it is missed for a time, and no other stands in for it.
  */
 export class Following {
-  count = 0;
+  private readonly replicas = new Map<string, { missedSince?: number }>();
   private offset = 0;
-  private missedSince?: number;
 
-  hear({ copies, offset, confirmed }: Report, now: number): void {
-    this.count = Math.max(this.count, copies, confirmed.filter((one) => one >= this.offset).length);
+  get count(): number {
+    return this.replicas.size;
+  }
+
+  /** Gives the replicas that are missed. */
+  hear({ offset, confirmed }: Report, now: number): string[] {
+    for (const [address, its] of confirmed) {
+      if (its >= offset || (its >= this.offset && !this.replicas.has(address))) this.replicas.set(address, {});
+    }
     this.offset = offset;
-    if (now - (this.missedSince ?? now) > MISSED_FOR) this.count = copies;
-    this.missedSince = copies < this.count ? (this.missedSince ?? now) : undefined;
+    const missed: string[] = [];
+    for (const [address, replica] of this.replicas) {
+      if ((confirmed.get(address) ?? -1) >= offset) continue;
+      replica.missedSince ??= now;
+      if (now - replica.missedSince > MISSED_FOR) this.replicas.delete(address);
+      else missed.push(address);
+    }
+    return missed;
   }
 }

@@ -40,16 +40,21 @@ export class Replicas {
   // WAIT covers only its own connection's writes. A repeated request writes nothing, so a mark goes first.
   private async waitOn(node: Redis): Promise<void> {
     const following = this.following.get(node.stream) ?? new Following();
-    const needed = (): number => Math.max(this.wanted, following.count);
-    const [, copies, [, offset, replicas]] = await Promise.all([
-      node.set(this.markOn(node), 1, 'EX', 60),
-      node.wait(needed(), WAIT),
+    const mark = this.markOn(node);
+    const [[, offset], , copies, [, , replicas]] = await Promise.all([
+      node.role() as Promise<Role>,
+      node.set(mark, 1, 'EX', 60),
+      node.wait(Math.max(this.wanted, following.count), WAIT),
       node.role() as Promise<Role>,
     ]);
-    following.hear({ copies, offset, confirmed: replicas.map(([, , its]) => Number(its)) }, performance.now());
+    // WAIT only counts, and does not say which replicas have answered.
+    const confirmed = new Map(replicas.map(([host, port, its]) => [`${host}:${port}`, Number(its)]));
+    const missed = following.hear({ offset, confirmed }, performance.now());
     this.following.set(node.stream, following);
-    if (copies >= needed()) return;
-    throw new Refusal('unavailable', `Only ${copies} of ${needed()} replicas of Redis have the write in time`);
+    if (copies < this.wanted)
+      throw new Refusal('unavailable', `Only ${copies} of ${this.wanted} replicas of Redis have the write in time`);
+    if (missed.length > 0)
+      throw new Refusal('unavailable', 'A replica of Redis that had kept up does not have the write in time');
   }
 
   /** A key that the node serves. */
